@@ -1,0 +1,8 @@
+//! What crosses the ports.
+
+pub(crate) mod ingest_plan;
+pub(crate) mod ledger;
+pub(crate) mod raw;
+pub(crate) mod selection;
+pub(crate) mod sighting;
+pub(crate) mod status;

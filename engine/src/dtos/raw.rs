@@ -1,0 +1,82 @@
+//! What the store holds for a signature.
+
+use serde::Serialize;
+
+use crate::{BlockContext, Commitment, Digest, ExtractionBundle, Position, Signature};
+
+text_enum! {
+    /// How far a stored transaction has got.
+    pub enum ProcessingState {
+        /// Its present document has not been extracted.
+        Pending = "pending",
+        /// Its rows are in the core tables.
+        CoreExtracted = "core_extracted",
+        /// The last attempt to extract it failed. It can be tried again.
+        Failed = "failed",
+    }
+}
+
+text_enum! {
+    /// Where a transaction's document is.
+    pub enum RetentionState {
+        /// In the store.
+        Full = "full",
+        /// In an export file.
+        Archived = "archived",
+        /// Dropped. The hash remains.
+        Purged = "purged",
+    }
+}
+
+record! {
+    /// A stored transaction, without its document.
+    #[derive(Serialize)]
+    pub struct RawTransaction from RawTransactionFields {
+        /// Its first signature.
+        pub signature: Signature,
+        /// The slot in which it landed.
+        pub slot: u64,
+        /// The hash of its document.
+        pub canonical_hash: Digest,
+        /// The length of its document's RFC 8785 text.
+        pub canonical_size: u32,
+        /// The highest commitment at which it was seen.
+        pub commitment: Commitment,
+        /// What is known of its block.
+        #[serde(flatten)]
+        pub context: BlockContext,
+        /// How far it has got.
+        pub processing_state: ProcessingState,
+        /// Where its document is.
+        pub retention_state: RetentionState,
+        /// The attempts that the latest extractor to work on it has made.
+        pub attempt_count: u32,
+    }
+}
+
+impl RawTransaction {
+    /// Its place in a listing.
+    pub fn position(&self) -> Position {
+        Position { slot: self.slot, signature: self.signature }
+    }
+}
+
+record! {
+    /// A transaction's rows, read back from the core tables.
+    #[derive(Serialize)]
+    pub struct StoredGraph from StoredGraphFields {
+        /// The rows.
+        #[serde(flatten)]
+        pub bundle: ExtractionBundle,
+        /// What is known of its block.
+        #[serde(flatten)]
+        pub context: BlockContext,
+    }
+}
+
+impl StoredGraph {
+    /// Its place in a listing.
+    pub fn position(&self) -> Position {
+        Position { slot: self.bundle.slot, signature: self.bundle.signature }
+    }
+}

@@ -1,0 +1,53 @@
+//! Which stored transactions to list.
+
+use std::ops::RangeInclusive;
+
+use crate::{ProcessingState, Pubkey, Signature};
+
+/// A place in the order of all listings: by slot, then by signature.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    /// The slot.
+    pub slot: u64,
+    /// The signature.
+    pub signature: Signature,
+}
+
+/// Conditions that must all hold. The default selects everything.
+///
+/// `program_id`, `account` and `owner` look in the core tables, so they find only what was already extracted.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct CoreExtractionSelectionFilter {
+    /// It is one of these. An empty list selects nothing.
+    pub signatures: Option<Vec<Signature>>,
+    /// It landed in this range.
+    pub slots: Option<RangeInclusive<u64>>,
+    /// It is in this state.
+    pub state: Option<ProcessingState>,
+    /// A top-level or an inner instruction calls this program.
+    pub program_id: Option<Pubkey>,
+    /// This is one of its keys.
+    pub account: Option<Pubkey>,
+    /// It changes a token account that this address owned, before or after.
+    pub owner: Option<Pubkey>,
+    /// An extractor of this version has work on it: it is pending, its replay was requested, or an older
+    /// version built or failed it.
+    pub outstanding_for: Option<u32>,
+    /// It comes after this position. For the next page, set it to that of the last row.
+    pub after: Option<Position>,
+    /// No more than this many are selected.
+    pub limit: Option<u64>,
+}
+
+impl CoreExtractionSelectionFilter {
+    /// Selects the work that this release's extractor has to do.
+    pub fn outstanding() -> Self {
+        Self { outstanding_for: Some(crate::EXTRACTOR_VERSION), ..Self::default() }
+    }
+
+    /// Selects these transactions.
+    pub fn of_signatures(signatures: impl IntoIterator<Item = Signature>) -> Self {
+        Self { signatures: Some(signatures.into_iter().collect()), ..Self::default() }
+    }
+}

@@ -1,0 +1,184 @@
+//! What a source hands over: a transaction, or input that it had to refuse.
+
+use std::time::SystemTime;
+
+use serde::Serialize;
+
+use crate::{CanonicalTransaction, Digest, Signature};
+
+text_enum! {
+    /// How sure the cluster was of a block. Later variants are surer.
+    pub enum Commitment {
+        /// One node has seen it.
+        Processed = "processed",
+        /// A supermajority has voted for it.
+        Confirmed = "confirmed",
+        /// It cannot be undone.
+        Finalized = "finalized",
+    }
+}
+
+/// Facts that only some sources give. They are kept beside the document, so they do not change its hash.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize)]
+#[non_exhaustive]
+pub struct BlockContext {
+    /// The block's time, in seconds since 1970.
+    pub block_time: Option<i64>,
+    /// The transaction's position in its block.
+    pub transaction_index: Option<u32>,
+    /// What it counted against the block's cost limit.
+    pub cost_units: Option<u64>,
+}
+
+impl BlockContext {
+    #[doc(hidden)]
+    pub fn new(block_time: Option<i64>, transaction_index: Option<u32>, cost_units: Option<u64>) -> Self {
+        Self { block_time, transaction_index, cost_units }
+    }
+
+    /// The greater value wins, whatever the order of arrival. A trimmed block can only understate a position.
+    pub(crate) fn merge(self, other: Self) -> Self {
+        Self {
+            block_time: self.block_time.max(other.block_time),
+            transaction_index: self.transaction_index.max(other.transaction_index),
+            cost_units: self.cost_units.max(other.cost_units),
+        }
+    }
+
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self {
+            block_time: self.block_time.or(other.block_time),
+            transaction_index: self.transaction_index.or(other.transaction_index),
+            cost_units: self.cost_units.or(other.cost_units),
+        }
+    }
+}
+
+/// Where input came from and when. It is stored as it is, so keep secrets out of it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Source {
+    /// Who supplied it: `file`, or a provider's name.
+    pub provider: String,
+    /// The scheme, host and port that it was asked from.
+    pub endpoint: Option<String>,
+    /// How it travelled, such as `file` or `https`.
+    pub protocol: Option<String>,
+    /// The kind of message, such as `getBlock`.
+    pub method: Option<String>,
+    /// Where to find it again, such as a file and a line.
+    pub origin: Option<String>,
+    /// When it was asked for.
+    pub requested_at: Option<SystemTime>,
+    /// When it arrived.
+    pub received_at: Option<SystemTime>,
+    /// Its size as it arrived, in bytes.
+    pub size: Option<u64>,
+}
+
+impl Source {
+    /// A source of which only the provider is known.
+    pub fn new(provider: impl Into<String>) -> Self {
+        let (endpoint, protocol, method, origin, requested_at, received_at, size) = Default::default();
+        Self {
+            provider: provider.into(),
+            endpoint,
+            protocol,
+            method,
+            origin,
+            requested_at,
+            received_at,
+            size,
+        }
+    }
+}
+
+/// One source's report of one transaction.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sighting {
+    /// The transaction.
+    pub transaction: CanonicalTransaction,
+    /// How sure the source was of it.
+    pub commitment: Commitment,
+    /// What the source knew of its block.
+    pub context: BlockContext,
+    /// The source.
+    pub source: Source,
+}
+
+impl Sighting {
+    /// A sighting that knows nothing of the block.
+    pub fn new(transaction: CanonicalTransaction, commitment: Commitment, source: Source) -> Self {
+        Self { transaction, commitment, context: BlockContext::default(), source }
+    }
+}
+
+/// A transaction with everything that is kept beside it, as one line of an export.
+pub fn export_line(
+    transaction: &CanonicalTransaction,
+    commitment: Commitment,
+    context: BlockContext,
+) -> String {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        canonical_hash: Digest,
+        commitment: Commitment,
+        #[serde(flatten)]
+        context: BlockContext,
+        canonical: &'a CanonicalTransaction,
+    }
+
+    let line = Line { canonical_hash: transaction.hash(), commitment, context, canonical: transaction };
+    serde_json::to_string(&line).expect("a document has only string keys")
+}
+
+record! {
+    /// Input that cannot be stored as a transaction. It displays as its origin, cause and remedy.
+    pub struct Refusal from RefusalFields {
+        /// The stable name of the cause, such as `no_slot`.
+        pub code: &'static str,
+        /// What is wrong.
+        pub cause: String,
+        /// What to do about it.
+        pub remedy: &'static str,
+        /// The transaction's signature, if that much could be read.
+        pub signature: Option<Signature>,
+        /// The input itself, unless it was over a limit.
+        pub payload: Option<Vec<u8>>,
+        /// Where it came from.
+        pub source: Source,
+    }
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Some(origin) = &self.source.origin {
+            write!(f, "{origin}: ")?;
+        }
+        write!(f, "{}; {}", self.cause, self.remedy)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// One item from a source.
+pub type Input = Result<Sighting, Box<Refusal>>;
+
+text_enum! {
+    /// What became of an input.
+    pub enum ObservationStatus {
+        /// It was the first sighting of its signature.
+        New = "new",
+        /// It agrees with the stored document and adds nothing to it.
+        Duplicate = "duplicate",
+        /// It agrees and knows more, so the document grew.
+        Enriched = "enriched",
+        /// It disagrees and took over. The old document is in quarantine.
+        Replaced = "replaced",
+        /// It disagrees and is in quarantine. The stored document stays.
+        Conflict = "conflict",
+        /// It could not be read, and is in quarantine.
+        Rejected = "rejected",
+    }
+}

@@ -1,0 +1,58 @@
+//! What a store says of itself.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+record! {
+    /// What the store holds. Each map leaves out the names that nothing has.
+    #[derive(Serialize)]
+    pub struct StoreStatus from StoreStatusFields {
+        /// How many transactions are stored.
+        pub transactions: u64,
+        /// The lowest slot stored.
+        pub first_slot: Option<u64>,
+        /// The highest slot stored.
+        pub last_slot: Option<u64>,
+        /// Transactions by processing state.
+        pub processing_states: BTreeMap<String, u64>,
+        /// Transactions by retention state.
+        pub retention_states: BTreeMap<String, u64>,
+        /// Failed extractions by error code.
+        pub failures: BTreeMap<String, u64>,
+        /// Observations by status.
+        pub observations: BTreeMap<String, u64>,
+        /// Quarantined input by reason.
+        pub quarantine: BTreeMap<String, u64>,
+    }
+}
+
+record! {
+    /// How the database's schema compares with the one that this release writes.
+    #[derive(Serialize)]
+    pub struct SchemaHealth from SchemaHealthFields {
+        /// `postgres` or `sqlite`.
+        pub backend: &'static str,
+        /// The database's own version.
+        pub server_version: String,
+        /// The PostgreSQL schema that `search_path` chooses.
+        pub schema: Option<String>,
+        /// The migrations that have run.
+        pub applied_migrations: Vec<String>,
+        /// The migrations that have not.
+        pub pending_migrations: Vec<String>,
+        /// Migrations of a newer release.
+        pub unknown_migrations: Vec<String>,
+        /// Tables, indexes and views that should exist and do not.
+        pub missing_objects: Vec<String>,
+    }
+}
+
+impl SchemaHealth {
+    /// Whether the schema is whole, and is this release's.
+    pub fn is_healthy(&self) -> bool {
+        self.pending_migrations.is_empty()
+            && self.unknown_migrations.is_empty()
+            && self.missing_objects.is_empty()
+    }
+}

@@ -1,0 +1,68 @@
+//! Recognises the runtime's forms of log line.
+//!
+//! A program's own text always has a prefix that no program id can spell, so it cannot pass for a frame line.
+
+use super::bundle::LogKind;
+use crate::canonical::LogText;
+use crate::codec::UNSAFE_INTEGER;
+
+pub(super) enum Line<'a> {
+    /// A line about the frame of `program`, which is not yet known to be a valid id.
+    Frame {
+        program: &'a str,
+        event: Event<'a>,
+    },
+    Text(LogKind),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Event<'a> {
+    Invoke { height: u8 },
+    Consumed { units: u64 },
+    Return { base64: &'a str },
+    Success,
+    Failed,
+}
+
+impl Event<'_> {
+    pub(super) fn kind(self) -> LogKind {
+        match self {
+            Self::Invoke { .. } => LogKind::Invoke,
+            Self::Consumed { .. } => LogKind::Consumed,
+            Self::Return { .. } => LogKind::Return,
+            Self::Success => LogKind::Success,
+            Self::Failed => LogKind::Failed,
+        }
+    }
+}
+
+pub(super) fn parse(line: &str) -> Line<'_> {
+    let Some(rest) = line.strip_prefix("Program ") else {
+        return Line::Text(if line == LogText::TRUNCATED { LogKind::Truncated } else { LogKind::Other });
+    };
+    let (word, rest) = rest.split_once(' ').unwrap_or((rest, ""));
+    match word {
+        "log:" => Line::Text(LogKind::Log),
+        "data:" => Line::Text(LogKind::Data),
+        "consumption:" => Line::Text(LogKind::Consumption),
+        "return:" => {
+            let (program, base64) = rest.split_once(' ').unwrap_or((rest, ""));
+            Line::Frame { program, event: Event::Return { base64 } }
+        }
+        program => event(rest).map_or(Line::Text(LogKind::Other), |event| Line::Frame { program, event }),
+    }
+}
+
+fn event(text: &str) -> Option<Event<'_>> {
+    if text == "success" {
+        Some(Event::Success)
+    } else if let Some(rest) = text.strip_prefix("invoke [") {
+        Some(Event::Invoke { height: rest.strip_suffix(']')?.parse().ok()? })
+    } else if let Some(rest) = text.strip_prefix("consumed ") {
+        let (units, rest) = rest.strip_suffix(" compute units")?.split_once(' ')?;
+        rest.strip_prefix("of ")?.parse::<u64>().ok()?;
+        Some(Event::Consumed { units: units.parse().ok().filter(|units| *units < UNSAFE_INTEGER)? })
+    } else {
+        text.starts_with("failed: ").then_some(Event::Failed)
+    }
+}

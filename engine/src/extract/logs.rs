@@ -1,0 +1,118 @@
+//! Walks the logs beside the list of calls, and links each line to the call that wrote it.
+
+use super::InstructionPath;
+use super::bundle::{Log, LogKind};
+use super::calls::{Call, FrameState};
+use super::log_line::{self, Event, Line};
+use crate::canonical::LogText;
+use crate::codec::decode_base64;
+use crate::{Digest, Pubkey, programs};
+
+pub(super) struct Trace {
+    /// Each line's kind, and the call that it belongs to.
+    lines: Vec<(LogKind, Option<usize>)>,
+    /// There are lines, none was dropped, and all matched the list.
+    pub(super) is_whole: bool,
+}
+
+impl Trace {
+    pub(super) fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+}
+
+/// Fills in each call's frame, and its height where the list has none.
+pub(super) fn follow(lines: &[LogText], calls: &mut [Call<'_>]) -> Trace {
+    let mut walk = Walk { calls, next: 0, open: Vec::with_capacity(8), is_matching: true };
+    let lines: Vec<_> = lines.iter().map(|line| walk.step(&line.0)).collect();
+    Trace { is_whole: walk.is_matching && !lines.is_empty(), lines }
+}
+
+struct Walk<'w, 'k> {
+    calls: &'w mut [Call<'k>],
+    /// The first call whose invoke line has not been seen.
+    next: usize,
+    open: Vec<usize>,
+    is_matching: bool,
+}
+
+impl Walk<'_, '_> {
+    fn step(&mut self, line: &str) -> (LogKind, Option<usize>) {
+        let kind = match log_line::parse(line) {
+            Line::Text(kind) => kind,
+            Line::Frame { program, event } => {
+                if self.is_matching
+                    && let Some(call) = self.apply(program, event)
+                {
+                    return (event.kind(), Some(call));
+                }
+                if program.parse::<Pubkey>().is_ok() { event.kind() } else { LogKind::Other }
+            }
+        };
+        // Shorter lines are still kept after the marker, so frames there have unmarked holes.
+        // A return line opens and closes nothing, so one that names another program does no harm.
+        self.is_matching &= !matches!(
+            kind,
+            LogKind::Truncated | LogKind::Invoke | LogKind::Consumed | LogKind::Success | LogKind::Failed
+        );
+        (kind, self.open.last().copied().filter(|_| self.is_matching))
+    }
+
+    /// Gives the call that a frame line is about, or `None` if the line does not match the list.
+    fn apply(&mut self, program: &str, event: Event<'_>) -> Option<usize> {
+        if let Event::Invoke { height } = event {
+            return self.invoke(program, height);
+        }
+        let index = *self.open.last()?;
+        let call = Some(&mut self.calls[index]).filter(|call| is_named(call, program))?;
+        match event {
+            Event::Consumed { units } => call.frame.compute_units = Some(units),
+            Event::Return { base64 } => {
+                call.frame.return_data = decode_base64(base64).ok().filter(|data| !data.is_empty())
+            }
+            _ => {
+                call.frame.state =
+                    if matches!(event, Event::Success) { FrameState::Succeeded } else { FrameState::Failed };
+                self.open.pop();
+            }
+        }
+        Some(index)
+    }
+
+    fn invoke(&mut self, program: &str, height: u8) -> Option<usize> {
+        if usize::from(height) != self.open.len() + 1 {
+            return None;
+        }
+        let is_silent = |call: &Call<'_>| {
+            call.is_top_level() && !is_named(call, program) && programs::is_precompile(call.program)
+        };
+        while height == 1 && self.calls.get(self.next).is_some_and(is_silent) {
+            self.next += 1;
+        }
+        let index = self.next;
+        let call = self.calls.get_mut(index)?;
+        if !is_named(call, program) || call.height.map_or(height == 1, |listed| listed != height) {
+            return None;
+        }
+        call.height = Some(height);
+        call.frame.state = FrameState::Open;
+        self.open.push(index);
+        self.next += 1;
+        Some(index)
+    }
+}
+
+fn is_named(call: &Call<'_>, program: &str) -> bool {
+    call.program.text_bytes() == program.as_bytes()
+}
+
+pub(super) fn rows(lines: Vec<LogText>, trace: &Trace, paths: &[InstructionPath]) -> Vec<Log> {
+    let row = |(index, (LogText(text), &(kind, call))): (usize, (LogText, &(LogKind, Option<usize>)))| Log {
+        log_index: index as u32,
+        kind,
+        text_hash: Digest::of(&text),
+        text: if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text },
+        instruction_path: call.map(|call| paths[call].clone()),
+    };
+    lines.into_iter().zip(&trace.lines).enumerate().map(row).collect()
+}

@@ -1,0 +1,105 @@
+//! From a canonical document to its rows.
+
+mod account_keys;
+mod balances;
+pub(crate) mod bundle;
+mod calls;
+mod consistency;
+mod fees;
+mod instruction_tree;
+mod log_line;
+mod logs;
+mod outcomes;
+mod path;
+
+pub use path::InstructionPath;
+
+use crate::canonical::model::Document;
+use crate::{CanonicalTransaction, Digest, DocumentError, ErrorCode};
+use bundle::{AccountKey, ExtractionBundle, LogKind, Outcome, TransactionStatus, TransactionSummary};
+
+/// The version of the extraction rules. It rises when a document would give other rows than before.
+pub const EXTRACTOR_VERSION: u32 = 1;
+
+/// Turns a canonical document, with any key order and spacing, into its rows.
+pub fn extract(canonical_json: &str) -> Result<ExtractionBundle, DocumentError> {
+    CanonicalTransaction::from_json(canonical_json)?.extract()
+}
+
+pub(crate) fn bundle_of(
+    document: Document,
+    input_hash: Digest,
+    is_vote: bool,
+) -> Result<ExtractionBundle, DocumentError> {
+    let account_keys = account_keys::resolve(&document)?;
+    let fees = fees::of(&document);
+    let balance_changes =
+        document.meta.as_ref().map_or(Ok(Vec::new()), |meta| balances::changes(meta, &account_keys))?;
+
+    let mut meta = document.meta;
+    let groups = meta.as_mut().and_then(|meta| meta.inner_instructions.take()).unwrap_or_default();
+    let lines = meta.as_mut().and_then(|meta| meta.logs.take());
+    let logs_recorded = lines.is_some();
+    let lines = lines.unwrap_or_default();
+
+    let mut calls = calls::in_order(document.message.instructions, groups, &account_keys)?;
+    let trace = logs::follow(&lines, &mut calls);
+    let paths = instruction_tree::place(&mut calls)?;
+    let outcomes = outcomes::decide(&calls, meta.as_ref(), &trace)?;
+    let logs = logs::rows(lines, &trace, &paths);
+    let instructions = calls::rows(calls, paths, outcomes, &account_keys);
+
+    let failed = instructions.iter().rfind(|instruction| instruction.outcome == Outcome::Failed);
+    let transaction = TransactionSummary {
+        version: document.message.version,
+        status: match &meta {
+            None => TransactionStatus::Unknown,
+            Some(meta) if meta.error.is_some() => TransactionStatus::Failed,
+            Some(_) => TransactionStatus::Succeeded,
+        },
+        failed_path: failed.map(|instruction| instruction.path.clone()),
+        failed_program_id: failed.map(|instruction| instruction.program_id),
+        fee: meta.as_ref().map(|meta| meta.fee.0),
+        fee_payer: account_keys[0].pubkey,
+        priority_fee: fees.priority_fee,
+        compute_unit_price: fees.unit_price,
+        compute_unit_limit: fees.unit_limit,
+        compute_units: meta.as_ref().and_then(|meta| meta.compute_units),
+        is_vote,
+        logs_complete: logs_recorded && logs.iter().all(|log| log.kind != LogKind::Truncated),
+        error: meta.and_then(|meta| meta.error),
+    };
+    Ok(ExtractionBundle {
+        signature: document.signatures[0],
+        slot: document.slot,
+        input_hash,
+        processor_version: EXTRACTOR_VERSION,
+        transaction,
+        account_keys,
+        instructions,
+        logs,
+        balance_changes,
+    })
+}
+
+fn key_at(
+    keys: &[AccountKey],
+    index: u8,
+    path: impl FnOnce() -> String,
+) -> Result<&AccountKey, DocumentError> {
+    keys.get(usize::from(index)).ok_or_else(|| {
+        let message = format!("there is no account {index} among the {} keys", keys.len());
+        DocumentError::new(ErrorCode::IndexOutOfRange, path(), message)
+    })
+}
+
+fn same_length(path: &str, found: usize, expected: usize, of_what: &str) -> Result<(), DocumentError> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(DocumentError::new(
+        ErrorCode::LengthMismatch,
+        path,
+        format!("{found} items for {expected} {of_what}"),
+    ))
+}

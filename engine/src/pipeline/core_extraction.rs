@@ -1,0 +1,161 @@
+//! Extracts stored documents into the core tables.
+
+use std::ops::AddAssign;
+
+use super::hash_mismatch;
+use super::pager::Pager;
+use crate::{
+    Attempt, CoreExtractionSelectionFilter, CoreExtractionStore, Diagnostic, ExtractionBundle,
+    RawTransaction, RetentionState, Signature, StoreError, WriteOutcome, extract,
+};
+
+/// How often a batch lists a row again when another process changes it under way.
+const ROUNDS: usize = 3;
+
+/// What an extraction did. Each selected transaction counts once.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct ExtractionReport {
+    /// Graphs written.
+    pub extracted: u64,
+    /// Transactions that needed no work, or that another process took care of.
+    pub current: u64,
+    /// Transactions that a newer extractor has worked on.
+    pub superseded: u64,
+    /// Transactions whose document was archived or purged.
+    pub unavailable: u64,
+    /// Transactions that could not be extracted, and why.
+    pub failures: Vec<(Signature, Diagnostic)>,
+}
+
+impl AddAssign for ExtractionReport {
+    fn add_assign(&mut self, other: Self) {
+        self.extracted += other.extracted;
+        self.current += other.current;
+        self.superseded += other.superseded;
+        self.unavailable += other.unavailable;
+        self.failures.extend(other.failures);
+    }
+}
+
+/// Extracts what `filter` selects and is not current. With `attempt.force`, it extracts all that it selects.
+///
+/// Work is committed batch by batch, so after an error the same call goes on where this one stopped.
+pub fn run_core_extraction(
+    store: &impl CoreExtractionStore,
+    filter: CoreExtractionSelectionFilter,
+    attempt: Attempt,
+) -> Result<ExtractionReport, StoreError> {
+    let (mut pager, mut report) = (Pager::new(filter), ExtractionReport::default());
+    while let Some(batch) = pager.next(store)? {
+        report += extract_batch(store, batch, pager.filter(), attempt)?;
+    }
+    Ok(report)
+}
+
+/// Extracts one batch of the rows that `filter` listed.
+pub fn extract_batch(
+    store: &impl CoreExtractionStore,
+    mut batch: Vec<RawTransaction>,
+    filter: &CoreExtractionSelectionFilter,
+    attempt: Attempt,
+) -> Result<ExtractionReport, StoreError> {
+    let mut work = Work { report: ExtractionReport::default(), stale: Vec::new() };
+    for _ in 0..ROUNDS {
+        work.round(store, batch, attempt)?;
+        if work.stale.is_empty() {
+            return Ok(work.report);
+        }
+        let (stale_count, signatures) = (work.stale.len(), Some(std::mem::take(&mut work.stale)));
+        let again = CoreExtractionSelectionFilter { signatures, after: None, limit: None, ..filter.clone() };
+        batch = store.list_raw_transactions_for_core_extraction(&again)?;
+        work.report.current += (stale_count - batch.len()) as u64;
+    }
+    // Whoever keeps changing these rows leaves them pending, and extracts them next.
+    work.report.current += batch.len() as u64;
+    Ok(work.report)
+}
+
+struct Work {
+    report: ExtractionReport,
+    stale: Vec<Signature>,
+}
+
+impl Work {
+    fn round(
+        &mut self,
+        store: &impl CoreExtractionStore,
+        batch: Vec<RawTransaction>,
+        attempt: Attempt,
+    ) -> Result<(), StoreError> {
+        let batch = self.needing_work(store, batch, attempt)?;
+        let signatures: Vec<_> = batch.iter().map(|raw| raw.signature).collect();
+        let (mut bundles, mut failures) = (Vec::with_capacity(batch.len()), Vec::new());
+        for (raw, document) in batch.into_iter().zip(store.canonical_documents(&signatures)?) {
+            match document.map(|json| build(&json, &raw, attempt)) {
+                Some(Ok(bundle)) => bundles.push((raw, bundle)),
+                Some(Err(diagnostic)) => failures.push((raw, diagnostic)),
+                None => self.stale.push(raw.signature),
+            }
+        }
+
+        let outcomes = store.persist_core_extraction(&bundles, attempt)?;
+        for ((raw, _), outcome) in bundles.into_iter().zip(outcomes) {
+            match outcome {
+                WriteOutcome::Written => self.report.extracted += 1,
+                WriteOutcome::Rejected(error) => {
+                    failures.push((raw, Diagnostic::new("store_rejected", error.to_string())))
+                }
+                lost => self.count_lost(&raw, &lost),
+            }
+        }
+
+        let outcomes = store.mark_core_extraction_failed(&failures, attempt)?;
+        for ((raw, diagnostic), outcome) in failures.into_iter().zip(outcomes) {
+            match outcome {
+                WriteOutcome::Written | WriteOutcome::Rejected(_) => {
+                    self.report.failures.push((raw.signature, diagnostic))
+                }
+                lost => self.count_lost(&raw, &lost),
+            }
+        }
+        Ok(())
+    }
+
+    fn needing_work(
+        &mut self,
+        store: &impl CoreExtractionStore,
+        mut batch: Vec<RawTransaction>,
+        attempt: Attempt,
+    ) -> Result<Vec<RawTransaction>, StoreError> {
+        // Only an extracted row can be current, so a batch of new rows costs no query.
+        if !attempt.force
+            && batch.iter().any(|raw| raw.processing_state == crate::ProcessingState::CoreExtracted)
+        {
+            let mut is_current =
+                store.is_core_extraction_current(&batch, attempt.processor_version)?.into_iter();
+            self.report.current += batch.extract_if(.., |_| is_current.next() == Some(true)).count() as u64;
+        }
+        self.report.unavailable +=
+            batch.extract_if(.., |raw| raw.retention_state != RetentionState::Full).count() as u64;
+        Ok(batch)
+    }
+
+    fn count_lost(&mut self, raw: &RawTransaction, outcome: &WriteOutcome) {
+        match outcome {
+            WriteOutcome::Stale => self.stale.push(raw.signature),
+            WriteOutcome::Superseded => self.report.superseded += 1,
+            _ => self.report.current += 1,
+        }
+    }
+}
+
+fn build(json: &str, raw: &RawTransaction, attempt: Attempt) -> Result<ExtractionBundle, Diagnostic> {
+    let mut bundle = extract(json)?;
+    if bundle.input_hash != raw.canonical_hash {
+        // If the row only changed since it was listed, the store sees that and records no failure.
+        return Err(hash_mismatch(bundle.input_hash, raw.canonical_hash));
+    }
+    bundle.processor_version = attempt.processor_version;
+    Ok(bundle)
+}

@@ -1,0 +1,56 @@
+//! Addresses that the runtime gives a meaning to.
+
+use crate::Pubkey;
+
+pub(crate) const UPGRADEABLE_LOADER: Pubkey = Pubkey::constant("BPFLoaderUpgradeab1e11111111111111111111111");
+pub(crate) const COMPUTE_BUDGET: Pubkey = Pubkey::constant("ComputeBudget111111111111111111111111111111");
+pub(crate) const ED25519: Pubkey = Pubkey::constant("Ed25519SigVerify111111111111111111111111111");
+pub(crate) const SECP256K1: Pubkey = Pubkey::constant("KeccakSecp256k11111111111111111111111111111");
+pub(crate) const SECP256R1: Pubkey = Pubkey::constant("Secp256r1SigVerify1111111111111111111111111");
+pub(crate) const VOTE: Pubkey = Pubkey::constant("Vote111111111111111111111111111111111111111");
+pub(crate) const SPL_TOKEN: Pubkey = Pubkey::constant("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
+pub(crate) const TOKEN_2022: Pubkey = Pubkey::constant("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
+
+/// Keys that no transaction can write, whatever its message asks for.
+static RESERVED: [Pubkey; 31] = [
+    Pubkey::constant("11111111111111111111111111111111"),
+    Pubkey::constant("AddressLookupTab1e1111111111111111111111111"),
+    Pubkey::constant("BPFLoader1111111111111111111111111111111111"),
+    Pubkey::constant("BPFLoader2111111111111111111111111111111111"),
+    UPGRADEABLE_LOADER,
+    COMPUTE_BUDGET,
+    Pubkey::constant("Config1111111111111111111111111111111111111"),
+    ED25519,
+    Pubkey::constant("Feature111111111111111111111111111111111111"),
+    Pubkey::constant("LoaderV411111111111111111111111111111111111"),
+    SECP256K1,
+    SECP256R1,
+    Pubkey::constant("StakeConfig11111111111111111111111111111111"),
+    Pubkey::constant("Stake11111111111111111111111111111111111111"),
+    VOTE,
+    Pubkey::constant("ZkE1Gama1Proof11111111111111111111111111111"),
+    Pubkey::constant("ZkTokenProof1111111111111111111111111111111"),
+    Pubkey::constant("NativeLoader1111111111111111111111111111111"),
+    Pubkey::constant("Sysvar1111111111111111111111111111111111111"),
+    Pubkey::constant("SysvarC1ock11111111111111111111111111111111"),
+    Pubkey::constant("SysvarEpochRewards1111111111111111111111111"),
+    Pubkey::constant("SysvarEpochSchedu1e111111111111111111111111"),
+    Pubkey::constant("SysvarFees111111111111111111111111111111111"),
+    Pubkey::constant("Sysvar1nstructions1111111111111111111111111"),
+    Pubkey::constant("SysvarLastRestartS1ot1111111111111111111111"),
+    Pubkey::constant("SysvarRecentB1ockHashes11111111111111111111"),
+    Pubkey::constant("SysvarRent111111111111111111111111111111111"),
+    Pubkey::constant("SysvarRewards111111111111111111111111111111"),
+    Pubkey::constant("SysvarS1otHashes111111111111111111111111111"),
+    Pubkey::constant("SysvarS1otHistory11111111111111111111111111"),
+    Pubkey::constant("SysvarStakeHistory1111111111111111111111111"),
+];
+
+pub(crate) fn is_reserved(key: &Pubkey) -> bool {
+    RESERVED.iter().any(|reserved| reserved.as_bytes() == key.as_bytes())
+}
+
+/// Precompiles verify signatures. They log nothing, and each signature costs a base fee.
+pub(crate) fn is_precompile(program: &Pubkey) -> bool {
+    [&ED25519, &SECP256K1, &SECP256R1].iter().any(|known| known.as_bytes() == program.as_bytes())
+}
