@@ -1,0 +1,30 @@
+//! Reads Solana JSON-RPC replies, and the files that they are saved in, as canonical transactions.
+//!
+//! [`read_json`] reads one JSON value. With the `files` feature, `Reader` streams a file of any number of them.
+//! Both give an [`Input`](kb_sol_engine::Input) for each transaction: a sighting, or a refusal that says why.
+//!
+//! ```
+//! use kb_sol_rpc::{ReadOptions, read_json};
+//!
+//! let reply = r#"{"jsonrpc": "2.0", "id": 1, "result": null}"#;
+//! for input in read_json(reply, &ReadOptions::default()) {
+//!     match input {
+//!         Ok(sighting) => println!("{}", sighting.transaction.hash()),
+//!         Err(refusal) => assert_eq!(refusal.code, "null_result"),
+//!     }
+//! }
+//! ```
+
+mod entry;
+mod envelope;
+mod fault;
+#[cfg(feature = "files")]
+mod files;
+mod options;
+mod record;
+mod shapes;
+
+#[cfg(feature = "files")]
+pub use files::Reader;
+pub use options::ReadOptions;
+pub use record::read_json;

@@ -1,0 +1,262 @@
+//! A transaction as JSON-RPC and web3.js spell it. Unknown fields are ignored.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use kb_sol_engine::internal::{LogText, U64, from_text};
+use kb_sol_engine::{Pubkey, Signature, TransactionError, Version};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+/// A `getTransaction` reply or its result, or an entry of a block.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a transaction with its meta")]
+pub(crate) struct Entry<'a> {
+    #[serde(borrow)]
+    pub(crate) result: Option<Box<Entry<'a>>>,
+    pub(crate) slot: Option<U64>,
+    pub(crate) block_time: Option<U64>,
+    pub(crate) transaction_index: Option<U64>,
+    pub(crate) version: Option<StatedVersion>,
+    #[serde(borrow)]
+    pub(crate) transaction: Option<Transaction<'a>>,
+    #[serde(borrow)]
+    pub(crate) meta: Option<Meta<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+pub(crate) struct StatedVersion(pub(crate) Version);
+
+impl TryFrom<serde_json::Value> for StatedVersion {
+    type Error = &'static str;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
+        match (value.as_str(), U64::deserialize(&value)) {
+            (Some("legacy"), _) => Ok(Self(Version::Legacy)),
+            (_, Ok(U64(0))) => Ok(Self(Version::V0)),
+            (_, Ok(U64(1))) => Ok(Self(Version::V1)),
+            _ => Err("the transaction version is not one that this release reads"),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Text<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Encoding {
+    Base58,
+    Base64,
+}
+
+pub(crate) enum Transaction<'a> {
+    Encoded(Text<'a>, Encoding),
+    Json(JsonTransaction<'a>),
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Transaction<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Any;
+
+        impl<'de> Visitor<'de> for Any {
+            type Value = Transaction<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a transaction in json, base64 or base58 encoding")
+            }
+
+            // The `binary` encoding, which is getTransaction's oldest.
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(Transaction::Encoded(Text(text.to_owned().into()), Encoding::Base58))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, seq: A) -> Result<Self::Value, A::Error> {
+                let (text, encoding) = Deserialize::deserialize(SeqAccessDeserializer::new(seq))?;
+                Ok(Transaction::Encoded(text, encoding))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(map)).map(Transaction::Json)
+            }
+        }
+
+        deserializer.deserialize_any(Any)
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct JsonTransaction<'a> {
+    pub(crate) signatures: Vec<Signature>,
+    #[serde(borrow)]
+    pub(crate) message: Message<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a message")]
+pub(crate) struct Message<'a> {
+    pub(crate) header: Header,
+    #[serde(alias = "staticAccountKeys")]
+    pub(crate) account_keys: Vec<Pubkey>,
+    pub(crate) recent_blockhash: Pubkey,
+    #[serde(borrow, alias = "compiledInstructions")]
+    pub(crate) instructions: Vec<Instruction<'a>>,
+    pub(crate) address_table_lookups: Option<Vec<Lookup>>,
+    pub(crate) transaction_config: Option<Config>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a message header")]
+pub(crate) struct Header {
+    pub(crate) num_required_signatures: u8,
+    pub(crate) num_readonly_signed_accounts: u8,
+    pub(crate) num_readonly_unsigned_accounts: u8,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an instruction")]
+pub(crate) struct Instruction<'a> {
+    pub(crate) program_id_index: u8,
+    #[serde(alias = "accountKeyIndexes")]
+    pub(crate) accounts: Vec<u8>,
+    #[serde(borrow)]
+    pub(crate) data: Data<'a>,
+    pub(crate) stack_height: Option<u8>,
+}
+
+/// Instruction data: base58 from a node, bytes from web3.js.
+pub(crate) enum Data<'a> {
+    Base58(Cow<'a, str>),
+    Bytes(Vec<u8>),
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Data<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Any;
+
+        impl<'de> Visitor<'de> for Any {
+            type Value = Data<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("base58 text or bytes")
+            }
+
+            fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Self::Value, E> {
+                Ok(Data::Base58(text.into()))
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(Data::Base58(text.to_owned().into()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, seq: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(seq)).map(Data::Bytes)
+            }
+
+            // `JSON.stringify` writes a Buffer as {"type": "Buffer", "data": […]}, and a Uint8Array as {"0": …}.
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                let (mut buffer, mut by_position) = (None, BTreeMap::new());
+                while let Some(Text(key)) = map.next_key()? {
+                    match key.parse::<usize>() {
+                        Ok(position) => drop(by_position.insert(position, map.next_value()?)),
+                        Err(_) if key == "data" => buffer = Some(map.next_value()?),
+                        Err(_) if key == "type" => drop(map.next_value::<IgnoredAny>()?),
+                        Err(_) => return Err(de::Error::custom("expected a Buffer or a Uint8Array")),
+                    }
+                }
+                if !by_position.keys().copied().eq(0..by_position.len()) {
+                    return Err(de::Error::custom("a byte of the Uint8Array is missing"));
+                }
+                Ok(Data::Bytes(buffer.unwrap_or_else(|| by_position.into_values().collect())))
+            }
+        }
+
+        deserializer.deserialize_any(Any)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a table lookup")]
+pub(crate) struct Lookup {
+    pub(crate) account_key: Pubkey,
+    pub(crate) writable_indexes: Vec<u8>,
+    pub(crate) readonly_indexes: Vec<u8>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a transaction config")]
+pub(crate) struct Config {
+    pub(crate) priority_fee: Option<U64>,
+    pub(crate) compute_unit_limit: Option<u32>,
+    pub(crate) loaded_accounts_data_size_limit: Option<u32>,
+    pub(crate) heap_size: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a transaction's meta")]
+pub(crate) struct Meta<'a> {
+    pub(crate) err: Option<TransactionError>,
+    #[serde(borrow)]
+    pub(crate) status: Option<&'a RawValue>,
+    pub(crate) fee: U64,
+    pub(crate) pre_balances: Vec<U64>,
+    pub(crate) post_balances: Vec<U64>,
+    #[serde(borrow)]
+    pub(crate) inner_instructions: Option<Vec<InnerGroup<'a>>>,
+    pub(crate) log_messages: Option<Vec<LogText>>,
+    pub(crate) pre_token_balances: Option<Vec<TokenBalance>>,
+    pub(crate) post_token_balances: Option<Vec<TokenBalance>>,
+    pub(crate) loaded_addresses: Option<kb_sol_engine::internal::model::LoadedAddresses>,
+    #[serde(borrow)]
+    pub(crate) return_data: Option<ReturnData<'a>>,
+    pub(crate) compute_units_consumed: Option<U64>,
+    pub(crate) cost_units: Option<U64>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a group of inner instructions")]
+pub(crate) struct InnerGroup<'a> {
+    pub(crate) index: u8,
+    #[serde(borrow)]
+    pub(crate) instructions: Vec<Instruction<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a token balance")]
+pub(crate) struct TokenBalance {
+    pub(crate) account_index: u8,
+    pub(crate) mint: Pubkey,
+    pub(crate) owner: Option<KeyOrEmpty>,
+    pub(crate) program_id: Option<KeyOrEmpty>,
+    pub(crate) ui_token_amount: TokenAmount,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a token amount")]
+pub(crate) struct TokenAmount {
+    pub(crate) amount: U64,
+    pub(crate) decimals: u8,
+}
+
+/// Sources that pass through protobuf write an absent key as empty text.
+pub(crate) struct KeyOrEmpty(pub(crate) Option<Pubkey>);
+
+impl<'de> Deserialize<'de> for KeyOrEmpty {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        from_text(deserializer, "a base58 key", |text| {
+            (!text.is_empty()).then(|| text.parse()).transpose().map(Self)
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "return data")]
+pub(crate) struct ReturnData<'a> {
+    pub(crate) program_id: Pubkey,
+    #[serde(borrow)]
+    pub(crate) data: (Text<'a>, Encoding),
+}
