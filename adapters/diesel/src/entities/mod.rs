@@ -1,0 +1,45 @@
+//! Rows as the tables hold them, and their conversions to and from the engine's types.
+
+pub(crate) mod graph;
+pub(crate) mod graph_rows;
+pub(crate) mod ledger;
+pub(crate) mod observation;
+pub(crate) mod raw;
+pub(crate) mod results;
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use kb_sol_engine::{BlockContext, StoreError};
+
+use crate::error::{corrupt, rejected};
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+/// Converts a number on its way into a column.
+fn store<T: TryFrom<N>, N: Copy + Display>(number: N) -> Result<T> {
+    T::try_from(number).map_err(|_| rejected(format_args!("{number} does not fit its column")))
+}
+
+/// Converts a number on its way out of one.
+fn load<T: TryFrom<N>, N: Copy + Display>(number: N) -> Result<T> {
+    T::try_from(number).map_err(|_| corrupt(format_args!("{number} is out of range")))
+}
+
+fn parse<T: FromStr<Err: Display>>(text: impl AsRef<str>) -> Result<T> {
+    text.as_ref().parse().map_err(corrupt)
+}
+
+/// PostgreSQL's TEXT cannot hold NUL.
+pub(crate) fn free_text(text: &str) -> Cow<'_, str> {
+    if text.contains('\0') { text.replace('\0', "\u{fffd}").into() } else { text.into() }
+}
+
+fn load_context(
+    block_time: Option<i64>,
+    index: Option<i64>,
+    cost_units: Option<i64>,
+) -> Result<BlockContext> {
+    Ok(BlockContext::new(block_time, index.map(load).transpose()?, cost_units.map(load).transpose()?))
+}

@@ -1,0 +1,12 @@
+DROP VIEW kb_sol_core_owner_activity;
+DROP VIEW kb_sol_core_calls;
+DROP TABLE kb_sol_core_balance_changes;
+DROP TABLE kb_sol_core_logs;
+DROP TABLE kb_sol_core_inner_instructions;
+DROP TABLE kb_sol_core_instructions;
+DROP TABLE kb_sol_core_account_keys;
+DROP TABLE kb_sol_core_transactions;
+DROP TABLE kb_sol_ops_processing_ledger;
+DROP TABLE kb_sol_ops_quarantine;
+DROP TABLE kb_sol_obs_transaction_observations;
+DROP TABLE kb_sol_raw_transactions;
