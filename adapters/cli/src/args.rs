@@ -1,0 +1,186 @@
+//! The arguments, and their help.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+use kb_sol_engine::{CoreExtractionSelectionFilter, ProcessingState, Pubkey, Signature};
+
+/// Keeps one canonical copy of each Solana transaction, and turns it into rows.
+#[derive(Parser)]
+#[command(
+    name = "kb-sol",
+    version,
+    after_help = "Exit status: 0 if all went well, 1 if some input was rejected or failed, 2 if the command could not run."
+)]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// A postgres:// URL or a SQLite file
+    #[arg(long, global = true, value_name = "URL|FILE", default_value = "kb-sol.db")]
+    #[arg(env = "KB_SOL_DATABASE", hide_env_values = true, value_hint = ValueHint::FilePath)]
+    pub(crate) database: String,
+    /// Print results as JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Store transactions from files, then extract them
+    Ingest(Ingest),
+    /// Turn stored transactions into core rows
+    ///
+    /// With no selection but --limit, it takes what is pending or replay-requested, and what an older version
+    /// built or failed. With one, it takes whatever in it is not current, failures included.
+    Extract(Extract),
+    /// Print a transaction's call tree, keys and balance changes
+    Show(Show),
+    /// Print each transaction's canonical document, with no database
+    Canonical(Files),
+    /// Print each transaction's rows as JSON, with no database
+    Bundle(Files),
+    /// Print counts by state, failures, and the health of the schema
+    Status,
+    /// Check hashes, signatures, graphs and the ledger
+    Verify(Verify),
+    /// Write stored transactions as lines that `ingest` restores whole
+    Export(Export),
+    /// Create the schema, or bring it up to date
+    Migrate,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Files {
+    /// JSON files (plain, .gz or .zst), folders of them, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// The slot of input that has none
+    #[arg(long, value_name = "N")]
+    pub(crate) slot: Option<u64>,
+}
+
+#[derive(Args)]
+pub(crate) struct Ingest {
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// Only store; leave the transactions pending
+    #[arg(long)]
+    pub(crate) no_extract: bool,
+    /// Let input that disagrees with the store take over; the old document goes to quarantine
+    #[arg(long)]
+    pub(crate) replace: bool,
+    #[command(flatten)]
+    pub(crate) keep: Keep,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "What to keep")]
+pub(crate) struct Keep {
+    /// Leave out validators' votes
+    #[arg(long)]
+    pub(crate) no_votes: bool,
+    /// Keep only transactions that call one of these programs, at any depth
+    #[arg(long, value_name = "ID")]
+    pub(crate) program: Vec<Pubkey>,
+    /// Keep only transactions that have one of these keys
+    #[arg(long, value_name = "KEY")]
+    pub(crate) account: Vec<Pubkey>,
+}
+
+#[derive(Args)]
+pub(crate) struct Extract {
+    /// Ignore the ledger; with no selection, extract everything again
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// How many batches to work on at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=32))]
+    pub(crate) jobs: u8,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+}
+
+#[derive(Args)]
+pub(crate) struct Show {
+    /// A stored transaction's signature, or a file, a folder or - to show with no database
+    #[arg(value_name = "SIGNATURE|PATH")]
+    pub(crate) target: PathBuf,
+    /// The slot of input that has none
+    #[arg(long, value_name = "N")]
+    pub(crate) slot: Option<u64>,
+}
+
+#[derive(Args)]
+pub(crate) struct Verify {
+    /// Extract again where that puts things right
+    #[arg(long)]
+    pub(crate) repair: bool,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+}
+
+#[derive(Args)]
+pub(crate) struct Export {
+    /// A new file to write, compressed if it ends in .gz or .zst [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Selection (all must hold)")]
+pub(crate) struct Selection {
+    /// One of these signatures
+    #[arg(long, value_name = "S")]
+    signature: Vec<Signature>,
+    /// In this inclusive range; either end may be left out
+    #[arg(long, value_name = "A..B", value_parser = slot_range)]
+    slots: Option<RangeInclusive<u64>>,
+    /// In this state: pending, core_extracted or failed
+    #[arg(long, value_name = "S")]
+    state: Option<ProcessingState>,
+    /// Calling this program at any depth; finds only what was already extracted
+    #[arg(long, value_name = "ID")]
+    program: Option<Pubkey>,
+    /// At most this many, lowest slots first
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+}
+
+impl Selection {
+    pub(crate) fn has_condition(&self) -> bool {
+        !self.signature.is_empty() || self.slots.is_some() || self.state.is_some() || self.program.is_some()
+    }
+
+    pub(crate) fn filter(&self) -> CoreExtractionSelectionFilter {
+        let mut filter = CoreExtractionSelectionFilter::default();
+        filter.signatures = Some(self.signature.clone()).filter(|signatures| !signatures.is_empty());
+        filter.slots = self.slots.clone();
+        filter.state = self.state;
+        filter.program_id = self.program;
+        filter.limit = self.limit;
+        filter
+    }
+}
+
+fn slot_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
+    let end = |text: &str, open| {
+        if text.is_empty() { Ok(open) } else { text.parse().map_err(|_| "expected A..B or a slot") }
+    };
+    let (first, last) = text.split_once("..").unwrap_or((text, text));
+    let range = end(first, 0)?..=end(last.trim_start_matches('='), u64::MAX)?;
+    if range.is_empty() || text.is_empty() { Err("the range holds no slot") } else { Ok(range) }
+}

@@ -1,0 +1,96 @@
+//! `extract`: workers take batches of the selection in turn.
+
+use std::fmt;
+use std::sync::Mutex;
+
+use anyhow::Result;
+use kb_sol_diesel::Store;
+use kb_sol_engine::internal::{Pager, extract_batch};
+use kb_sol_engine::{Attempt, EXTRACTOR_VERSION, ExtractionReport, StoreError};
+use serde::Serialize;
+
+use super::tally;
+use crate::args::{Extract, Global};
+use crate::output::{self, Problems};
+use crate::{Exit, interrupt};
+
+const WORKER_PANICKED: &str = "a worker panicked";
+
+pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
+    let store = Store::open(&global.database)?;
+    interrupt::install()?;
+    let (mut filter, mut attempt) = (args.selection.filter(), Attempt::default());
+    filter.outstanding_for = (!args.force && !args.selection.has_condition()).then_some(EXTRACTOR_VERSION);
+    attempt.force = args.force;
+
+    let problems = Problems::new("`kb-sol status` counts failures by code");
+    let progress = output::progress("extracting");
+    // The first worker to meet an error takes the pager away, which stops the others.
+    let (pager, counts) = (Mutex::new(Some(Pager::new(filter.clone()))), Mutex::new(Counts::default()));
+    let next = || match &mut *pager.lock().expect(WORKER_PANICKED) {
+        Some(pager) if !interrupt::is_requested() => pager.next(&store),
+        _ => Ok(None),
+    };
+    let work = || -> Result<(), StoreError> {
+        while let Some(batch) = next()? {
+            let size = batch.len() as u64;
+            let report = extract_batch(&store, batch, &filter, attempt)?;
+            counts.lock().expect(WORKER_PANICKED).add(report, &problems);
+            progress.inc(size);
+        }
+        Ok(())
+    };
+    let work_or_stop = || work().inspect_err(|_| *pager.lock().expect(WORKER_PANICKED) = None);
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..args.jobs).map(|_| scope.spawn(work_or_stop)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect(WORKER_PANICKED))
+    })?;
+    drop(progress);
+
+    let counts = counts.into_inner().expect(WORKER_PANICKED);
+    output::result(global.json, &counts, format_args!("Extraction: {counts}."))?;
+    match pager
+        .into_inner()
+        .expect(WORKER_PANICKED)
+        .and_then(|pager| pager.last_slot())
+        .filter(|_| args.force)
+    {
+        Some(slot) => interrupt::say_how_to_go_on(&format!("run it again from that slot: --slots {slot}..")),
+        None => interrupt::say_how_to_go_on("run the same command again"),
+    }
+    Ok(Exit::after(counts.failed))
+}
+
+#[derive(Default, Serialize)]
+pub(super) struct Counts {
+    extracted: u64,
+    current: u64,
+    superseded: u64,
+    unavailable: u64,
+    pub(super) failed: u64,
+}
+
+impl Counts {
+    pub(super) fn add(&mut self, report: ExtractionReport, problems: &Problems) {
+        self.extracted += report.extracted;
+        self.current += report.current;
+        self.superseded += report.superseded;
+        self.unavailable += report.unavailable;
+        self.failed += report.failures.len() as u64;
+        for (signature, failure) in report.failures {
+            problems.report("failed", format_args!("{signature}: {} ({})", failure.message, failure.code));
+        }
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&tally(&[
+            (self.extracted, "extracted"),
+            (self.current, "already current"),
+            (self.superseded, "left to a newer version"),
+            (self.unavailable, "skipped for an archived or purged document"),
+            (self.failed, "failed"),
+        ]))
+    }
+}

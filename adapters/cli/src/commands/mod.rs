@@ -1,0 +1,62 @@
+//! One module for each command.
+
+mod convert;
+mod export;
+mod extract;
+mod ingest;
+mod show;
+mod status;
+mod verify;
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::CommandFactory;
+use kb_sol_diesel::Store;
+
+use crate::args::{Cli, Command, Global};
+use crate::{Exit, output};
+
+pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
+    match command {
+        Command::Ingest(args) => ingest::run(&global, args),
+        Command::Extract(args) => extract::run(&global, &args),
+        Command::Show(args) => show::run(&global, args),
+        Command::Canonical(files) => convert::canonical(&files),
+        Command::Bundle(files) => convert::bundle(&files),
+        Command::Status => status::run(&global),
+        Command::Verify(args) => verify::run(&global, &args),
+        Command::Export(args) => export::run(&global, &args),
+        Command::Migrate => migrate(&global),
+        Command::Completions { shell } => completions(shell),
+    }
+}
+
+fn migrate(global: &Global) -> Result<Exit> {
+    let applied = Store::open_unmigrated(&global.database)?.migrate()?;
+    let text = if applied.is_empty() {
+        "The schema is up to date.".into()
+    } else {
+        format!("Applied {}.", applied.join(", "))
+    };
+    output::result(global.json, &serde_json::json!({ "applied_migrations": applied }), text)?;
+    Ok(Exit::Done)
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+    // `generate` panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "kb-sol", &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(Exit::Done)
+}
+
+/// Lists the counts that are not zero: `3 new, 1 rejected`.
+fn tally(counts: &[(u64, &str)]) -> String {
+    let parts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{count} {what}"))
+        .collect();
+    if parts.is_empty() { "nothing to do".into() } else { parts.join(", ") }
+}

@@ -1,0 +1,83 @@
+//! `status`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use kb_sol_diesel::Store;
+use kb_sol_engine::{SchemaHealth, StatusReader, StoreStatus};
+use serde::Serialize;
+
+use crate::args::Global;
+use crate::render::{BAD, DIM, GOOD};
+use crate::{Exit, output};
+
+#[derive(Serialize)]
+struct Report {
+    /// Left out where the tables cannot be relied on to be there.
+    #[serde(flatten)]
+    counts: Option<StoreStatus>,
+    is_healthy: bool,
+    schema: SchemaHealth,
+}
+
+pub(super) fn run(global: &Global) -> Result<Exit> {
+    let store = Store::open_unchecked(&global.database)?;
+    let schema = store.schema_health()?;
+    let is_healthy = schema.is_healthy();
+    let counts = if is_healthy { Some(store.status()?) } else { store.status().ok() };
+    let report = Report { counts, is_healthy, schema };
+    output::result(global.json, &report, text(&report))?;
+    Ok(Exit::after((!is_healthy).into()))
+}
+
+fn text(Report { counts, schema, .. }: &Report) -> String {
+    let place = schema.schema.as_ref().map(|name| format!(", schema {name}")).unwrap_or_default();
+    let mut rows = vec![
+        ("database", output::escaped(format_args!("{} {}{place}", schema.backend, schema.server_version))),
+        ("schema", health(schema)),
+    ];
+    if let Some(counts) = counts {
+        rows.push((
+            "transactions",
+            format!("{}{}", counts.transactions, in_brackets(&counts.processing_states)),
+        ));
+        let slots = counts.first_slot.zip(counts.last_slot);
+        rows.extend(slots.map(|(first, last)| ("slots", format!("{first}..{last}"))));
+        let lists = [
+            ("documents", &counts.retention_states),
+            ("failures", &counts.failures),
+            ("observations", &counts.observations),
+            ("quarantine", &counts.quarantine),
+        ];
+        rows.extend(
+            lists
+                .map(|(label, counts)| (label, if counts.is_empty() { "none".into() } else { list(counts) })),
+        );
+    }
+    rows.iter()
+        .map(|(label, value)| format!("{DIM}{label:<13}{DIM:#} {value}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn health(schema: &SchemaHealth) -> String {
+    let faults = [
+        (&schema.unknown_migrations, "written by a newer release, so upgrade kb-sol"),
+        (&schema.pending_migrations, "needs `kb-sol migrate`"),
+        (&schema.missing_objects, "has lost objects"),
+    ];
+    match faults.iter().find(|(names, _)| !names.is_empty()) {
+        Some((names, fault)) => format!("{BAD}{fault}{BAD:#}: {}", output::escaped(names.join(", "))),
+        None => format!("{GOOD}up to date{GOOD:#}"),
+    }
+}
+
+fn in_brackets(counts: &BTreeMap<String, u64>) -> String {
+    if counts.is_empty() { String::new() } else { format!(" ({})", list(counts)) }
+}
+
+fn list(counts: &BTreeMap<String, u64>) -> String {
+    output::escaped(
+        counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", "),
+    )
+}

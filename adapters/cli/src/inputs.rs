@@ -1,0 +1,75 @@
+//! From the paths on the command line to one stream of input.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use kb_sol_engine::Input;
+use kb_sol_rpc::{ReadOptions, Reader};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::output;
+
+const STDIN: &str = "-";
+const JSON_EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "gz", "zst"];
+
+/// Lists every file first, so that a mistyped path stops the command before it has done anything.
+pub(crate) fn read(
+    paths: &[PathBuf],
+    slot: Option<u64>,
+) -> Result<impl Iterator<Item = Result<Input>> + Send + use<>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if path == Path::new(STDIN) || !path.metadata().with_context(|| cannot_read(path))?.is_dir() {
+            files.push(path.clone());
+        } else {
+            files.extend(files_in(path)?);
+        }
+    }
+    let options = slot.into_iter().fold(ReadOptions::default(), ReadOptions::with_slot);
+    Ok(files.into_iter().flat_map(move |path| {
+        let (reader, error) = match open(&path, options.clone()) {
+            Ok(reader) => (Some(reader), None),
+            Err(error) => (None, Some(Err(error))),
+        };
+        reader.into_iter().flatten().map(Ok).chain(error)
+    }))
+}
+
+fn open(path: &Path, options: ReadOptions) -> Result<Reader<'static>> {
+    if path == Path::new(STDIN) {
+        return Ok(Reader::new(std::io::stdin(), "stdin", options));
+    }
+    Reader::open(path, options).with_context(|| cannot_read(path))
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_visible =
+        |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let (mut files, mut others) = (Vec::new(), 0);
+    for entry in
+        WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible)
+    {
+        let entry = entry.with_context(|| cannot_read(folder))?;
+        let extension = entry.path().extension().unwrap_or_default();
+        match (
+            entry.file_type().is_file(),
+            JSON_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)),
+        ) {
+            (true, true) => files.push(entry.into_path()),
+            (true, false) => others += 1,
+            (false, _) => {}
+        }
+    }
+    if others > 0 || files.is_empty() {
+        let (folder, known) = (folder.display(), JSON_EXTENSIONS.join(", ."));
+        output::message(
+            "note",
+            format_args!("{folder}: files named .{known}: {}; others, left out: {others}", files.len()),
+        );
+    }
+    Ok(files)
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
+}

@@ -1,0 +1,53 @@
+//! The `kb-sol` command line.
+
+mod args;
+mod commands;
+mod inputs;
+mod interrupt;
+mod output;
+mod render;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// How a command that could run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    SomeFailed = 1,
+    Interrupted = 130,
+}
+
+const COULD_NOT_RUN: u8 = 2;
+
+impl Exit {
+    fn after(failures: u64) -> Self {
+        if interrupt::is_requested() {
+            Self::Interrupted
+        } else if failures > 0 {
+            Self::SomeFailed
+        } else {
+            Self::Done
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match commands::run(args::Cli::parse()) {
+        Ok(exit) => ExitCode::from(exit as u8),
+        // The reader has what it wanted, as with `| head`.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            output::message("error", format_args!("{error:#}"));
+            ExitCode::from(COULD_NOT_RUN)
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Results go to standard output; messages and progress go to standard error.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use anstyle::AnsiColor;
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+/// So many problems of a run are printed. The rest are counted.
+const MAX_PROBLEMS: u64 = 50;
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Whether a terminal would act on `c`, or reorder the text around it.
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text from the chain or from a file, made safe to print on one line.
+pub(crate) fn escaped(text: impl Display) -> String {
+    let mut safe = String::new();
+    for c in text.to_string().chars() {
+        if is_control(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    safe
+}
+
+pub(crate) fn message(label: &str, text: impl Display) {
+    let style = if label == "note" { AnsiColor::Cyan } else { AnsiColor::Red }.on_default().bold();
+    // With standard error closed there is nobody to tell.
+    BARS.suspend(|| writeln!(anstream::stderr(), "{style}{label}{style:#}: {}", escaped(text)).ok());
+}
+
+/// Prints a run's first problems, so that one bad block does not bury the summary.
+pub(crate) struct Problems {
+    count: AtomicU64,
+    where_to_look: &'static str,
+}
+
+impl Problems {
+    pub(crate) fn new(where_to_look: &'static str) -> Self {
+        Self { count: AtomicU64::new(0), where_to_look }
+    }
+
+    pub(crate) fn report(&self, label: &str, text: impl Display) {
+        match self.count.fetch_add(1, Ordering::Relaxed) {
+            ..MAX_PROBLEMS => message(label, text),
+            MAX_PROBLEMS => {
+                message("note", format_args!("further problems are not printed; {}", self.where_to_look))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A counter that shows on a terminal only, and leaves nothing behind.
+pub(crate) fn progress(doing: &str) -> ProgressBar {
+    let template = format!("{{spinner}} {doing}: {{human_pos}} transactions, {{per_sec:.0}} {{wide_msg}}");
+    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    let bar = BARS.add(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
+    bar.enable_steady_tick(Duration::from_millis(120));
+    bar
+}
+
+/// Standard output, for lines of JSON.
+pub(crate) struct JsonLines {
+    out: BufWriter<Stdout>,
+    is_terminal: bool,
+}
+
+impl JsonLines {
+    pub(crate) fn new() -> Self {
+        Self { out: BufWriter::new(io::stdout()), is_terminal: io::stdout().is_terminal() }
+    }
+
+    pub(crate) fn value(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
+        self.line(&serde_json::to_string(value)?)
+    }
+
+    pub(crate) fn line(&mut self, json: &str) -> io::Result<()> {
+        if !self.is_terminal {
+            return writeln!(self.out, "{json}");
+        }
+        // JSON escapes only the controls below U+0020. Escaping the others keeps its meaning.
+        let mut safe = String::with_capacity(json.len());
+        for c in json.chars() {
+            if is_control(c) {
+                write!(safe, "\\u{:04x}", u32::from(c)).map_err(io::Error::other)?
+            } else {
+                safe.push(c)
+            }
+        }
+        BARS.suspend(|| writeln!(self.out, "{safe}").and_then(|()| self.out.flush()))
+    }
+
+    pub(crate) fn finish(mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Prints a command's result: `value` with `--json`, else `text`.
+pub(crate) fn result(as_json: bool, value: &impl serde::Serialize, text: impl Display) -> io::Result<()> {
+    if !as_json {
+        return BARS.suspend(|| writeln!(anstream::stdout(), "{text}"));
+    }
+    let mut lines = JsonLines::new();
+    lines.value(value)?;
+    lines.finish()
+}

@@ -1,0 +1,116 @@
+//! The calls as a tree, with each one's logs in their place among its callees.
+
+use std::collections::HashMap;
+use std::fmt::{self, Formatter};
+
+use indicatif::HumanCount;
+use kb_sol_engine::internal::encode_base64;
+use kb_sol_engine::{ExtractionBundle, Instruction, InstructionPath, Log, LogKind, Outcome};
+
+use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, NAME, names};
+use crate::output::escaped;
+
+enum Item<'a> {
+    Call(&'a Instruction),
+    Log(&'a Log),
+}
+
+struct Tree<'a> {
+    bundle: &'a ExtractionBundle,
+    /// What is directly under each call, and under `None` the top level.
+    items: HashMap<Option<InstructionPath>, Vec<Item<'a>>>,
+}
+
+pub(super) fn write(f: &mut Formatter<'_>, bundle: &ExtractionBundle) -> fmt::Result {
+    let mut items: HashMap<_, Vec<_>> = HashMap::new();
+    let mut calls = bundle.instructions.iter().peekable();
+    for log in &bundle.logs {
+        let Some(path) = &log.instruction_path else { continue };
+        while let Some(call) = calls.next_if(|call| call.path <= *path) {
+            items.entry(call.path.parent()).or_default().push(Item::Call(call));
+        }
+        // The call's own line says what these say.
+        if !matches!(log.kind, LogKind::Invoke | LogKind::Success | LogKind::Consumed | LogKind::Return) {
+            items.entry(Some(path.clone())).or_default().push(Item::Log(log));
+        }
+    }
+    for call in calls {
+        items.entry(call.path.parent()).or_default().push(Item::Call(call));
+    }
+
+    writeln!(f, "\n{HEADING}Calls{HEADING:#}")?;
+    Tree { bundle, items }.write_under(f, None, "")?;
+
+    let mut unlinked = bundle.logs.iter().filter(|log| log.instruction_path.is_none()).peekable();
+    if unlinked.peek().is_some() {
+        writeln!(f, "\n{HEADING}Log lines that belong to no call for certain{HEADING:#}")?;
+    }
+    unlinked.try_for_each(|log| writeln!(f, "  {}", escaped(&log.text)))
+}
+
+impl Tree<'_> {
+    fn write_under(
+        &self,
+        f: &mut Formatter<'_>,
+        parent: Option<InstructionPath>,
+        indent: &str,
+    ) -> fmt::Result {
+        let items = self.items.get(&parent).map_or(&[][..], Vec::as_slice);
+        let last_call = items.iter().rposition(|item| matches!(item, Item::Call(_)));
+        for (position, item) in items.iter().enumerate() {
+            let rail = if Some(position) < last_call { "│  " } else { "   " };
+            match item {
+                Item::Log(log) => writeln!(f, "{DIM}{indent}{rail}{DIM:#}{}", log_text(log))?,
+                Item::Call(call) => {
+                    write!(
+                        f,
+                        "{DIM}{indent}{}{DIM:#}",
+                        if Some(position) == last_call { "└─ " } else { "├─ " }
+                    )?;
+                    self.write_call(f, call)?;
+                    self.write_under(f, Some(call.path.clone()), &format!("{indent}{rail}"))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write_call(&self, f: &mut Formatter<'_>, call: &Instruction) -> fmt::Result {
+        let (style, outcome) = match call.outcome {
+            Outcome::Succeeded => (GOOD, "✓"),
+            Outcome::Failed => (BAD, "✗ failed"),
+            Outcome::NotExecuted => (DIM, "· not executed"),
+            _ => (DOUBTFUL, "? outcome unknown"),
+        };
+        write!(
+            f,
+            "{} {NAME}{}{NAME:#} {style}{outcome}{style:#}",
+            call.path,
+            names::or_address(&call.program_id)
+        )?;
+        if let Some(units) = call.compute_units {
+            write!(f, " {DIM}{} CU{DIM:#}", HumanCount(units))?;
+        }
+        if let Some(data) = &call.return_data {
+            write!(f, " {DIM}returned {}{DIM:#}", encode_base64(data))?;
+        }
+        if call.stack_height.is_none() {
+            write!(f, " {DOUBTFUL}depth unknown{DOUBTFUL:#}")?;
+        }
+        if self.bundle.transaction.failed_path.as_ref() == Some(&call.path) {
+            write!(f, " {BAD}◀ the transaction failed here{BAD:#}")?;
+        }
+        writeln!(f)
+    }
+}
+
+fn log_text(log: &Log) -> String {
+    let text = escaped(&log.text);
+    match log.kind {
+        LogKind::Failed => format!("{BAD}{}{BAD:#}", text.splitn(3, ' ').last().unwrap_or_default()),
+        _ => format!(
+            "{DIM}{}{DIM:#}",
+            text.strip_prefix("Program ").filter(|_| log.kind != LogKind::Other).unwrap_or(&text)
+        ),
+    }
+}

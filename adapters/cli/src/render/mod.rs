@@ -1,0 +1,17 @@
+//! A transaction as people read it.
+
+mod amounts;
+mod call_tree;
+mod names;
+mod transaction;
+
+use anstyle::{AnsiColor, Style};
+
+pub(crate) use transaction::TransactionView;
+
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
+const NAME: Style = AnsiColor::Cyan.on_default().bold();
+const HEADING: Style = Style::new().bold();
