@@ -20,7 +20,7 @@ pub(crate) struct Fault {
     code: &'static str,
     cause: String,
     remedy: &'static str,
-    signature: Option<[u8; 64]>,
+    signature: Option<Box<Signature>>,
 }
 
 impl Fault {
@@ -104,12 +104,12 @@ impl Fault {
     }
 
     pub(crate) fn about(self, signature: Option<Signature>) -> Self {
-        Self { signature: signature.map(Into::into), ..self }
+        Self { signature: signature.map(Box::new), ..self }
     }
 
     pub(crate) fn refuse(self, input: &[u8], source: Source) -> Box<Refusal> {
         let Self { code, cause, remedy, signature } = self;
-        let signature = signature.map(Signature::from);
+        let signature = signature.map(|signature| *signature);
         let is_kept = code != TOO_LARGE && (1..=MAX_KEPT_BYTES).contains(&input.len());
         Box::new(
             RefusalFields {

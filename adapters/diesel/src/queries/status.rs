@@ -12,8 +12,8 @@ use crate::schema::{observations, quarantine, raw_transactions as raw};
 
 pub(crate) fn counts(conn: &mut Conn) -> QueryResult<StoreStatus> {
     let kinds = (raw::processing_state, raw::retention_state, raw::error_code);
-    let groups: Vec<((String, String, Option<String>), i64)> =
-        raw::table.group_by(kinds).select((kinds, count_star())).load(conn)?;
+    let groups = raw::table.group_by(kinds).select((kinds, count_star()));
+    let groups = groups.load::<((String, String, Option<String>), i64)>(conn)?;
     let observations =
         observations::table.group_by(observations::status).select((observations::status, count_star()));
     let quarantine =
