@@ -46,7 +46,7 @@ pub(crate) type Landed = (CanonicalTransaction, BlockContext);
 
 /// Reads an entry, or names what is wrong with it.
 pub(crate) fn read(json: &str, outer: Place) -> Result<Landed, Fault> {
-    match parse_json(json) {
+    match parse_json::<Entry<'_>>(json) {
         Ok(entry) => convert(entry, outer),
         Err((path, error)) => Err(diagnose(json, &path, &error)),
     }
@@ -68,18 +68,28 @@ fn diagnose(json: &str, path: &str, error: &serde_json::Error) -> Fault {
     fault.about(Signature::deserialize(&transaction["signatures"][0]).ok())
 }
 
-pub(crate) fn convert(entry: Entry<'_>, outer: Place) -> Result<Landed, Fault> {
-    let Entry { result, slot, block_time, transaction_index, version, transaction, meta } = entry;
-    let place = Place { slot, block_time, transaction_index }.or(outer);
-    let (signatures, message) = match (transaction, result) {
-        (Some(Transaction::Encoded(text, encoding)), _) => {
-            decode_wire(&decode("transaction", &text, &encoding)?)?
-        }
-        (Some(Transaction::Json(json)), _) => {
+/// Reads a sound `getTransaction` reply, or its result, in one pass.
+pub(crate) fn read_reply(json: &str, outer: Place) -> Option<Landed> {
+    let mut reply: Entry<'_, Option<Entry<'_>>> = serde_json::from_str(json).ok()?;
+    match reply.result.take().filter(|_| reply.transaction.is_none()) {
+        Some(result) => convert(result, place_of(&reply).or(outer)).ok(),
+        None => convert(reply, outer).ok(),
+    }
+}
+
+fn place_of<R>(entry: &Entry<'_, R>) -> Place {
+    Place { slot: entry.slot, block_time: entry.block_time, transaction_index: entry.transaction_index }
+}
+
+fn convert<R>(entry: Entry<'_, R>, outer: Place) -> Result<Landed, Fault> {
+    let place = place_of(&entry).or(outer);
+    let Entry { version, transaction, meta, .. } = entry;
+    let (signatures, message) = match transaction {
+        Some(Transaction::Encoded(text, encoding)) => decode_wire(&decode("transaction", &text, &encoding)?)?,
+        Some(Transaction::Json(json)) => {
             (json.signatures, message(json.message, version.map(|stated| stated.0))?)
         }
-        (None, Some(result)) => return convert(*result, place),
-        (None, None) => return Err(Fault::not_a_transaction("there is no transaction here")),
+        None => return Err(Fault::not_a_transaction("there is no transaction here")),
     };
 
     let signature = signatures.first().copied();

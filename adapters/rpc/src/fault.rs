@@ -32,8 +32,8 @@ impl Fault {
     }
 
     pub(crate) fn invalid_json(cause: impl Display) -> Self {
-        let remedy = "save the reply again, as JSON in UTF-8 or in UTF-16 with a byte order mark, and name it .gz or .zst \
-                      if it is compressed";
+        let remedy = "save it again as JSON, in UTF-8 or in UTF-16 with a byte order mark; \
+                      only a file named .gz or .zst may be compressed";
         Self::new(INVALID_JSON, cause, remedy)
     }
 

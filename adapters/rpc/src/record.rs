@@ -34,8 +34,7 @@ pub(crate) fn open(json: &str, mut source: Source, options: &ReadOptions, name: 
     let given = Place { slot: options.slot.map(U64), ..Place::default() };
     // Most records are a getTransaction reply or its result. Those need only one pass.
     if json.len() <= MAX_TRANSACTION_BYTES
-        && let Ok(entry) = serde_json::from_str(json)
-        && let Ok(landed) = entry::convert(entry, given)
+        && let Some(landed) = entry::read_reply(json, given)
     {
         source.method = Some("getTransaction".into());
         return Opened::One(finish(Ok((landed, options.commitment)), json, source));

@@ -11,12 +11,11 @@ use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-/// A `getTransaction` reply or its result, or an entry of a block.
+/// A `getTransaction` result or an entry of a block. With an entry for `R`, it can be the whole reply too.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a transaction with its meta")]
-pub(crate) struct Entry<'a> {
-    #[serde(borrow)]
-    pub(crate) result: Option<Box<Entry<'a>>>,
+pub(crate) struct Entry<'a, R = Option<IgnoredAny>> {
+    pub(crate) result: R,
     pub(crate) slot: Option<U64>,
     pub(crate) block_time: Option<U64>,
     pub(crate) transaction_index: Option<U64>,

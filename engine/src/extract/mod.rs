@@ -100,6 +100,6 @@ fn same_length(path: &str, found: usize, expected: usize, of_what: &str) -> Resu
     Err(DocumentError::new(
         ErrorCode::LengthMismatch,
         path,
-        format!("{found} items for {expected} {of_what}"),
+        format!("the length is {found}, and the number of {of_what} is {expected}"),
     ))
 }

@@ -136,15 +136,20 @@ impl<'r> Scanner<'r> {
 
     /// The length of the object that the window starts with, or why it has no end.
     fn object_end(&mut self) -> Result<usize, &'static str> {
-        let (mut at, mut depth, mut in_string, mut previous) = (0, 0, false, b',');
+        let (mut at, mut depth, mut previous) = (0, 0, b',');
+        let (mut in_string, mut is_escaped) = (false, false);
         loop {
             let bytes = self.window.bytes();
             while at < bytes.len() {
                 if in_string {
+                    // What follows a backslash is passed over, unless the line was cut there.
+                    if std::mem::take(&mut is_escaped) && bytes[at] != b'\n' {
+                        at += 1;
+                    }
                     at += memchr::memchr3(b'"', b'\\', b'\n', &bytes[at..]).unwrap_or(bytes.len() - at);
                     match bytes.get(at) {
                         Some(b'"') => (in_string, at) = (false, at + 1),
-                        Some(b'\\') => at += 2,
+                        Some(b'\\') => (is_escaped, at) = (true, at + 1),
                         Some(_) => return Err("a line ends inside a string"),
                         None => {}
                     }
