@@ -253,7 +253,7 @@ CREATE INDEX ix_kb_sol_core_balance_changes_post_owner
 CREATE VIEW kb_sol_core_calls AS
 SELECT
     c.signature,
-    c.slot,
+    t.slot,
     t.block_time,
     t.transaction_index,
     t.status AS transaction_status,
@@ -278,11 +278,11 @@ SELECT
     ) AS own_compute_units,
     c.return_data
 FROM (
-    SELECT signature, slot, instruction_path, NULL AS parent_path, CAST(1 AS INTEGER) AS stack_height,
+    SELECT signature, instruction_path, NULL AS parent_path, CAST(1 AS INTEGER) AS stack_height,
         execution_index, program_id, account_indexes, data, outcome, compute_units, return_data
     FROM kb_sol_core_instructions
     UNION ALL
-    SELECT signature, slot, instruction_path, parent_path, stack_height,
+    SELECT signature, instruction_path, parent_path, stack_height,
         execution_index, program_id, account_indexes, data, outcome, compute_units, return_data
     FROM kb_sol_core_inner_instructions
 ) c
@@ -290,9 +290,9 @@ JOIN kb_sol_core_transactions t ON t.signature = c.signature;
 
 -- Each branch takes its owner straight from an indexed column, so that a filter on it stays fast.
 CREATE VIEW kb_sol_core_owner_activity AS
-SELECT a.signature, a.slot, t.block_time, t.transaction_index, a.owner, a.component, a.mint, a.decimals, a.delta
+SELECT a.signature, t.slot, t.block_time, t.transaction_index, a.owner, a.component, a.mint, a.decimals, a.delta
 FROM (
-    SELECT k.signature, k.slot, k.pubkey AS owner, 'fee' AS component, NULL AS mint, 9 AS decimals,
+    SELECT k.signature, k.pubkey AS owner, 'fee' AS component, NULL AS mint, 9 AS decimals,
         -CAST(p.fee AS NUMERIC) AS delta
     FROM kb_sol_core_account_keys k
     JOIN kb_sol_core_transactions p ON p.signature = k.signature
@@ -300,7 +300,7 @@ FROM (
 
     UNION ALL
     -- Lamports outside token accounts, without the fee.
-    SELECT k.signature, k.slot, k.pubkey, 'sol', NULL, 9,
+    SELECT k.signature, k.pubkey, 'sol', NULL, 9,
         COALESCE(CAST(n.delta AS NUMERIC), 0) + CASE WHEN k.account_index = 0 THEN CAST(p.fee AS NUMERIC) ELSE 0 END
     FROM kb_sol_core_account_keys k
     JOIN kb_sol_core_transactions p ON p.signature = k.signature
@@ -313,20 +313,20 @@ FROM (
 
     UNION ALL
     -- The owner afterwards. One that took the account over gains all that is in it.
-    SELECT signature, slot, post_owner, 'token', mint, decimals,
+    SELECT signature, post_owner, 'token', mint, decimals,
         CASE WHEN pre_owner <> post_owner THEN CAST(post_amount AS NUMERIC) ELSE CAST(delta AS NUMERIC) END
     FROM kb_sol_core_balance_changes
     WHERE kind <> 'native' AND post_amount IS NOT NULL
 
     UNION ALL
     -- The owner before, if it closed the account or gave it away.
-    SELECT signature, slot, pre_owner, 'token', mint, decimals, -CAST(pre_amount AS NUMERIC)
+    SELECT signature, pre_owner, 'token', mint, decimals, -CAST(pre_amount AS NUMERIC)
     FROM kb_sol_core_balance_changes
     WHERE kind <> 'native' AND (post_amount IS NULL OR pre_owner <> post_owner)
 
     UNION ALL
     -- The lamports of a token account, without those that its wrapped SOL already counts.
-    SELECT b.signature, b.slot, b.post_owner, 'rent', NULL, 9, (
+    SELECT b.signature, b.post_owner, 'rent', NULL, 9, (
         SELECT SUM(CASE WHEN s.kind = 'native' THEN CAST(s.delta AS NUMERIC) ELSE -CAST(s.delta AS NUMERIC) END)
         FROM kb_sol_core_balance_changes s
         WHERE s.signature = b.signature AND s.account_index = b.account_index AND (
@@ -339,7 +339,7 @@ FROM (
 
     UNION ALL
     -- The same for a closed one, unless it was opened again and so is counted above.
-    SELECT b.signature, b.slot, b.pre_owner, 'rent', NULL, 9, (
+    SELECT b.signature, b.pre_owner, 'rent', NULL, 9, (
         SELECT SUM(CASE WHEN s.kind = 'native' THEN CAST(s.delta AS NUMERIC) ELSE -CAST(s.delta AS NUMERIC) END)
         FROM kb_sol_core_balance_changes s
         WHERE s.signature = b.signature AND s.account_index = b.account_index AND (

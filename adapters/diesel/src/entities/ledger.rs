@@ -6,7 +6,7 @@ use diesel::prelude::*;
 use kb_sol_engine::Diagnostic;
 use kb_sol_engine::internal::{EXTRACTOR_NAME, ExtractionState, LedgerEntry, LedgerStatus, Stage};
 
-use super::{Result, free_text, parse, store};
+use super::{Result, free_text, parse, stamp_hash, store};
 use crate::schema::ledger;
 
 #[derive(Queryable, Selectable)]
@@ -22,8 +22,8 @@ pub(crate) struct LedgerRow {
 impl LedgerRow {
     pub(crate) fn load(&self) -> Result<LedgerEntry> {
         Ok(LedgerEntry {
-            processor_version: parse(&self.processor_version)?,
-            input_hash: parse(&self.input_hash)?,
+            processor_version: self.processor_version.parse().unwrap_or(0),
+            input_hash: stamp_hash(&self.input_hash),
             status: parse(&self.status)?,
         })
     }

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use kb_sol_engine::{BlockContext, StoreError};
+use kb_sol_engine::{BlockContext, Digest, StoreError};
 
 use crate::error::{corrupt, rejected};
 
@@ -29,6 +29,12 @@ fn load<T: TryFrom<N>, N: Copy + Display>(number: N) -> Result<T> {
 
 fn parse<T: FromStr<Err: Display>>(text: impl AsRef<str>) -> Result<T> {
     text.as_ref().parse().map_err(corrupt)
+}
+
+/// The hash that a graph or a ledger row was made from. A damaged one must not stop the extraction that would
+/// replace it, so it reads as a hash that no document has.
+fn stamp_hash(text: &str) -> Digest {
+    text.parse().unwrap_or_else(|_| Digest::of(text))
 }
 
 /// PostgreSQL's TEXT cannot hold NUL.

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use diesel::prelude::*;
 use diesel::sql_types::Text;
 use kb_sol_engine::internal::ExtractionState;
-use kb_sol_engine::{Digest, Signature, StoreError};
+use kb_sol_engine::{Signature, StoreError};
 
 use super::ledger::LedgerRow;
 use super::raw::RawRow;
-use super::{Result, load, parse};
+use super::{Result, load, stamp_hash};
 
 #[derive(QueryableByName)]
 pub(crate) struct Name {
@@ -39,9 +39,7 @@ pub(crate) fn join_states(
         let state = ExtractionState {
             raw: row.load(entry.map_or(0, |entry| entry.attempt_count))?,
             ledger: entry.map(|entry| entry.load()).transpose()?,
-            // A graph with a damaged stamp is no extractor's, and so is due to be replaced.
-            graph: graph
-                .map(|(version, hash)| (load(*version).unwrap_or(0), parse(hash).unwrap_or(Digest::of("")))),
+            graph: graph.map(|(version, hash)| (load(*version).unwrap_or(0), stamp_hash(hash))),
         };
         Ok((state.raw.signature, StateRow { raw_id: row.id, state }))
     };

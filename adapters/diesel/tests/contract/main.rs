@@ -1,0 +1,97 @@
+//! What the store promises, on both backends.
+
+mod atomicity;
+mod concurrency;
+mod extraction;
+mod ingest;
+mod lent;
+mod model;
+mod reads;
+mod schema;
+mod selection;
+mod views;
+
+use kb_sol_diesel::Store;
+use kb_sol_engine::{
+    Attempt, CoreExtractionSelectionFilter as Filter, CoreExtractionStore, ExtractionBundle,
+    ExtractionReport, IngestOptions, Input, ObservationStatus, RawTransaction, Sighting, Signature,
+    run_core_extraction,
+};
+use kb_sol_rpc::{ReadOptions, Reader, read_json};
+use kb_sol_testkit::builder::{Tx, key, signature};
+use kb_sol_testkit::databases::{LEDGER, TestDatabase};
+use serde_json::json;
+
+fn open(db: &TestDatabase) -> Store<'static> {
+    Store::open(&db.url).unwrap()
+}
+
+fn seen(tx: &Tx) -> Sighting {
+    read_json(&tx.json(), &ReadOptions::default()).remove(0).unwrap()
+}
+
+fn sample() -> Vec<Input> {
+    Reader::open(kb_sol_testkit::sample_path(), ReadOptions::default()).unwrap().collect()
+}
+
+fn sig(n: u32) -> Signature {
+    signature(n).parse().unwrap()
+}
+
+fn put(store: &Store<'_>, txs: &[Tx]) -> Vec<ObservationStatus> {
+    put_with(store, txs.iter().map(seen), false)
+}
+
+fn put_with(
+    store: &Store<'_>,
+    sightings: impl IntoIterator<Item = Sighting>,
+    replace: bool,
+) -> Vec<ObservationStatus> {
+    let mut options = IngestOptions::default();
+    options.replace = replace;
+    kb_sol_engine::ingest(store, &sightings.into_iter().map(Ok).collect::<Vec<_>>(), options).unwrap()
+}
+
+fn attempt(processor_version: u32, force: bool) -> Attempt {
+    let mut attempt = Attempt::default();
+    (attempt.processor_version, attempt.force) = (processor_version, force);
+    attempt
+}
+
+fn outstanding(version: u32) -> Filter {
+    let mut filter = Filter::default();
+    filter.outstanding_for = Some(version);
+    filter
+}
+
+fn extract(store: &Store<'_>) -> ExtractionReport {
+    run_core_extraction(store, Filter::outstanding(), Attempt::default()).unwrap()
+}
+
+fn listed(store: &Store<'_>, n: u32) -> RawTransaction {
+    store.list_raw_transactions_for_core_extraction(&Filter::of_signatures([sig(n)])).unwrap().remove(0)
+}
+
+fn bundle(tx: &Tx) -> ExtractionBundle {
+    seen(tx).transaction.extract().unwrap()
+}
+
+/// Each ledger row as `version status attempts`, in signature order.
+fn ledger(db: &TestDatabase) -> Vec<String> {
+    db.column(&format!(
+        "SELECT processor_version || ' ' || status || ' ' || attempt_count FROM {LEDGER} ORDER BY signature"
+    ))
+}
+
+/// A transaction that uses a lookup table. Without its loaded key it cannot be extracted.
+fn with_lookup(n: u32, has_loaded_key: bool) -> Tx {
+    let lookups = json!([{"accountKey": key(30), "writableIndexes": [], "readonlyIndexes": [0]}]);
+    Tx::full(n)
+        .with("/transaction/message/addressTableLookups", lookups)
+        .with(
+            "/meta/loadedAddresses",
+            json!(has_loaded_key.then(|| json!({"writable": [], "readonly": [key(40)]}))),
+        )
+        .push("/meta/preBalances", 1)
+        .push("/meta/postBalances", 1)
+}
