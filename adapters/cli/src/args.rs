@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
-use kb_sol_engine::{CoreExtractionSelectionFilter, ProcessingState, Pubkey, Signature};
+use kb_sol_engine::{Commitment, CoreExtractionSelectionFilter, ProcessingState, Pubkey, Signature};
+use kb_sol_rpc::ReadOptions;
 
 /// Keeps one canonical copy of each Solana transaction, and turns it into rows.
 #[derive(Parser)]
@@ -72,10 +73,19 @@ pub(crate) struct Files {
     pub(crate) slot: Option<u64>,
 }
 
+impl Files {
+    pub(crate) fn options(&self) -> ReadOptions {
+        self.slot.into_iter().fold(ReadOptions::default(), ReadOptions::with_slot)
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Ingest {
     #[command(flatten)]
     pub(crate) files: Files,
+    /// How sure the source was: processed, confirmed or finalized. An export keeps its own
+    #[arg(long, value_name = "C", default_value = "confirmed")]
+    pub(crate) commitment: Commitment,
     /// Only store; leave the transactions pending
     #[arg(long)]
     pub(crate) no_extract: bool,
@@ -155,6 +165,9 @@ pub(crate) struct Selection {
     /// Calling this program at any depth; finds only what was already extracted
     #[arg(long, value_name = "ID")]
     program: Option<Pubkey>,
+    /// Having this key; finds only what was already extracted
+    #[arg(long, value_name = "KEY")]
+    account: Option<Pubkey>,
     /// At most this many, lowest slots first
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
@@ -162,7 +175,10 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub(crate) fn has_condition(&self) -> bool {
-        !self.signature.is_empty() || self.slots.is_some() || self.state.is_some() || self.program.is_some()
+        !self.signature.is_empty()
+            || self.slots.is_some()
+            || self.state.is_some()
+            || self.program.or(self.account).is_some()
     }
 
     pub(crate) fn filter(&self) -> CoreExtractionSelectionFilter {
@@ -171,6 +187,7 @@ impl Selection {
         filter.slots = self.slots.clone();
         filter.state = self.state;
         filter.program_id = self.program;
+        filter.account = self.account;
         filter.limit = self.limit;
         filter
     }

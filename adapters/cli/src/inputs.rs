@@ -15,7 +15,7 @@ const JSON_EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "gz", "zst"];
 /// Lists every file first, so that a mistyped path stops the command before it has done anything.
 pub(crate) fn read(
     paths: &[PathBuf],
-    slot: Option<u64>,
+    options: ReadOptions,
 ) -> Result<impl Iterator<Item = Result<Input>> + Send + use<>> {
     let mut files = Vec::new();
     for path in paths {
@@ -25,7 +25,6 @@ pub(crate) fn read(
             files.extend(files_in(path)?);
         }
     }
-    let options = slot.into_iter().fold(ReadOptions::default(), ReadOptions::with_slot);
     Ok(files.into_iter().flat_map(move |path| {
         let (reader, error) = match open(&path, options.clone()) {
             Ok(reader) => (Some(reader), None),
@@ -64,7 +63,10 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         let (folder, known) = (folder.display(), JSON_EXTENSIONS.join(", ."));
         output::message(
             "note",
-            format_args!("{folder}: files named .{known}: {}; others, left out: {others}", files.len()),
+            format_args!(
+                "{folder}: reading {} files and leaving out {others} not named .{known}",
+                files.len()
+            ),
         );
     }
     Ok(files)

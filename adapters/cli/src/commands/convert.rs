@@ -41,11 +41,11 @@ pub(super) fn each_bundle(
 /// `handle` says whether all went well with the sighting.
 fn each_sighting(files: &Files, mut handle: impl FnMut(Sighting) -> Result<bool>) -> Result<Exit> {
     let mut failures = 0;
-    for input in inputs::read(&files.paths, files.slot)? {
-        match input? {
+    for input in inputs::read(&files.paths, files.options())? {
+        match input.and_then(|input| Ok(input?)) {
             Ok(sighting) => failures += u64::from(!handle(sighting)?),
             Err(refusal) => {
-                output::message("refused", refusal);
+                output::message("refused", format_args!("{refusal:#}"));
                 failures += 1;
             }
         }

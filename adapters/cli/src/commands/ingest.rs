@@ -22,7 +22,7 @@ use crate::{Exit, inputs, interrupt};
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
 pub(super) fn run(global: &Global, args: Ingest) -> Result<Exit> {
-    let inputs = inputs::read(&args.files.paths, args.files.slot)?;
+    let inputs = inputs::read(&args.files.paths, args.files.options().with_commitment(args.commitment))?;
     let store = Store::open(&global.database)?;
     interrupt::install()?;
 

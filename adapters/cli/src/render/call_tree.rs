@@ -24,13 +24,18 @@ struct Tree<'a> {
 pub(super) fn write(f: &mut Formatter<'_>, bundle: &ExtractionBundle) -> fmt::Result {
     let mut items: HashMap<_, Vec<_>> = HashMap::new();
     let mut calls = bundle.instructions.iter().peekable();
+    let mut last_failure = None;
     for log in &bundle.logs {
         let Some(path) = &log.instruction_path else { continue };
         while let Some(call) = calls.next_if(|call| call.path <= *path) {
             items.entry(call.path.parent()).or_default().push(Item::Call(call));
         }
-        // The call's own line says what these say.
-        if !matches!(log.kind, LogKind::Invoke | LogKind::Success | LogKind::Consumed | LogKind::Return) {
+        // Each caller repeats its callee's failure, and the call's own line says what the other frame lines say.
+        let is_repeat =
+            log.kind == LogKind::Failed && last_failure.replace(failure(log)) == Some(failure(log));
+        if !is_repeat
+            && !matches!(log.kind, LogKind::Invoke | LogKind::Success | LogKind::Consumed | LogKind::Return)
+        {
             items.entry(Some(path.clone())).or_default().push(Item::Log(log));
         }
     }
@@ -107,10 +112,15 @@ impl Tree<'_> {
 fn log_text(log: &Log) -> String {
     let text = escaped(&log.text);
     match log.kind {
-        LogKind::Failed => format!("{BAD}{}{BAD:#}", text.splitn(3, ' ').last().unwrap_or_default()),
+        LogKind::Failed => format!("{BAD}{}{BAD:#}", escaped(failure(log))),
         _ => format!(
             "{DIM}{}{DIM:#}",
             text.strip_prefix("Program ").filter(|_| log.kind != LogKind::Other).unwrap_or(&text)
         ),
     }
+}
+
+/// A `failed` line without its program.
+fn failure(log: &Log) -> &str {
+    log.text.splitn(3, ' ').last().unwrap_or_default()
 }

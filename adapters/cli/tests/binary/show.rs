@@ -1,0 +1,48 @@
+use kb_sol_testkit::builder::{Tx, signature};
+use kb_sol_testkit::databases::TestDatabase;
+use kb_sol_testkit::sample;
+
+use crate::{command, feed, run, run_on};
+
+#[test]
+fn the_tree_has_names_outcomes_units_logs_and_the_failing_call() {
+    let out = run_on(&TestDatabase::sqlite(), &["show", "-"], &sample()[28].to_string()).exits(0).out;
+    let calls = "\
+Calls
+├─ 0 Associated Token Account ✓ 13,517 CU
+│  │  log: Create
+│  ├─ 0.0 SPL Token ✓ 183 CU returned pQAAAAAAAAA=
+│  ├─ 0.1 System ✓
+│  │  log: Initialize the associated token account
+│  ├─ 0.2 SPL Token ✓ 38 CU
+│  └─ 0.3 SPL Token ✓ 235 CU
+└─ 1 Re1ay11111111111111111111111111111111111111 ✗ failed
+   └─ 1.0 SPL Token ✗ failed 193 CU ◀ the transaction failed here
+         log: Error: insufficient funds
+";
+    assert!(out.contains(calls) && out.contains("-0.000005 SOL"), "{out}");
+}
+
+#[test]
+fn a_stored_transaction_shows_as_its_file_does_whether_or_not_it_is_extracted() {
+    let (db, json) = (TestDatabase::sqlite(), Tx::full(1).json());
+    let from_file = run_on(&db, &["show", "-"], &json).exits(0).out;
+    assert!(from_file.contains("0.00001 → 0.000007"), "{from_file}");
+    run_on(&db, &["ingest", "--no-extract", "-"], &json).exits(0);
+    assert_eq!(run(&db, &["show", &signature(1)]).exits(0).out, from_file);
+    run(&db, &["extract"]).exits(0);
+    assert_eq!(run(&db, &["show", &signature(1)]).exits(0).out, from_file);
+    run(&db, &["show", &signature(2)]).exits(1).says("is not in the database");
+}
+
+#[test]
+fn text_from_the_chain_cannot_drive_the_terminal() {
+    let hostile = "Program log: \u{1b}]0;title\u{7}\r\n\u{9b}2J\u{202e}";
+    let tx =
+        Tx::full(1).logs(&["5 invoke [1]", hostile, "Log truncated", hostile]).with("/meta/err", hostile);
+    let mut coloured = command("", &["show", "-"]);
+    coloured.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR");
+    let out = feed(coloured, &tx.json()).exits(0).out;
+    assert!(out.contains("\u{1b}[31m") && out.contains(r"\u{1b}]0;title\u{7}\r\n\u{9b}2J\u{202e}"), "{out}");
+    assert!(!out.contains(['\u{7}', '\r', '\u{9b}', '\u{202e}']) && !out.contains("\u{1b}]"), "{out:?}");
+}
