@@ -1,6 +1,7 @@
 //! Files and streams of records.
 
 mod scanner;
+mod uninterrupted;
 mod window;
 
 use std::fs::File;
@@ -16,6 +17,7 @@ use crate::fault::{Fault, is_foreign};
 use crate::options::NameHint;
 use crate::record::{self, Block, Opened};
 use scanner::{Record, Scanner};
+use uninterrupted::Uninterrupted;
 
 /// After this many records in a row that are about no transaction, the file is taken to be something else.
 const MAX_FOREIGN_RUN: usize = 1000;
@@ -46,7 +48,8 @@ pub struct Reader<'r> {
 impl<'r> Reader<'r> {
     /// Reads uncompressed text. `name` stands for it in messages and observations.
     pub fn new(text: impl Read + Send + 'r, name: impl Into<String>, options: ReadOptions) -> Self {
-        let utf8 = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(text);
+        let utf8 =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(Uninterrupted(text));
         let (scanner, hint) = (Scanner::new(Box::new(utf8)), NameHint::default());
         Self { scanner, name: name.into(), hint, options, block: None, is_first: true, foreign_run: 0 }
     }

@@ -1,6 +1,6 @@
 //! The part of a stream that has been read and not yet consumed, and where it lies in the file.
 
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 
 const CHUNK: usize = 64 * 1024;
 
@@ -37,10 +37,9 @@ impl<'r> Window<'r> {
         }
         self.buffer.resize(len + CHUNK, 0);
         let mut count = 0;
-        while count == 0 && !self.has_ended {
+        if !self.has_ended {
             match self.input.read(&mut self.buffer[len..]) {
                 Ok(read) => (count, self.has_ended) = (read, read == 0),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => (self.error, self.has_ended) = (Some(error.to_string()), true),
             }
         }
