@@ -1,6 +1,7 @@
 //! How bytes and large integers are spelled in JSON.
 
 use std::fmt;
+use std::str::FromStr;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
@@ -41,6 +42,11 @@ pub fn decode_base64(text: &str) -> Result<Vec<u8>, ParseError> {
 /// Encodes as standard, padded base64.
 pub fn encode_base64(bytes: &[u8]) -> String {
     BASE64_STANDARD.encode(bytes)
+}
+
+/// Reads an unsigned integer as `Display` writes it. `str::parse` also takes `+1` and `01`.
+pub(crate) fn parse_plain<T: FromStr>(digits: &str) -> Option<T> {
+    matches!(digits.as_bytes(), [b'0'] | [b'1'..=b'9', ..]).then(|| digits.parse().ok())?
 }
 
 /// Deserializes a string through `parse`, without allocating it.

@@ -41,7 +41,9 @@ impl FromStr for Digest {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        const_hex::decode_to_array(text).map(Self).map_err(|_| ParseError::expected(EXPECTING))
+        // const_hex also takes the digits with `0x` before them.
+        let bytes = const_hex::decode_to_array(text).ok().filter(|_| text.len() == 64);
+        bytes.map(Self).ok_or(ParseError::expected(EXPECTING))
     }
 }
 

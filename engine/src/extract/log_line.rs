@@ -4,7 +4,7 @@
 
 use super::bundle::LogKind;
 use crate::canonical::LogText;
-use crate::codec::UNSAFE_INTEGER;
+use crate::codec::{UNSAFE_INTEGER, parse_plain};
 
 pub(super) enum Line<'a> {
     /// A line about the frame of `program`, which is not yet known to be a valid id.
@@ -57,11 +57,11 @@ fn event(text: &str) -> Option<Event<'_>> {
     if text == "success" {
         Some(Event::Success)
     } else if let Some(rest) = text.strip_prefix("invoke [") {
-        Some(Event::Invoke { height: rest.strip_suffix(']')?.parse().ok()? })
+        Some(Event::Invoke { height: parse_plain(rest.strip_suffix(']')?)? })
     } else if let Some(rest) = text.strip_prefix("consumed ") {
         let (units, rest) = rest.strip_suffix(" compute units")?.split_once(' ')?;
-        rest.strip_prefix("of ")?.parse::<u64>().ok()?;
-        Some(Event::Consumed { units: units.parse().ok().filter(|units| *units < UNSAFE_INTEGER)? })
+        parse_plain::<u64>(rest.strip_prefix("of ")?)?;
+        Some(Event::Consumed { units: parse_plain(units).filter(|units| *units < UNSAFE_INTEGER)? })
     } else {
         text.starts_with("failed: ").then_some(Event::Failed)
     }

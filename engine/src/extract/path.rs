@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::ParseError;
+use crate::codec::parse_plain;
 
 /// A zero-based, dotted position: `2` is the third top-level instruction, and `2.0` its first call.
 ///
@@ -57,9 +58,7 @@ impl FromStr for InstructionPath {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let is_position =
-            |digits: &str| digits.parse::<u16>().is_ok_and(|n| itoa::Buffer::new().format(n) == digits);
-        if text.split('.').all(is_position) {
+        if text.split('.').all(|digits| parse_plain::<u16>(digits).is_some()) {
             Ok(Self(text.into()))
         } else {
             Err(ParseError::expected("an instruction path such as 2.0.1"))
