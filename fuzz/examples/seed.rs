@@ -1,0 +1,70 @@
+//! Fills `corpus/<target>/` from the sample, the test kit and the regression inputs.
+
+use std::fs;
+
+use kb_sol_engine::Digest;
+use kb_sol_engine::internal::{decode_base64, export_line};
+use kb_sol_rpc::{ReadOptions, read_json};
+use kb_sol_testkit::builder::Tx;
+use kb_sol_testkit::execution::{Execution, encoded};
+use kb_sol_testkit::{files_under, repository, sample};
+use serde_json::{Value, json};
+
+fn main() {
+    for (target, _) in kb_sol_fuzz::TARGETS {
+        for file in files_under(&repository(&format!("fuzz/regressions/{target}"))) {
+            save(target, fs::read(file).expect("the input is readable"));
+        }
+    }
+    sample().iter().for_each(save_reply);
+    save_envelopes(&Tx::full(1).0);
+
+    for n in 0..60 {
+        let rolls: Vec<_> = (0..n / 2).flat_map(|block| *Digest::of([n, block]).as_bytes()).collect();
+        let count = n % 16;
+        save("transaction", [&[count], &Digest::of([n]).as_bytes()[..count.into()], &rolls].concat());
+
+        let reply = Execution::from_rolls(&rolls).reply;
+        let binary = encoded(&reply, "base64");
+        let text = binary["transaction"][0].as_str().expect("it is text");
+        save("wire", decode_base64(text).expect("it is base64"));
+        save_reply(if n % 2 == 0 { &reply } else { &binary });
+    }
+}
+
+fn save_reply(reply: &Value) {
+    let sighting = read_json(&reply.to_string(), &ReadOptions::default()).remove(0).expect("it is valid");
+    let transaction = &sighting.transaction;
+    save("reader", reply.to_string());
+    save("document", transaction.to_json());
+    save("text", format!("{}\n{}", transaction.signature(), transaction.hash()));
+    let lines = reply["meta"]["logMessages"].as_array().into_iter().flatten();
+    save("text", lines.flat_map(Value::as_str).collect::<Vec<_>>().join("\n"));
+}
+
+fn save_envelopes(reply: &Value) {
+    let sighting = read_json(&reply.to_string(), &ReadOptions::default()).remove(0).expect("it is valid");
+    let entry = json!({"transaction": reply["transaction"], "meta": reply["meta"]});
+    let block = json!({"parentSlot": 99, "blockTime": 1_700_000_000, "transactions": [entry]});
+    let line = json!({"jsonrpc": "2.0", "id": 1, "result": reply}).to_string();
+    for file in [
+        json!({"slot": 100, "result": block}).to_string(),
+        json!({"params": {"result": {"value": {"slot": 100, "err": null, "block": block}}}}).to_string(),
+        json!({"params": {"result": {"slot": 100, "transactionIndex": 3, "transaction": entry}}}).to_string(),
+        encoded(reply, "base58").to_string(),
+        format!("{:#}", json!([reply])),
+        format!("\u{feff}{line}\r\n{line}"),
+        sighting.transaction.to_json(),
+        export_line(&sighting.transaction, sighting.commitment, sighting.context),
+    ] {
+        save("reader", file);
+    }
+    let utf16 = format!("\u{feff}{line}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    save("reader", utf16);
+}
+
+fn save(target: &str, input: impl AsRef<[u8]>) {
+    let folder = repository(&format!("fuzz/corpus/{target}"));
+    fs::create_dir_all(&folder).expect("the corpus folder can be made");
+    fs::write(folder.join(Digest::of(&input).to_string()), input).expect("the corpus is writable");
+}

@@ -1,0 +1,22 @@
+//! The body of each fuzz target. A `check` panics if kb-sol breaks a promise on its input.
+
+pub mod document;
+pub mod reader;
+pub mod text;
+pub mod transaction;
+pub mod wire;
+
+mod invariants;
+mod mutation;
+
+/// A target's body.
+pub type Check = fn(&[u8]);
+
+/// Every target, in the order of their names.
+pub const TARGETS: [(&str, Check); 5] = [
+    ("document", document::check),
+    ("reader", reader::check),
+    ("text", text::check),
+    ("transaction", transaction::check),
+    ("wire", wire::check),
+];
