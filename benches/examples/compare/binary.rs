@@ -1,0 +1,57 @@
+//! Runs `kb-sol` as a user does.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use kb_sol_testkit::databases::TestDatabase;
+use serde_json::Value;
+
+use crate::setup::program;
+
+const MEMORY_POLL: Duration = Duration::from_millis(20);
+
+pub(crate) struct Run {
+    pub(crate) seconds: f64,
+    /// The most resident memory that it had, if the system has `/proc`.
+    pub(crate) peak_bytes: Option<u64>,
+    summary: Value,
+}
+
+impl Run {
+    /// A run that did less than the whole job must not pass for a fast one.
+    pub(crate) fn having(self, pointer: &str, count: usize) -> Self {
+        assert_eq!(self.summary.pointer(pointer), Some(&count.into()), "{pointer} in {}", self.summary);
+        self
+    }
+}
+
+pub(crate) fn ingest(database: &TestDatabase, file: &Path, flags: &[&str]) -> Run {
+    kb_sol(database, &[&["ingest", file.to_str().expect("the path is UTF-8")], flags].concat())
+}
+
+pub(crate) fn kb_sol(database: &TestDatabase, arguments: &[&str]) -> Run {
+    let mut command = Command::new(program("KB_SOL_BINARY"));
+    command.args(["--json", "--database", &database.url]).args(arguments);
+    let start = Instant::now();
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("kb-sol was built");
+    let process = child.id();
+    let watcher = std::thread::spawn(move || {
+        std::iter::from_fn(|| peak_so_far(process)).inspect(|_| std::thread::sleep(MEMORY_POLL)).last()
+    });
+    let output = child.wait_with_output().expect("kb-sol was started");
+    let seconds = start.elapsed().as_secs_f64();
+    assert!(output.status.success(), "kb-sol {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Run {
+        seconds,
+        peak_bytes: watcher.join().expect("the watcher does not panic"),
+        summary: serde_json::from_slice(&output.stdout).expect("the summary is JSON"),
+    }
+}
+
+/// The kernel keeps the high-water mark, so a spike between two polls is not missed.
+fn peak_so_far(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
+    Some(kibibytes.trim().parse::<u64>().ok()? * 1024)
+}

@@ -1,0 +1,44 @@
+//! The measurements of `scripts/compare`, which builds the programs that they run.
+
+mod binary;
+mod carbon;
+mod copy;
+mod extraction;
+mod figures;
+mod growth;
+mod setup;
+
+use std::cell::LazyCell;
+use std::process::ExitCode;
+
+use setup::Setup;
+
+fn main() -> ExitCode {
+    let asked: Vec<_> = std::env::args().skip(1).collect();
+    let is_asked = |name: &str| asked.is_empty() || asked.iter().any(|asked| asked == name);
+
+    let setup = LazyCell::new(Setup::new);
+    let engine = LazyCell::new(|| carbon::measure(&setup));
+    let sides = extraction::Sides { copy: is_asked("extract_vs_copy"), two_jobs: is_asked("jobs2_vs_jobs1") };
+    let extraction = LazyCell::new(|| extraction::measure(&setup, sides));
+    let growth = LazyCell::new(|| growth::measure(&setup, is_asked("memory_10x")));
+    let ratios: [(&str, &dyn Fn() -> f64); 7] = [
+        ("rpc_vs_carbon", &|| engine.carbon / engine.reply),
+        ("canonical_vs_carbon", &|| engine.carbon / engine.document),
+        ("extract_vs_copy", &|| extraction.copy / extraction.one_job),
+        ("jobs2_vs_jobs1", &|| extraction.one_job / extraction.two_jobs),
+        ("skip_vs_extract", &|| extraction.one_job / extraction.skip),
+        ("time_10x", &|| growth.time),
+        ("memory_10x", &|| growth.memory),
+    ];
+
+    let names = ratios.map(|(name, _)| name);
+    if let Some(unknown) = asked.iter().find(|name| !names.contains(&name.as_str())) {
+        eprintln!("{unknown} is not one of: {}", names.join(" "));
+        return ExitCode::from(2);
+    }
+    for (name, ratio) in ratios.into_iter().filter(|(name, _)| is_asked(name)) {
+        println!("{name} {:.2}", ratio());
+    }
+    ExitCode::SUCCESS
+}
