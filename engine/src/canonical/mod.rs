@@ -4,6 +4,7 @@ mod log_text;
 mod merge;
 pub(crate) mod model;
 pub(crate) mod normal_form;
+mod text_form;
 mod transaction_error;
 mod wire;
 
@@ -55,18 +56,12 @@ impl CanonicalTransaction {
 
     /// The document's RFC 8785 text.
     pub fn to_json(&self) -> String {
-        String::from_utf8(self.to_json_bytes()).expect("serde_json writes UTF-8")
-    }
-
-    fn to_json_bytes(&self) -> Vec<u8> {
-        let mut json = Vec::with_capacity(8 * 1024);
-        serde_json::to_writer(&mut json, &self.0).expect("a document has only string keys");
-        json
+        String::from_utf8(text_form::of(&self.0)).expect("JSON is UTF-8")
     }
 
     /// SHA-256 of [`to_json`](Self::to_json).
     pub fn hash(&self) -> Digest {
-        Digest::of(self.to_json_bytes())
+        Digest::of(text_form::of(&self.0))
     }
 
     /// The first signature, which names the transaction.
