@@ -1,5 +1,6 @@
 //! The processing ledger.
 
+use diesel::dsl::{Concat, Eq};
 use diesel::prelude::*;
 use diesel::upsert::excluded;
 use kb_sol_engine::Diagnostic;
@@ -14,10 +15,15 @@ const COLUMNS: usize = 11;
 
 pub(crate) fn of_extraction(conn: &mut Conn, signatures: &[&str]) -> QueryResult<Vec<LedgerRow>> {
     in_parts(signatures, |part| {
-        let rows = ledger::table
-            .filter(ledger::signature.eq_any(part).and(ledger::stage.eq(Stage::CoreExtraction.as_str())));
+        let rows = ledger::table.filter(ledger::signature.eq_any(part).and(is_of(Stage::CoreExtraction)));
         rows.select(LedgerRow::as_select()).load(conn)
     })
+}
+
+/// The `|| ''` hides the column from the planner. Without statistics it takes a stage for rare, and reads the
+/// whole of the index that starts with it for every batch.
+fn is_of(stage: Stage) -> Eq<Concat<ledger::stage, &'static str>, &'static str> {
+    ledger::stage.concat("").eq(stage.as_str())
 }
 
 /// Records an attempt on each state, which failed if it has a diagnostic.
@@ -71,7 +77,7 @@ fn upsert(conn: &mut Conn, rows: &[NewLedgerRow<'_>]) -> QueryResult<()> {
 
 fn delete(conn: &mut Conn, stage: Stage, signatures: &[&str]) -> QueryResult<()> {
     each_part(signatures, |part| {
-        let rows = ledger::table.filter(ledger::signature.eq_any(part).and(ledger::stage.eq(stage.as_str())));
+        let rows = ledger::table.filter(ledger::signature.eq_any(part).and(is_of(stage)));
         diesel::delete(rows).execute(conn)
     })
 }
