@@ -1,18 +1,18 @@
-//! The engine beside Carbon, on one thread.
+//! The engine beside Carbon. Each side has a new process with one thread, so that their heaps start alike.
 
-use std::hint::black_box;
-use std::io::{BufRead, BufReader, Lines, Write};
-use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::Command;
 
 use kb_sol_benches::{input, sighting};
 use kb_sol_diesel::Store;
-use kb_sol_engine::{DocumentError, ExtractionBundle, IngestOptions, RawReader, extract, ingest};
+use kb_sol_engine::{IngestOptions, RawReader, extract, ingest};
 
-use crate::figures::{report, seconds};
+use crate::figures::report;
 use crate::setup::{Setup, program};
+use crate::timed_process::{TimedProcess, ToBundle};
 
-const ROUNDS: usize = 51;
+const ROUNDS: usize = 101;
+const REPLIES: &str = "--time-replies";
+const DOCUMENTS: &str = "--time-documents";
 
 /// Seconds per transaction.
 pub(crate) struct Times {
@@ -21,20 +21,29 @@ pub(crate) struct Times {
     pub(crate) document: f64,
 }
 
+/// What this program times when `measure` starts it with `flag`.
+pub(crate) fn engine_side(flag: &str) -> Option<ToBundle> {
+    match flag {
+        REPLIES => Some(|reply| sighting(reply).transaction.extract()),
+        DOCUMENTS => Some(extract),
+        _ => None,
+    }
+}
+
 pub(crate) fn measure(setup: &Setup) -> Times {
     let replies = setup.workload.replies();
-    let documents = through_jsonb(setup, &replies);
-    let file = setup.path("replies.jsonl");
-    std::fs::write(&file, replies.join("\n")).expect("the scratch folder has room");
+    let reply_file = setup.write("replies.jsonl", &replies.join("\n"));
+    let document_file = setup.write("documents.jsonl", &through_jsonb(setup, &replies).join("\n"));
+    let this = std::env::current_exe().expect("this program has a path");
+    let mut sides = [
+        TimedProcess::start(Command::new(program("KB_SOL_CARBON")).arg(&reply_file)),
+        TimedProcess::start(Command::new(&this).arg(REPLIES).arg(&reply_file)),
+        TimedProcess::start(Command::new(&this).arg(DOCUMENTS).arg(&document_file)),
+    ];
 
-    let mut baseline = Baseline::start(&file);
     let (mut carbon, mut reply, mut document) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
-        let passes = [
-            baseline.pass(),
-            pass(&replies, |text| sighting(text).transaction.extract()),
-            pass(&documents, extract),
-        ];
+        let passes = sides.each_mut().map(TimedProcess::pass);
         assert!(passes.iter().all(|pass| pass.instructions == passes[0].instructions), "{passes:?}");
         for (runs, pass) in [&mut carbon, &mut reply, &mut document].into_iter().zip(passes) {
             runs.push(pass.seconds);
@@ -55,50 +64,4 @@ fn through_jsonb(setup: &Setup, replies: &[String]) -> Vec<String> {
     let signatures: Vec<_> = inputs.iter().flatten().map(|seen| *seen.transaction.signature()).collect();
     let documents = store.canonical_documents(&signatures).expect("PostgreSQL is running");
     documents.into_iter().map(|document| document.expect("it was stored")).collect()
-}
-
-/// One run over the workload. Both sides must find the same number of instructions.
-#[derive(Debug)]
-struct Pass {
-    seconds: f64,
-    instructions: usize,
-}
-
-fn pass(texts: &[String], to_bundle: impl Fn(&str) -> Result<ExtractionBundle, DocumentError>) -> Pass {
-    let count = |text: &String| black_box(to_bundle(text)).expect("it is consistent").instructions.len();
-    let mut instructions = 0;
-    Pass { seconds: seconds(|| instructions = texts.iter().map(count).sum()), instructions }
-}
-
-/// `scripts/carbon-baseline`, which times a pass each time that it is asked.
-struct Baseline {
-    process: Child,
-    answers: Lines<BufReader<ChildStdout>>,
-}
-
-impl Baseline {
-    fn start(file: &Path) -> Self {
-        let mut command = Command::new(program("KB_SOL_CARBON"));
-        let mut process =
-            command.arg(file).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("it was built");
-        let answers = BufReader::new(process.stdout.take().expect("stdout is piped")).lines();
-        Self { process, answers }
-    }
-
-    fn pass(&mut self) -> Pass {
-        writeln!(self.process.stdin.as_mut().expect("stdin is piped")).expect("Carbon is running");
-        let answer = self.answers.next().expect("Carbon answers").expect("the answer is text");
-        let (nanoseconds, instructions) = answer.split_once(' ').expect("the answer has two fields");
-        Pass {
-            seconds: nanoseconds.parse::<f64>().expect("it is a time") / 1e9,
-            instructions: instructions.parse().expect("it is a count"),
-        }
-    }
-}
-
-impl Drop for Baseline {
-    fn drop(&mut self) {
-        // This closes its input first.
-        self.process.wait().expect("it was started");
-    }
 }

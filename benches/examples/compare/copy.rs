@@ -36,10 +36,7 @@ impl Recording {
             }
             load.push_str("COMMIT;\n");
         }
-        let [dump, script] = [("dump.sql", dump), ("load.sql", load)].map(|(name, text)| {
-            std::fs::write(setup.path(name), text).expect("the scratch folder has room");
-            setup.path(name)
-        });
+        let (dump, script) = (setup.write("dump.sql", &dump), setup.write("load.sql", &load));
         let recording = Self { psql: find_psql(), script, counts: counts(extracted) };
         recording.run(extracted, &dump);
         recording

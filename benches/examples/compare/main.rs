@@ -7,6 +7,7 @@ mod extraction;
 mod figures;
 mod growth;
 mod setup;
+mod timed_process;
 
 use std::cell::LazyCell;
 use std::process::ExitCode;
@@ -15,6 +16,12 @@ use setup::Setup;
 
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).collect();
+    if let [mode, file] = &asked[..]
+        && let Some(to_bundle) = carbon::engine_side(mode)
+    {
+        timed_process::serve(file, to_bundle);
+        return ExitCode::SUCCESS;
+    }
     let is_asked = |name: &str| asked.is_empty() || asked.iter().any(|asked| asked == name);
 
     let setup = LazyCell::new(Setup::new);

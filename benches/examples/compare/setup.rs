@@ -39,6 +39,12 @@ impl Setup {
         self.folder.path().join(name)
     }
 
+    pub(crate) fn write(&self, name: &str, text: &str) -> PathBuf {
+        let path = self.path(name);
+        std::fs::write(&path, text).expect("the scratch folder has room");
+        path
+    }
+
     /// A file of `count` different transactions.
     pub(crate) fn input_file(&self, count: usize, layout: Layout) -> PathBuf {
         let path = self.path(&format!("{layout:?}-{count}.json"));
