@@ -60,9 +60,10 @@ impl Dialect for Conn {
     /// There is one writer at a time anyway, and threads queue better here than on the file's lock.
     const POOL_SIZE: u32 = 1;
 
+    // A batch dirties some 70 MB of pages in a large store. Those that outgrow the cache are written twice.
     fn configure(&mut self) -> QueryResult<()> {
         self.batch_execute(
-            "PRAGMA busy_timeout = 15000; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -65536",
+            "PRAGMA busy_timeout = 15000; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -102400",
         )
     }
 
