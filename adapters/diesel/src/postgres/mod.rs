@@ -2,7 +2,7 @@
 
 mod values;
 
-use diesel::connection::SimpleConnection;
+use diesel::connection::{CacheSize, SimpleConnection};
 use diesel::prelude::*;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
 use diesel_migrations::{EmbeddedMigrations, embed_migrations};
@@ -59,6 +59,8 @@ impl Dialect for Conn {
     const POOL_SIZE: u32 = 32;
 
     fn configure(&mut self) -> QueryResult<()> {
+        // A prepared statement keeps the scan that suited an empty table until the table is next analyzed.
+        self.set_prepared_statement_cache_size(CacheSize::Disabled);
         self.batch_execute("SET client_min_messages = error")
     }
 
