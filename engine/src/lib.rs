@@ -24,6 +24,7 @@
 #[macro_use]
 mod macros;
 
+mod acquisition;
 mod canonical;
 mod codec;
 mod digest;
@@ -43,7 +44,7 @@ pub use dtos::ledger::{Attempt, Diagnostic, WriteOutcome};
 pub use dtos::raw::{ProcessingState, RawTransaction, RetentionState, StoredGraph};
 pub use dtos::selection::{CoreExtractionSelectionFilter, Position};
 pub use dtos::sighting::{BlockContext, Commitment, Input, ObservationStatus, Refusal, Sighting, Source};
-pub use dtos::status::{SchemaHealth, StoreStatus};
+pub use dtos::status::{Gap, SchemaHealth, StoreStatus};
 pub use error::{DocumentError, ErrorCode};
 pub use extract::bundle::{
     AccountKey, BalanceChange, BalanceKind, ExtractionBundle, Instruction, Log, LogKind, Outcome,
@@ -61,6 +62,10 @@ pub use ports::{
 /// What kb-sol's other crates need. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::acquisition::coverage::{Span, SpanState, overlay};
+    pub use crate::acquisition::keep::Keep;
+    pub use crate::acquisition::pacing::{Pacer, back_off};
+    pub use crate::acquisition::{Acquisition, AcquisitionError, Event, Plan, Target};
     pub use crate::canonical::{LogText, decode_wire};
     pub use crate::codec::{
         MAX_BASE58_TEXT, U64, UNSAFE_INTEGER, decode_base58, decode_base64, encode_base64, from_text,
@@ -68,18 +73,22 @@ pub mod internal {
     };
     pub use crate::dtos::ingest_plan::*;
     pub use crate::dtos::ledger::{EXTRACTOR_NAME, ExtractionState, LedgerEntry, LedgerStatus, Stage};
+    pub use crate::dtos::providers::{Provider, ProviderCounts};
     pub use crate::dtos::raw::{RawTransactionFields, StoredGraphFields};
     pub use crate::dtos::sighting::{RefusalFields, export_line};
-    pub use crate::dtos::status::{SchemaHealthFields, StoreStatusFields};
+    pub use crate::dtos::status::{GapFields, SchemaHealthFields, StoreStatusFields};
     pub use crate::extract::bundle::{
         AccountKeyFields, BalanceChangeFields, ExtractionBundleFields, InstructionFields, LogFields,
         TransactionSummaryFields,
     };
-    pub use crate::pipeline::core_extraction::extract_batch;
+    pub use crate::pipeline::core_extraction::{extract_batch, extract_signatures};
     pub use crate::pipeline::export::export_batch;
     pub use crate::pipeline::pager::{BATCH_BYTES, BATCH_ROWS, Pager};
     pub use crate::pipeline::verify::{Finding, verify};
-    pub use crate::ports::{Audit, AuditStore, write_apart_if_rejected};
+    pub use crate::ports::{
+        AcquisitionStore, Audit, AuditStore, Block, ChainSource, Expiring, GENESIS_HASH, Listed, Reply,
+        RetentionStore, Retirement, SourceError, SourceErrorKind, write_apart_if_rejected,
+    };
 
     pub mod model {
         pub use crate::canonical::model::*;

@@ -6,6 +6,7 @@ pub mod builder;
 #[cfg(feature = "databases")]
 pub mod databases;
 pub mod execution;
+pub mod node;
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,7 @@
 //! Ctrl-C: the first lets the batch under way finish, and the second stops at once.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use crate::{Exit, output};
 
@@ -17,6 +18,15 @@ pub(crate) fn install() -> anyhow::Result<()> {
 
 pub(crate) fn is_requested() -> bool {
     IS_REQUESTED.load(Ordering::Relaxed)
+}
+
+/// Sleeps, and says whether it did so to the end.
+pub(crate) fn sleep(pause: Duration) -> bool {
+    let start = Instant::now();
+    while !is_requested() && start.elapsed() < pause {
+        std::thread::sleep(pause.saturating_sub(start.elapsed()).min(Duration::from_millis(50)));
+    }
+    !is_requested()
 }
 
 /// After an interruption, tells the user what to do next.

@@ -2,9 +2,11 @@
 
 mod args;
 mod commands;
+mod export_file;
 mod inputs;
 mod interrupt;
 mod output;
+mod paced;
 mod render;
 
 use std::io::ErrorKind;

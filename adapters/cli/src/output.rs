@@ -58,8 +58,18 @@ impl Problems {
 
 /// A counter that shows on a terminal only, and leaves nothing behind.
 pub(crate) fn progress(doing: &str) -> ProgressBar {
-    let template = format!("{{spinner}} {doing}: {{human_pos}} transactions, {{per_sec:.0}} {{wide_msg}}");
-    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    bar(&format!("{{spinner}} {doing}: {{human_pos}} transactions, {{per_sec:.0}}"))
+}
+
+/// The same for work whose size is known, or grows as it is found.
+pub(crate) fn progress_to_goal() -> ProgressBar {
+    let bar = bar("{spinner} {wide_bar} {human_pos} of {human_len}, {per_sec:.1}, {eta} left");
+    bar.set_length(0);
+    bar
+}
+
+fn bar(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
     let bar = BARS.add(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear));
     bar.enable_steady_tick(Duration::from_millis(120));
     bar

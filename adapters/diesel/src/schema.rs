@@ -17,6 +17,7 @@ diesel::table! {
         cost_units -> Nullable<BigInt>,
         processing_state -> Text,
         retention_state -> Text,
+        archive_location -> Nullable<Text>,
         error_code -> Nullable<Text>,
         error_message -> Nullable<Text>,
         updated_at -> Instant,
@@ -46,10 +47,14 @@ diesel::table! {
         received_at -> Nullable<Instant>,
         latency_ms -> Nullable<BigInt>,
         size -> Nullable<BigInt>,
+        created_at -> Instant,
     }
 }
 
 diesel::table! {
+    use diesel::sql_types::*;
+    use crate::sql_types::Instant;
+
     #[sql_name = "kb_sol_ops_quarantine"]
     quarantine {
         id -> BigInt,
@@ -58,6 +63,7 @@ diesel::table! {
         message -> Text,
         origin -> Text,
         signature -> Nullable<Text>,
+        created_at -> Instant,
         payload -> Nullable<Binary>,
     }
 }
@@ -212,5 +218,31 @@ diesel::table! {
         pre_amount -> Nullable<Amount>,
         post_amount -> Nullable<Amount>,
         delta -> Amount,
+    }
+}
+
+diesel::table! {
+    use diesel::sql_types::*;
+    use crate::sql_types::Instant;
+
+    #[sql_name = "kb_sol_ops_settings"]
+    settings {
+        id -> BigInt,
+        name -> Text,
+        value -> Text,
+        updated_at -> Instant,
+    }
+}
+
+diesel::table! {
+    #[sql_name = "kb_sol_ops_slot_coverage"]
+    slot_coverage {
+        id -> BigInt,
+        scope -> Text,
+        first_slot -> BigInt,
+        last_slot -> BigInt,
+        state -> Text,
+        reason -> Nullable<Text>,
+        cursor_signature -> Nullable<Text>,
     }
 }

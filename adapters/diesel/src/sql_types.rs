@@ -49,3 +49,10 @@ pub(crate) struct IndexList<'a>(pub(crate) Cow<'a, [u8]>);
 #[derive(Debug, Clone, Copy, AsExpression)]
 #[diesel(sql_type = Instant)]
 pub(crate) struct Moment(pub(crate) jiff::Timestamp);
+
+impl Moment {
+    /// A bound on times of storage, which all lie after 1970.
+    pub(crate) fn from_seconds(seconds: i64) -> Self {
+        Self(jiff::Timestamp::from_second(seconds.max(0)).unwrap_or(jiff::Timestamp::MAX))
+    }
+}

@@ -20,11 +20,16 @@ mod envelope;
 mod fault;
 #[cfg(feature = "files")]
 mod files;
+#[cfg(feature = "http")]
+mod http;
 mod options;
 mod record;
 mod shapes;
 
 #[cfg(feature = "files")]
 pub use files::Reader;
+#[cfg(feature = "http")]
+#[doc(hidden)]
+pub use http::Client;
 pub use options::ReadOptions;
 pub use record::read_json;

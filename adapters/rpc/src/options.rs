@@ -39,7 +39,8 @@ impl ReadOptions {
     pub(crate) fn block_slot(&self, parent: Option<u64>, name: &NameHint) -> Result<u64, Fault> {
         let refuse = |cause: String| Err(Fault::block_without_slot(cause));
         match (self.slot, parent) {
-            (Some(slot), Some(parent)) if slot <= parent => {
+            // The genesis block is its own parent.
+            (Some(slot), Some(parent)) if slot.max(1) <= parent => {
                 refuse(format!("slot {slot} is not above the block's parent, {parent}"))
             }
             (Some(slot), Some(parent)) if *self.slot_parent.get_or_init(|| parent) != parent => {

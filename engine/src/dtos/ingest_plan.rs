@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use crate::acquisition::coverage::Span;
 use crate::{Commitment, Digest, ObservationStatus, RawTransaction, Signature, Source};
 
 /// A raw row with its document, where that was asked for and is still in the store.
@@ -16,9 +17,17 @@ pub struct StoredRaw {
 pub struct IngestPlan<'a> {
     /// At most one for each signature, in signature order.
     pub writes: Vec<RawWrite<'a>>,
-    /// One for each input, in its order.
+    /// One for each input, in its order, and then one for each failed request.
     pub observations: Vec<Observation<'a>>,
     pub quarantine: Vec<Quarantined<'a>>,
+    pub progress: Option<Progress<'a>>,
+}
+
+/// Coverage that commits with the rows. The spans are in order.
+#[derive(Debug, Clone, Copy)]
+pub struct Progress<'a> {
+    pub scope: &'a str,
+    pub spans: &'a [Span],
 }
 
 #[derive(Debug)]

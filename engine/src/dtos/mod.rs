@@ -2,6 +2,7 @@
 
 pub(crate) mod ingest_plan;
 pub(crate) mod ledger;
+pub(crate) mod providers;
 pub(crate) mod raw;
 pub(crate) mod selection;
 pub(crate) mod sighting;

@@ -49,6 +49,8 @@ record! {
         pub processing_state: ProcessingState,
         /// Where its document is.
         pub retention_state: RetentionState,
+        /// The file that it was archived to.
+        pub archive_location: Option<String>,
         /// The attempts that the latest extractor to work on it has made.
         pub attempt_count: u32,
     }

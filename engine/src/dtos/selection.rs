@@ -23,6 +23,8 @@ pub struct CoreExtractionSelectionFilter {
     pub signatures: Option<Vec<Signature>>,
     /// It landed in this range.
     pub slots: Option<RangeInclusive<u64>>,
+    /// Its block is older than this, in seconds since 1970. Without a block time, it was stored before then.
+    pub older_than: Option<i64>,
     /// It is in this state.
     pub state: Option<ProcessingState>,
     /// A top-level or an inner instruction calls this program.

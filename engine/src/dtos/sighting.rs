@@ -180,5 +180,7 @@ text_enum! {
         Conflict = "conflict",
         /// It could not be read, and is in quarantine.
         Rejected = "rejected",
+        /// It was asked for, and did not come.
+        Failed = "failed",
     }
 }

@@ -24,6 +24,27 @@ record! {
         pub observations: BTreeMap<String, u64>,
         /// Quarantined input by reason.
         pub quarantine: BTreeMap<String, u64>,
+        /// The cluster that acquisition has tied the store to.
+        pub genesis_hash: Option<String>,
+        /// For each scope of acquisition, how many slots are covered, skipped and missing.
+        pub coverage: BTreeMap<String, BTreeMap<String, u64>>,
+        /// The missing slots.
+        pub gaps: Vec<Gap>,
+    }
+}
+
+record! {
+    /// Slots that acquisition was asked for and has not stored.
+    #[derive(Serialize)]
+    pub struct Gap from GapFields {
+        /// What was asked for in them.
+        pub scope: String,
+        /// The first slot.
+        pub first_slot: u64,
+        /// The last slot.
+        pub last_slot: u64,
+        /// The stable name of the cause.
+        pub reason: String,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Extracts stored documents into the core tables.
 
+use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
 use super::hash_mismatch;
@@ -24,6 +25,8 @@ pub struct ExtractionReport {
     pub superseded: u64,
     /// Transactions whose document was archived or purged.
     pub unavailable: u64,
+    /// The files that the archived ones went to.
+    pub archives: BTreeSet<String>,
     /// Transactions that could not be extracted, and why.
     pub failures: Vec<(Signature, Diagnostic)>,
 }
@@ -34,6 +37,7 @@ impl AddAssign for ExtractionReport {
         self.current += other.current;
         self.superseded += other.superseded;
         self.unavailable += other.unavailable;
+        self.archives.extend(other.archives);
         self.failures.extend(other.failures);
     }
 }
@@ -51,6 +55,17 @@ pub fn run_core_extraction(
         report += extract_batch(store, batch, pager.filter(), attempt)?;
     }
     Ok(report)
+}
+
+/// Extracts those of `signatures` that are outstanding.
+pub fn extract_signatures(
+    store: &impl CoreExtractionStore,
+    signatures: Vec<Signature>,
+) -> Result<ExtractionReport, StoreError> {
+    let (limit, signatures) = (Some(signatures.len() as u64), Some(signatures));
+    let filter =
+        CoreExtractionSelectionFilter { signatures, limit, ..CoreExtractionSelectionFilter::outstanding() };
+    run_core_extraction(store, filter, Attempt::default())
 }
 
 /// Extracts one batch of the rows that `filter` listed.
@@ -136,8 +151,10 @@ impl Work {
                 store.is_core_extraction_current(&batch, attempt.processor_version)?.into_iter();
             self.report.current += batch.extract_if(.., |_| is_current.next() == Some(true)).count() as u64;
         }
-        self.report.unavailable +=
-            batch.extract_if(.., |raw| raw.retention_state != RetentionState::Full).count() as u64;
+        for raw in batch.extract_if(.., |raw| raw.retention_state != RetentionState::Full) {
+            self.report.unavailable += 1;
+            self.report.archives.extend(raw.archive_location);
+        }
         Ok(batch)
     }
 

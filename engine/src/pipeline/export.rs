@@ -11,7 +11,9 @@ pub fn export_batch(
 ) -> Result<Vec<Result<String, Diagnostic>>, StoreError> {
     let signatures: Vec<_> = batch.iter().map(|raw| raw.signature).collect();
     let line = |(raw, json): (&RawTransaction, Option<String>)| {
-        let gone = || Diagnostic::new("document_gone", format!("its document was {}", raw.retention_state));
+        let place = raw.archive_location.as_ref().map(|file| format!(" to {file}")).unwrap_or_default();
+        let gone =
+            || Diagnostic::new("document_gone", format!("its document was {}{place}", raw.retention_state));
         let transaction = read_stored(&json.ok_or_else(gone)?, raw.canonical_hash)?;
         Ok(export_line(&transaction, raw.commitment, raw.context))
     };

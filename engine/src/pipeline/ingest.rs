@@ -4,8 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::read_stored;
-use crate::dtos::ingest_plan::{IngestPlan, Observation, Quarantined, RawChange, RawWrite, StoredRaw};
+use crate::dtos::ingest_plan::{
+    IngestPlan, Observation, Progress, Quarantined, RawChange, RawWrite, StoredRaw,
+};
 use crate::dtos::sighting::export_line;
+use crate::ports::SourceError;
 use crate::{
     CanonicalTransaction, Digest, IngestStore, Input, ObservationStatus, ProcessingState, RawTransaction,
     Refusal, RetentionState, Sighting, Signature, Source, StoreError,
@@ -27,18 +30,39 @@ pub fn ingest(
     batch: &[Input],
     options: IngestOptions,
 ) -> Result<Vec<ObservationStatus>, StoreError> {
+    ingest_with(store, batch, options, &[], None)
+}
+
+/// A request for a transaction, a block or something else, that gave nothing.
+pub(crate) struct FailedRequest {
+    pub(crate) signature: Option<Signature>,
+    pub(crate) slot: Option<u64>,
+    pub(crate) error: Box<SourceError>,
+}
+
+pub(crate) fn ingest_with(
+    store: &impl IngestStore,
+    batch: &[Input],
+    options: IngestOptions,
+    failures: &[FailedRequest],
+    progress: Option<Progress<'_>>,
+) -> Result<Vec<ObservationStatus>, StoreError> {
+    if batch.is_empty() && failures.is_empty() && progress.is_none() {
+        return Ok(Vec::new());
+    }
     let offers: Vec<_> = batch.iter().map(|input| input.as_ref().map(Offer::new)).collect();
     let offered: Vec<_> =
         offers.iter().flatten().map(|offer| (*offer.sighting.transaction.signature(), offer.hash)).collect();
     store.apply_ingest(&offered, &|stored| {
         let rows = stored.into_iter().map(|stored| (stored.raw.signature, Row::from(stored))).collect();
-        let mut planner = Planner { rows, plan: IngestPlan::default(), options };
+        let mut planner = Planner { rows, plan: IngestPlan { progress, ..IngestPlan::default() }, options };
         for offer in &offers {
             match offer {
                 Ok(offer) => planner.sighting(offer),
                 Err(refusal) => planner.refusal(refusal),
             }
         }
+        failures.iter().for_each(|failure| planner.failure(failure));
         planner.finish()
     })
 }
@@ -66,6 +90,7 @@ impl<'a> Offer<'a> {
             context: *context,
             processing_state: ProcessingState::Pending,
             retention_state: RetentionState::Full,
+            archive_location: None,
             attempt_count: 0,
         };
         Row { raw, json: Some(Cow::Borrowed(&self.json)), writes_json: true, change: Some(change) }
@@ -98,7 +123,7 @@ impl<'a> Row<'a> {
 
     fn set_json(&mut self, json: Cow<'a, str>, change: RawChange) {
         self.raw.canonical_size = json.len() as u32;
-        self.raw.retention_state = RetentionState::Full;
+        (self.raw.retention_state, self.raw.archive_location) = (RetentionState::Full, None);
         (self.json, self.writes_json, self.change) = (Some(json), true, self.change.max(Some(change)));
     }
 
@@ -221,6 +246,18 @@ impl<'a> Planner<'a> {
             canonical_hash: None,
             error_code: Some(code),
             source,
+        });
+    }
+
+    fn failure(&mut self, FailedRequest { signature, slot, error }: &'a FailedRequest) {
+        self.plan.observations.push(Observation {
+            status: ObservationStatus::Failed,
+            signature: *signature,
+            slot: *slot,
+            commitment: None,
+            canonical_hash: None,
+            error_code: Some(&error.code),
+            source: &error.source,
         });
     }
 

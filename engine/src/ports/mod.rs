@@ -1,19 +1,25 @@
-//! What the use cases ask of a store. Ports are synchronous and work on batches.
+//! What the use cases ask of a store and of a node. Ports are synchronous and work on batches.
 
+mod acquisition_store;
 mod audit_store;
+mod chain_source;
 mod core_extraction_store;
 mod core_reader;
 mod core_row_writer;
 mod error;
 mod ingest_store;
 mod raw_reader;
+mod retention_store;
 mod status_reader;
 
+pub use acquisition_store::{AcquisitionStore, GENESIS_HASH};
 pub use audit_store::{Audit, AuditStore};
+pub use chain_source::{Block, ChainSource, Listed, Reply, SourceError, SourceErrorKind};
 pub use core_extraction_store::{CoreExtractionStore, write_apart_if_rejected};
 pub use core_reader::CoreReader;
 pub use core_row_writer::{CoreRow, CoreRowWriter};
 pub use error::{StoreError, StoreErrorKind};
 pub use ingest_store::IngestStore;
 pub use raw_reader::RawReader;
+pub use retention_store::{Expiring, RetentionStore, Retirement};
 pub use status_reader::StatusReader;

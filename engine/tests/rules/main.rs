@@ -1,5 +1,6 @@
 //! The engine's rules, on hand-made and on generated transactions.
 
+mod acquisition;
 mod balances;
 mod canonical;
 mod fees;

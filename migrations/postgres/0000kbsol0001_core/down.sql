@@ -6,6 +6,8 @@ DROP TABLE kb_sol_core_inner_instructions;
 DROP TABLE kb_sol_core_instructions;
 DROP TABLE kb_sol_core_account_keys;
 DROP TABLE kb_sol_core_transactions;
+DROP TABLE kb_sol_ops_slot_coverage;
+DROP TABLE kb_sol_ops_settings;
 DROP TABLE kb_sol_ops_processing_ledger;
 DROP TABLE kb_sol_ops_quarantine;
 DROP TABLE kb_sol_obs_transaction_observations;

@@ -12,6 +12,7 @@ CREATE TABLE kb_sol_raw_transactions (
     cost_units INTEGER,
     processing_state TEXT NOT NULL,
     retention_state TEXT NOT NULL,
+    archive_location TEXT,
     error_code TEXT,
     error_message TEXT,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
@@ -53,7 +54,7 @@ CREATE TABLE kb_sol_obs_transaction_observations (
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
     CONSTRAINT ck_kb_sol_obs_transaction_observations_signature CHECK (signature <> ''),
     CONSTRAINT ck_kb_sol_obs_transaction_observations_status
-        CHECK (status IN ('new', 'duplicate', 'enriched', 'replaced', 'conflict', 'rejected'))
+        CHECK (status IN ('new', 'duplicate', 'enriched', 'replaced', 'conflict', 'rejected', 'failed'))
 );
 CREATE INDEX ix_kb_sol_obs_transaction_observations_signature ON kb_sol_obs_transaction_observations (signature);
 
@@ -69,6 +70,7 @@ CREATE TABLE kb_sol_ops_quarantine (
     CONSTRAINT ck_kb_sol_ops_quarantine_signature CHECK (signature <> '')
 );
 CREATE UNIQUE INDEX ux_kb_sol_ops_quarantine_content_hash ON kb_sol_ops_quarantine (content_hash);
+CREATE INDEX ix_kb_sol_ops_quarantine_signature ON kb_sol_ops_quarantine (signature);
 
 CREATE TABLE kb_sol_ops_processing_ledger (
     id INTEGER NOT NULL CONSTRAINT pk_kb_sol_ops_processing_ledger PRIMARY KEY,
@@ -99,6 +101,30 @@ CREATE INDEX ix_kb_sol_ops_processing_ledger_version
     ON kb_sol_ops_processing_ledger (processor_name, processor_version, slot, signature);
 CREATE INDEX ix_kb_sol_ops_processing_ledger_replay
     ON kb_sol_ops_processing_ledger (stage, slot, signature) WHERE status = 'replay_requested';
+
+CREATE TABLE kb_sol_ops_settings (
+    id INTEGER NOT NULL CONSTRAINT pk_kb_sol_ops_settings PRIMARY KEY,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
+    updated_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
+);
+CREATE UNIQUE INDEX ux_kb_sol_ops_settings_name ON kb_sol_ops_settings (name);
+
+CREATE TABLE kb_sol_ops_slot_coverage (
+    id INTEGER NOT NULL CONSTRAINT pk_kb_sol_ops_slot_coverage PRIMARY KEY,
+    scope TEXT NOT NULL,
+    first_slot INTEGER NOT NULL,
+    last_slot INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    reason TEXT,
+    cursor_signature TEXT,
+    created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
+    CONSTRAINT ck_kb_sol_ops_slot_coverage_slots CHECK (first_slot BETWEEN 0 AND last_slot),
+    CONSTRAINT ck_kb_sol_ops_slot_coverage_state CHECK (state IN ('covered', 'skipped', 'missing')),
+    CONSTRAINT ck_kb_sol_ops_slot_coverage_reason CHECK ((state = 'missing') = (reason IS NOT NULL))
+);
+CREATE UNIQUE INDEX ux_kb_sol_ops_slot_coverage_span ON kb_sol_ops_slot_coverage (scope, last_slot);
 
 CREATE TABLE kb_sol_core_transactions (
     id INTEGER NOT NULL CONSTRAINT pk_kb_sol_core_transactions PRIMARY KEY,

@@ -1,70 +1,52 @@
 //! `export`.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use kb_sol_diesel::Store;
+use kb_sol_engine::RawTransaction;
 use kb_sol_engine::internal::{Pager, export_batch};
 use serde::Serialize;
 
 use super::tally;
-use crate::Exit;
 use crate::args::{Export, Global};
 use crate::output::{self, JsonLines, Problems};
+use crate::{Exit, export_file};
 
 #[derive(Default, Serialize)]
-struct Counts {
-    exported: u64,
-    skipped: u64,
+pub(super) struct Counts {
+    pub(super) exported: u64,
+    pub(super) skipped: u64,
 }
 
 pub(super) fn run(global: &Global, args: &Export) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
     let pager = Pager::new(args.selection.filter());
-    let Some(path) = &args.output else {
+    let Some(path) = args.output.as_ref().filter(|path| path.as_os_str() != "-") else {
         let mut out = JsonLines::new();
-        let counts = export(&store, pager, |line| out.line(line))?;
+        let counts = write_lines(&store, pager, |_| true, |line| out.line(line))?;
         out.finish()?;
         return Ok(Exit::after(counts.skipped));
     };
 
-    let file = File::create_new(path).with_context(|| format!("cannot create {}", path.display()))?;
-    // Half an export would pass for a whole one.
-    let counts = to_file(&store, pager, path, &file).inspect_err(|_| drop(std::fs::remove_file(path)))?;
+    let counts = export_file::create(path, |out| {
+        write_lines(&store, pager, |_| true, |line| writeln!(out, "{line}"))
+    })?;
     let text = tally(&[(counts.exported, "written"), (counts.skipped, "skipped")]);
     output::result(global.json, &counts, format_args!("Export: {text}."))?;
     Ok(Exit::after(counts.skipped))
 }
 
-fn to_file(store: &Store<'_>, pager: Pager, path: &Path, file: &File) -> Result<Counts> {
-    let write = |out: &mut dyn Write| export(store, pager, |line| writeln!(out, "{line}"));
-    let mut buffered = BufWriter::new(file);
-    let counts = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("gz") => {
-            let mut out = flate2::write::GzEncoder::new(&mut buffered, flate2::Compression::default());
-            write(&mut out).and_then(|counts| Ok(out.finish().map(|_| counts)?))
-        }
-        Some("zst") => {
-            let mut out = zstd::Encoder::new(&mut buffered, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-            write(&mut out).and_then(|counts| Ok(out.finish().map(|_| counts)?))
-        }
-        _ => write(&mut buffered),
-    }?;
-    buffered.flush()?;
-    file.sync_all()?;
-    Ok(counts)
-}
-
-fn export(
+pub(super) fn write_lines(
     store: &Store<'_>,
     mut pager: Pager,
+    is_wanted: impl Fn(&RawTransaction) -> bool,
     mut write: impl FnMut(&str) -> io::Result<()>,
 ) -> Result<Counts> {
     let (mut counts, progress) = (Counts::default(), output::progress("exporting"));
-    let problems = Problems::new("`kb-sol verify` lists damaged documents");
-    while let Some(batch) = pager.next(store)? {
+    let problems = Problems::new("`kb-sol status` counts archived and purged documents");
+    while let Some(mut batch) = pager.next(store)? {
+        batch.retain(&is_wanted);
         for (raw, line) in batch.iter().zip(export_batch(store, &batch)?) {
             match line {
                 Ok(line) => counts.exported += write(&line).map(|()| 1)?,

@@ -1,12 +1,16 @@
 //! `extract`: workers take batches of the selection in turn.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Mutex;
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{Pager, extract_batch};
-use kb_sol_engine::{Attempt, EXTRACTOR_VERSION, ExtractionReport, StoreError};
+use kb_sol_engine::{
+    Attempt, CoreExtractionSelectionFilter, CoreExtractionStore, EXTRACTOR_VERSION, ExtractionReport,
+    ProcessingState, StoreError,
+};
 use serde::Serialize;
 
 use super::tally;
@@ -47,6 +51,9 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
     })?;
     drop(progress);
 
+    if filter.outstanding_for.is_some() {
+        note_earlier_failures(&store, counts.lock().expect(WORKER_PANICKED).failed)?;
+    }
     let counts = counts.into_inner().expect(WORKER_PANICKED);
     output::result(global.json, &counts, format_args!("Extraction: {counts}."))?;
     match pager
@@ -61,12 +68,26 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
     Ok(Exit::after(counts.failed))
 }
 
+/// A failure is not outstanding work, and "nothing to do" must not hide it.
+pub(super) fn note_earlier_failures(store: &Store<'_>, just_failed: u64) -> Result<()> {
+    let mut failed = CoreExtractionSelectionFilter::default();
+    (failed.state, failed.limit) = (Some(ProcessingState::Failed), Some(1));
+    if just_failed == 0 && !store.list_raw_transactions_for_core_extraction(&failed)?.is_empty() {
+        output::message(
+            "note",
+            "some transactions failed earlier; `kb-sol extract --state failed` tries them again",
+        );
+    }
+    Ok(())
+}
+
 #[derive(Default, Serialize)]
 pub(super) struct Counts {
     extracted: u64,
     current: u64,
     superseded: u64,
     unavailable: u64,
+    archives: BTreeSet<String>,
     pub(super) failed: u64,
 }
 
@@ -76,6 +97,7 @@ impl Counts {
         self.current += report.current;
         self.superseded += report.superseded;
         self.unavailable += report.unavailable;
+        self.archives.extend(report.archives);
         self.failed += report.failures.len() as u64;
         for (signature, failure) in report.failures {
             problems.report("failed", format_args!("{signature}: {} ({})", failure.message, failure.code));
@@ -91,6 +113,9 @@ impl fmt::Display for Counts {
             (self.superseded, "left to a newer version"),
             (self.unavailable, "skipped for an archived or purged document"),
             (self.failed, "failed"),
-        ]))
+        ]))?;
+        self.archives.iter().try_for_each(|file| {
+            write!(f, "; `kb-sol ingest {}` restores those archived there", output::escaped(file))
+        })
     }
 }

@@ -1,10 +1,14 @@
 //! One module for each command.
 
+mod acquire;
 mod convert;
 mod export;
 mod extract;
 mod ingest;
+mod input_counts;
+mod prune;
 mod show;
+mod sources;
 mod status;
 mod verify;
 
@@ -20,6 +24,11 @@ use crate::{Exit, output};
 pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
     match command {
         Command::Ingest(args) => ingest::run(&global, args),
+        Command::Fetch(args) => acquire::fetch(&global, &args),
+        Command::Backfill(args) => acquire::backfill(&global, &args),
+        Command::Follow(args) => acquire::follow(&global, &args),
+        Command::Prune(args) => prune::run(&global, &args),
+        Command::Sources => sources::run(&global),
         Command::Extract(args) => extract::run(&global, &args),
         Command::Show(args) => show::run(&global, args),
         Command::Canonical(files) => convert::canonical(&files),

@@ -11,6 +11,8 @@ use crate::args::Global;
 use crate::render::{BAD, DIM, GOOD};
 use crate::{Exit, output};
 
+const GAPS_SHOWN: usize = 20;
+
 #[derive(Serialize)]
 struct Report {
     /// Left out where the tables cannot be relied on to be there.
@@ -53,11 +55,35 @@ fn text(Report { counts, schema, .. }: &Report) -> String {
             lists
                 .map(|(label, counts)| (label, if counts.is_empty() { "none".into() } else { list(counts) })),
         );
+        rows.extend(acquisition(counts));
     }
     rows.iter()
         .map(|(label, value)| format!("{DIM}{label:<13}{DIM:#} {value}"))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+fn acquisition(counts: &StoreStatus) -> Vec<(&'static str, String)> {
+    let cluster = counts.genesis_hash.iter().map(|hash| ("genesis hash", output::escaped(hash)));
+    let scopes = counts
+        .coverage
+        .iter()
+        .map(|(scope, slots)| ("acquired", format!("{}: slots {}", output::escaped(scope), list(slots))));
+    let gaps = counts.gaps.iter().take(GAPS_SHOWN).map(|gap| {
+        (
+            "gap",
+            output::escaped(format_args!(
+                "{}: {}..{} ({})",
+                gap.scope, gap.first_slot, gap.last_slot, gap.reason
+            )),
+        )
+    });
+    let more = counts
+        .gaps
+        .len()
+        .checked_sub(GAPS_SHOWN + 1)
+        .map(|more| ("gap", format!("{} more, which --json lists", more + 1)));
+    cluster.chain(scopes).chain(gaps).chain(more).collect()
 }
 
 fn health(schema: &SchemaHealth) -> String {

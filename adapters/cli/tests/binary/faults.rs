@@ -1,7 +1,6 @@
 //! After any fault, running the command again ends in the rows of one clean run.
 
 use std::io::Write;
-use std::process::{Child, Command};
 use std::sync::LazyLock;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -11,7 +10,7 @@ use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{Cluster, LEDGER, RAW, TestDatabase};
 use tempfile::NamedTempFile;
 
-use crate::{Ran, command, feed, limited, run, text};
+use crate::{command, feed, finish, limited, press_ctrl_c, run, text, wait_until};
 
 kb_sol_testkit::on_both_backends!(
     kill_9_at_any_moment_leaves_no_half_graph,
@@ -57,17 +56,8 @@ fn assert_clean(db: &TestDatabase, attempts: usize) {
     );
 }
 
-fn finish(child: Child) -> Ran {
-    child.wait_with_output().unwrap().into()
-}
-
 fn wait_for_rows(db: &TestDatabase, table: &str) {
-    let has_rows =
-        || db.try_rows(&format!("SELECT id FROM {table} LIMIT 1")).is_ok_and(|rows| !rows.is_empty());
-    assert!(
-        (0..12_000).any(|_| has_rows() || (sleep(Duration::from_millis(10)), false).1),
-        "{table} stays empty"
-    );
+    wait_until(|| db.try_rows(&format!("SELECT id FROM {table} LIMIT 1")).is_ok_and(|rows| !rows.is_empty()));
 }
 
 fn kill_9_at_any_moment_leaves_no_half_graph(db: &TestDatabase) {
@@ -119,9 +109,7 @@ fn ctrl_c_finishes_the_batch_and_says_how_to_go_on(db: &TestDatabase) {
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(&lines().as_bytes()[..lines().len() / 2]).unwrap();
     wait_for_rows(db, RAW);
-    assert!(
-        Command::new("bash").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
-    );
+    press_ctrl_c(&child);
     let counts = finish(child).exits(130).says("run the same command again").json();
     assert_eq!([&counts["new"], &counts["extraction"]["extracted"]], [db.count(RAW); 2]);
 

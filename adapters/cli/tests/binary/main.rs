@@ -1,16 +1,18 @@
 //! The real binary, as users run it.
 
+mod acquisition;
 mod commands;
 mod corpus;
 mod faults;
 mod limits;
 mod released;
+mod retention;
 mod show;
 mod verify;
 
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use kb_sol_testkit::databases::TestDatabase;
 use serde_json::Value;
@@ -50,7 +52,11 @@ impl From<std::process::Output> for Ran {
 }
 
 fn piped(mut command: Command, database: &str) -> Command {
-    command.env("KB_SOL_DATABASE", database).env_remove("CLICOLOR_FORCE");
+    command
+        .env("KB_SOL_DATABASE", database)
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("KB_SOL_RPC_URL")
+        .env("NO_PROXY", "127.0.0.1");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -92,4 +98,25 @@ fn text(path: &Path) -> &str {
 
 fn ingest_sample(db: &TestDatabase) {
     run(db, &["ingest", text(&kb_sol_testkit::sample_path())]).exits(0);
+}
+
+fn finish(child: Child) -> Ran {
+    child.wait_with_output().unwrap().into()
+}
+
+fn press_ctrl_c(child: &Child) {
+    assert!(
+        Command::new("bash").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+    );
+}
+
+#[track_caller]
+fn wait_until(has_happened: impl Fn() -> bool) {
+    for _ in 0..12_000 {
+        if has_happened() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("it never happened");
 }

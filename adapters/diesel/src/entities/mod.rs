@@ -1,5 +1,6 @@
 //! Rows as the tables hold them, and their conversions to and from the engine's types.
 
+pub(crate) mod coverage;
 pub(crate) mod graph;
 pub(crate) mod graph_rows;
 pub(crate) mod ledger;

@@ -22,6 +22,7 @@ pub(crate) struct RawRow {
     cost_units: Option<i64>,
     processing_state: String,
     retention_state: String,
+    archive_location: Option<String>,
 }
 
 impl RawRow {
@@ -35,6 +36,7 @@ impl RawRow {
             context: load_context(self.block_time, self.transaction_index, self.cost_units)?,
             processing_state: parse(&self.processing_state)?,
             retention_state: parse(&self.retention_state)?,
+            archive_location: self.archive_location.clone(),
             attempt_count: load(attempt_count)?,
         };
         Ok(fields.into())
@@ -56,6 +58,7 @@ pub(crate) struct NewRawRow<'a> {
     pub(crate) cost_units: Option<i64>,
     processing_state: &'a str,
     retention_state: &'a str,
+    archive_location: Option<&'a str>,
     #[diesel(treat_none_as_null = false)]
     canonical_json: Option<JsonText<'a>>,
 }
@@ -74,6 +77,7 @@ impl<'a> NewRawRow<'a> {
             cost_units: raw.context.cost_units.map(store).transpose()?,
             processing_state: raw.processing_state.as_str(),
             retention_state: raw.retention_state.as_str(),
+            archive_location: raw.archive_location.as_deref(),
             canonical_json: write.canonical_json.as_deref().map(|json| JsonText(json.into())),
         })
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use diesel::sql_types::Text;
+use diesel::sql_types::{BigInt, Text};
 use kb_sol_engine::internal::ExtractionState;
 use kb_sol_engine::{Signature, StoreError};
 
@@ -15,6 +15,14 @@ use super::{Result, load, stamp_hash};
 pub(crate) struct Name {
     #[diesel(sql_type = Text)]
     pub(crate) name: String,
+}
+
+#[derive(QueryableByName)]
+pub(crate) struct NamedCount {
+    #[diesel(sql_type = Text)]
+    pub(crate) name: String,
+    #[diesel(sql_type = BigInt)]
+    pub(crate) count: i64,
 }
 
 /// A signature's state, with the id that its core row refers to.

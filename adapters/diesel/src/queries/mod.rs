@@ -1,10 +1,12 @@
 //! All the SQL. It is built once for each backend, whose module is `super` and supplies `Conn`.
 
+pub(crate) mod acquisition;
 pub(crate) mod graph;
 pub(crate) mod ingest;
 pub(crate) mod ledger;
 pub(crate) mod migrations;
 pub(crate) mod raw;
+pub(crate) mod retention;
 pub(crate) mod selection;
 pub(crate) mod status;
 

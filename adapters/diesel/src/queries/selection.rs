@@ -2,7 +2,7 @@
 //!
 //! The most selective condition names the index to walk, and the others are checked row by row. Values are
 //! written into the text, because a partial index serves only a query that shows its condition. Each is a
-//! number, a fixed name or base58, so none can hold a quote.
+//! number, a time, a fixed name or base58, so none can hold a quote.
 
 use diesel::prelude::*;
 use kb_sol_engine::internal::{EXTRACTOR_NAME, Stage};
@@ -10,6 +10,7 @@ use kb_sol_engine::{CoreExtractionSelectionFilter as Filter, ProcessingState};
 
 use super::Conn;
 use crate::entities::results::Name;
+use crate::sql_types::Moment;
 
 const RAW: &str = "kb_sol_raw_transactions";
 const CORE: &str = "kb_sol_core_transactions";
@@ -69,10 +70,14 @@ fn conditions(filter: &Filter) -> Vec<Condition> {
         let tables = ["kb_sol_core_instructions", "kb_sol_core_inner_instructions"];
         tables.map(|table| (table, format!("program_id = '{program}'"))).to_vec()
     });
+    let age = filter.older_than.map(|seconds| {
+        let time = Moment::from_seconds(seconds).0;
+        vec![(RAW, format!("(block_time < {seconds} OR block_time IS NULL AND created_at < '{time:.3}')"))]
+    });
     let state = filter.state.map(|state| vec![in_state(state)]);
     let (rare_state, usual_state) =
         if filter.state == Some(ProcessingState::CoreExtracted) { (None, state) } else { (state, None) };
-    [signatures, outstanding, rare_state, owner, account, program, usual_state]
+    [signatures, outstanding, rare_state, owner, account, program, age, usual_state]
         .into_iter()
         .flatten()
         .collect()
@@ -97,6 +102,6 @@ fn bounds(filter: &Filter) -> Vec<String> {
 }
 
 /// No slot or count in the store comes near the limit, so a bound past it means the same at it.
-fn bigint(bound: u64) -> i64 {
+pub(super) fn bigint(bound: u64) -> i64 {
     bound.try_into().unwrap_or(i64::MAX)
 }

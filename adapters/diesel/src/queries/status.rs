@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use diesel::dsl::{count_star, max, min};
+use diesel::dsl::{count_star, max, min, sql};
 use diesel::prelude::*;
-use kb_sol_engine::StoreStatus;
-use kb_sol_engine::internal::StoreStatusFields;
+use diesel::sql_types::BigInt;
+use kb_sol_engine::internal::{GENESIS_HASH, SpanState, StoreStatusFields};
+use kb_sol_engine::{Gap, StoreStatus};
 
 use super::Conn;
-use crate::schema::{observations, quarantine, raw_transactions as raw};
+use crate::entities::coverage::SpanRow;
+use crate::schema::{observations, quarantine, raw_transactions as raw, slot_coverage as spans};
 
 pub(crate) fn counts(conn: &mut Conn) -> QueryResult<StoreStatus> {
     let kinds = (raw::processing_state, raw::retention_state, raw::error_code);
@@ -31,8 +33,29 @@ pub(crate) fn counts(conn: &mut Conn) -> QueryResult<StoreStatus> {
         failures: totals(groups.iter().filter_map(|((.., code), count)| Some((code.clone()?, *count)))),
         observations: totals(observations.load(conn)?),
         quarantine: totals(quarantine.load(conn)?),
+        genesis_hash: super::acquisition::setting(conn, GENESIS_HASH)?,
+        coverage: coverage(conn)?,
+        gaps: gaps(conn)?,
     };
     Ok(fields.into())
+}
+
+fn coverage(conn: &mut Conn) -> QueryResult<BTreeMap<String, BTreeMap<String, u64>>> {
+    let slots = sql::<BigInt>("CAST(sum(last_slot - first_slot + 1) AS BIGINT)");
+    let sums =
+        spans::table.group_by((spans::scope, spans::state)).select((spans::scope, spans::state, slots));
+    let mut scopes = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for (scope, state, count) in sums.load::<(String, String, i64)>(conn)? {
+        scopes.entry(scope).or_default().insert(state, count.unsigned_abs());
+    }
+    Ok(scopes)
+}
+
+fn gaps(conn: &mut Conn) -> QueryResult<Vec<Gap>> {
+    let missing = spans::table
+        .filter(spans::state.eq(SpanState::Missing.as_str()))
+        .order((spans::scope, spans::last_slot));
+    Ok(missing.select(SpanRow::as_select()).load(conn)?.into_iter().map(SpanRow::into_gap).collect())
 }
 
 fn totals(counts: impl IntoIterator<Item = (String, i64)>) -> BTreeMap<String, u64> {

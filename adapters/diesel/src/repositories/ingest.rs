@@ -41,6 +41,9 @@ impl IngestStore for Store<'_> {
             for entry in &plan.quarantine {
                 queries::ingest::quarantine_once(conn, &QuarantineRow::new(entry))?;
             }
+            if let Some(progress) = plan.progress {
+                queries::acquisition::record(conn, progress)?;
+            }
             Ok(plan.observations.iter().map(|observation| observation.status).collect())
         }))
     }

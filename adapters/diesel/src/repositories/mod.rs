@@ -1,9 +1,11 @@
 //! The engine's ports, on [`Store`](crate::Store). Each operation is one database transaction.
 
+mod acquisition;
 mod core_extraction;
 mod core_rows;
 mod ingest;
 mod reads;
+mod retention;
 mod schema;
 
 use kb_sol_engine::Signature;

@@ -1,11 +1,15 @@
 //! The arguments, and their help.
 
+mod acquisition;
+
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
 use kb_sol_engine::{Commitment, CoreExtractionSelectionFilter, ProcessingState, Pubkey, Signature};
 use kb_sol_rpc::ReadOptions;
+
+pub(crate) use acquisition::{Backfill, Fetch, Follow, Node, Prune};
 
 /// Keeps one canonical copy of each Solana transaction, and turns it into rows.
 #[derive(Parser)]
@@ -37,6 +41,12 @@ pub(crate) struct Global {
 pub(crate) enum Command {
     /// Store transactions from files, then extract them
     Ingest(Ingest),
+    /// Get transactions by signature from a node, then extract them
+    Fetch(Fetch),
+    /// Get an address's history or a range of slots from a node; run it again to go on, or to fill gaps
+    Backfill(Backfill),
+    /// Keep an address, or the chain's tip, up to date by polling a node
+    Follow(Follow),
     /// Turn stored transactions into core rows
     ///
     /// With no selection but --limit, it takes what is pending or replay-requested, and what an older version
@@ -48,12 +58,16 @@ pub(crate) enum Command {
     Canonical(Files),
     /// Print each transaction's rows as JSON, with no database
     Bundle(Files),
-    /// Print counts by state, failures, and the health of the schema
+    /// Print counts by state, failures, gaps, and the health of the schema
     Status,
     /// Check hashes, signatures, graphs and the ledger
     Verify(Verify),
     /// Write stored transactions as lines that `ingest` restores whole
     Export(Export),
+    /// Archive, purge or delete old transactions
+    Prune(Prune),
+    /// Compare the providers that transactions came from
+    Sources,
     /// Create the schema, or bring it up to date
     Migrate,
     /// Print a completion script for a shell
@@ -92,6 +106,9 @@ pub(crate) struct Ingest {
     /// Let input that disagrees with the store take over; the old document goes to quarantine
     #[arg(long)]
     pub(crate) replace: bool,
+    /// Leave out validators' votes
+    #[arg(long)]
+    pub(crate) no_votes: bool,
     #[command(flatten)]
     pub(crate) keep: Keep,
 }
@@ -99,15 +116,19 @@ pub(crate) struct Ingest {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "What to keep")]
 pub(crate) struct Keep {
-    /// Leave out validators' votes
-    #[arg(long)]
-    pub(crate) no_votes: bool,
     /// Keep only transactions that call one of these programs, at any depth
     #[arg(long, value_name = "ID")]
-    pub(crate) program: Vec<Pubkey>,
+    program: Vec<Pubkey>,
     /// Keep only transactions that have one of these keys
     #[arg(long, value_name = "KEY")]
-    pub(crate) account: Vec<Pubkey>,
+    account: Vec<Pubkey>,
+}
+
+impl Keep {
+    pub(crate) fn with_votes(&self, votes: bool) -> kb_sol_engine::internal::Keep {
+        let [programs, accounts] = [&self.program, &self.account].map(|keys| keys.iter().copied().collect());
+        kb_sol_engine::internal::Keep { votes, programs, accounts }
+    }
 }
 
 #[derive(Args)]

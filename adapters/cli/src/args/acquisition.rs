@@ -1,0 +1,149 @@
+//! The arguments of the commands that ask a node, and of `prune`.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args};
+use jiff::SignedDuration;
+use kb_sol_engine::{Commitment, Pubkey, Signature};
+
+use super::{Keep, slot_range};
+
+#[derive(Args)]
+#[command(next_help_heading = "Endpoint")]
+pub(crate) struct Node {
+    /// A JSON-RPC endpoint; only its scheme, host and port are ever stored or printed
+    #[arg(long, value_name = "URL", env = "KB_SOL_RPC_URL", hide_env_values = true)]
+    pub(crate) rpc: Option<String>,
+    /// The most requests a second, retries included; the default suits the public endpoint
+    #[arg(long, value_name = "N", default_value = "4", value_parser = rate)]
+    pub(crate) rate: f64,
+    /// How sure the cluster must be
+    #[arg(long, value_name = "C", default_value = "finalized")]
+    #[arg(value_parser = PossibleValuesParser::new(["confirmed", "finalized"]).try_map(|text| text.parse::<Commitment>()))]
+    pub(crate) commitment: Commitment,
+    /// How often to send a request again
+    #[arg(long, value_name = "N", default_value_t = 7)]
+    pub(crate) retries: u32,
+    /// How long a request may take
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = pause)]
+    pub(crate) timeout: Duration,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("what").required(true).multiple(true))]
+pub(crate) struct Fetch {
+    /// The transactions to get
+    #[arg(value_name = "SIGNATURE", group = "what")]
+    pub(crate) signatures: Vec<Signature>,
+    /// Get the transactions that were refused, such as jsonParsed ones, and are not stored
+    #[arg(long, group = "what")]
+    pub(crate) quarantined: bool,
+    #[command(flatten)]
+    pub(crate) node: Node,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("what").required(true).multiple(true))]
+pub(crate) struct Backfill {
+    /// Get this address's transactions, newest first, instead of whole blocks
+    #[arg(long, value_name = "KEY", group = "what")]
+    pub(crate) address: Option<Pubkey>,
+    /// An inclusive range; with no end, it runs to the tip
+    #[arg(long, value_name = "A..B", value_parser = slot_range, group = "what")]
+    pub(crate) slots: Option<RangeInclusive<u64>>,
+    /// Only the address's newest N transactions in the range
+    #[arg(long, value_name = "N", requires = "address")]
+    pub(crate) limit: Option<u64>,
+    /// Ask again for what is covered or stored
+    #[arg(long)]
+    pub(crate) refetch: bool,
+    /// Keep validators' votes
+    #[arg(long)]
+    pub(crate) votes: bool,
+    #[command(flatten)]
+    pub(crate) keep: Keep,
+    #[command(flatten)]
+    pub(crate) node: Node,
+}
+
+#[derive(Args)]
+pub(crate) struct Follow {
+    /// Follow this address instead of every block
+    #[arg(long, value_name = "KEY")]
+    pub(crate) address: Option<Pubkey>,
+    /// Start at this slot [default: where it left off, else where the address's backfill ends, else the tip]
+    #[arg(long, value_name = "SLOT")]
+    pub(crate) from: Option<u64>,
+    /// The pause between polls
+    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = pause)]
+    pub(crate) interval: Duration,
+    /// Keep validators' votes
+    #[arg(long)]
+    pub(crate) votes: bool,
+    #[command(flatten)]
+    pub(crate) keep: Keep,
+    #[command(flatten)]
+    pub(crate) node: Node,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("which").multiple(true).requires("how"))]
+#[command(group = ArgGroup::new("how").multiple(true).requires("which"))]
+#[command(group = ArgGroup::new("action").required(true).multiple(true))]
+pub(crate) struct Prune {
+    /// Transactions in this inclusive range; either end may be left out
+    #[arg(long, value_name = "A..B", value_parser = slot_range, group = "which")]
+    pub(crate) slots: Option<RangeInclusive<u64>>,
+    /// Transactions whose block is older than this, as in 30d or 12h
+    #[arg(long, value_name = "AGE", value_parser = age, group = "which")]
+    pub(crate) older_than: Option<SignedDuration>,
+    /// Move their documents to this new .zst or .gz file, which `ingest` restores
+    #[arg(long, value_name = "FILE", value_parser = compressed_file, groups = ["how", "action"])]
+    pub(crate) archive: Option<PathBuf>,
+    /// Drop their documents for good; hashes and core rows stay
+    #[arg(long, groups = ["how", "action"], conflicts_with_all = ["archive", "delete"])]
+    pub(crate) purge: bool,
+    /// Remove every row of theirs for good; with --archive, only those that went into the file
+    #[arg(long, groups = ["how", "action"])]
+    pub(crate) delete: bool,
+    /// Remove all observations older than this, for good
+    #[arg(long, value_name = "AGE", value_parser = age, group = "action")]
+    pub(crate) delete_observations: Option<SignedDuration>,
+    /// Remove all quarantined input older than this, for good
+    #[arg(long, value_name = "AGE", value_parser = age, group = "action")]
+    pub(crate) delete_quarantine: Option<SignedDuration>,
+    /// Count, and change nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|rate| (0.001..=1e6).contains(rate))
+        .ok_or("expected a number from 0.001 to 1000000")
+}
+
+fn age(text: &str) -> Result<SignedDuration, &'static str> {
+    let duration = |span: jiff::Span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok();
+    text.parse()
+        .ok()
+        .and_then(duration)
+        .filter(|age| !age.is_negative())
+        .ok_or("expected a time such as 500ms, 90s, 12h, 30d or 2w")
+}
+
+fn pause(text: &str) -> Result<Duration, &'static str> {
+    age(text).map(SignedDuration::unsigned_abs)
+}
+
+fn compressed_file(text: &str) -> Result<PathBuf, &'static str> {
+    if text.ends_with(".zst") || text.ends_with(".gz") {
+        Ok(text.into())
+    } else {
+        Err("the name must end in .zst or .gz")
+    }
+}

@@ -1,0 +1,166 @@
+//! Acquires an address's transactions, newest first.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
+
+use super::coverage::{self, Span, SpanState};
+use super::recorder::Batch;
+use super::{Acquisition, AcquisitionError, Event, Result, TRANSACTIONS_AT_ONCE};
+use crate::ports::{AcquisitionStore, ChainSource, Listed, SourceErrorKind};
+use crate::{CoreExtractionSelectionFilter, Pubkey, Signature};
+
+impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
+    pub(super) fn history(
+        &mut self,
+        scope: &str,
+        address: &Pubkey,
+        slots: RangeInclusive<u64>,
+        tip: u64,
+        known: &[Span],
+        limit: Option<u64>,
+    ) -> Result<()> {
+        // A count includes what is covered, so under one every page is read.
+        let floor = coverage::unsettled(&slots, known)
+            .first()
+            .filter(|_| limit.is_none())
+            .map_or(*slots.start(), |part| *part.start());
+        let mut frontier = Frontier { above: slots.end() + 1, listed: Vec::new(), failed: BTreeMap::new() };
+        let (mut pages, mut left) = (Pages::default(), limit.unwrap_or(u64::MAX));
+        loop {
+            let page = self.next_page(address, &mut pages, tip)?;
+            let Some(&last) = page.last() else {
+                return self.commit(scope, Batch::of_spans(frontier.lower_to(floor)));
+            };
+
+            let mut entries: Vec<_> =
+                page.into_iter().filter(|entry| (floor..=*slots.end()).contains(&entry.slot)).collect();
+            let beyond_limit = entries.get(usize::try_from(left).unwrap_or(usize::MAX)).copied();
+            entries.truncate(usize::try_from(left).unwrap_or(usize::MAX));
+            left -= entries.len() as u64;
+            frontier.listed.extend(&entries);
+            if !self.transactions(scope, entries, known, &mut frontier)? {
+                return Ok(());
+            }
+
+            // The slot of the first entry that was not taken may hold more.
+            let next_slot = beyond_limit.unwrap_or(last).slot;
+            self.commit(scope, Batch::of_spans(frontier.lower_to(floor.max(next_slot + 1))))?;
+            if next_slot < floor || beyond_limit.is_some() || self.source.is_stopping() {
+                return Ok(());
+            }
+            if let Some(span) = coverage::at(known, last.slot).filter(|_| limit.is_none()) {
+                pages.jump_past(span);
+            }
+        }
+    }
+
+    /// Fetches the entries that are needed, and says whether it got to the end of them.
+    fn transactions(
+        &mut self,
+        scope: &str,
+        mut entries: Vec<Listed>,
+        known: &[Span],
+        frontier: &mut Frontier,
+    ) -> Result<bool> {
+        entries.retain(|entry| !coverage::at(known, entry.slot).is_some_and(Span::is_settled));
+        if !self.plan.refetch {
+            let filter =
+                CoreExtractionSelectionFilter::of_signatures(entries.iter().map(|entry| entry.signature));
+            let stored = self.store.list_raw_transactions_for_core_extraction(&filter)?;
+            let stored: HashSet<_> = stored.iter().map(|raw| raw.signature).collect();
+            entries.retain(|entry| !stored.contains(&entry.signature));
+        }
+        (self.watch)(Event::Planned(entries.len() as u64));
+
+        let mut done = 0;
+        for replies in self.source.each(entries.iter().copied(), TRANSACTIONS_AT_ONCE, |node, entry| {
+            node.transaction(&entry.signature)
+        }) {
+            done += replies.len();
+            let mut batch = Batch::of(replies.len());
+            for (Listed { signature, slot }, reply) in replies {
+                frontier.failed.extend(
+                    batch.take_transaction(signature, Some(slot), reply).map(|reason| (slot, reason)),
+                );
+            }
+            batch.spans = frontier.lower_to(entries[done - 1].slot + 1);
+            self.commit(scope, batch)?;
+        }
+        Ok(done == entries.len())
+    }
+
+    /// The next page, newest first and without repeats. It is empty at the end of history.
+    fn next_page(&mut self, address: &Pubkey, pages: &mut Pages, tip: u64) -> Result<Vec<Listed>> {
+        let mut reply = self.source.history(address, pages.jump.or(pages.before).as_ref(), tip);
+        // A cursor from an earlier run may be one that this node does not know.
+        if pages.jump.take().is_some()
+            && reply.as_ref().is_err_and(|error| error.kind == SourceErrorKind::Gone)
+        {
+            reply = self.source.history(address, pages.before.as_ref(), tip);
+        }
+        let mut page = self.required(reply)?;
+        pages.before = page.last().map(|entry| entry.signature);
+        if let Some(cursor) = pages.before.filter(|cursor| !pages.cursors.insert(*cursor)) {
+            return Err(AcquisitionError::RepeatingCursor(Box::new(cursor)));
+        }
+        let mut seen = HashSet::new();
+        page.retain(|entry| seen.insert(entry.signature));
+        page.sort_by_key(|entry| std::cmp::Reverse(entry.slot));
+        Ok(page)
+    }
+}
+
+#[derive(Default)]
+struct Pages {
+    before: Option<Signature>,
+    /// A cursor to try first, which passes over slots that are covered.
+    jump: Option<Signature>,
+    cursors: HashSet<Signature>,
+    jumped: HashSet<Signature>,
+}
+
+impl Pages {
+    fn jump_past(&mut self, span: &Span) {
+        self.jump = span.cursor.filter(|cursor| self.jumped.insert(*cursor));
+        // The span's cursor may lie before the present one, and pages would then repeat with no fault of the node.
+        if self.jump.is_some() {
+            self.cursors.clear();
+        }
+    }
+}
+
+/// The line between the slots that this walk has settled and those that it has not.
+struct Frontier {
+    /// The lowest slot that is settled.
+    above: u64,
+    /// The entries below it that have been listed, newest first.
+    listed: Vec<Listed>,
+    /// The slots below it in which a transaction could not be had, and why.
+    failed: BTreeMap<u64, String>,
+}
+
+impl Frontier {
+    /// Settles the slots from `slot` up, all of whose entries have been dealt with.
+    fn lower_to(&mut self, slot: u64) -> Vec<Span> {
+        if slot >= self.above {
+            return Vec::new();
+        }
+        let covered = |slots: RangeInclusive<u64>| {
+            let cursor =
+                self.listed.iter().rfind(|entry| slots.contains(&entry.slot)).map(|entry| entry.signature);
+            Span { cursor, ..Span::new(slots, SpanState::Covered) }
+        };
+        let (mut spans, mut first) = (Vec::new(), slot);
+        for (failed, reason) in
+            self.failed.split_off(&slot).into_iter().filter(|(failed, _)| *failed < self.above)
+        {
+            spans.extend((failed > first).then(|| covered(first..=failed - 1)));
+            spans.push(Span::missing(failed..=failed, &reason));
+            first = failed + 1;
+        }
+        spans.push(covered(first..=self.above - 1));
+        self.listed.retain(|entry| entry.slot < slot);
+        self.above = slot;
+        spans
+    }
+}

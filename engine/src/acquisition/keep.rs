@@ -1,0 +1,46 @@
+//! Which transactions a user wants.
+
+use std::collections::BTreeSet;
+
+use crate::{CanonicalTransaction, Pubkey};
+
+/// Conditions that must all hold. An empty set is no condition.
+#[derive(Debug, Clone, Default)]
+pub struct Keep {
+    /// Whether validators' votes are wanted.
+    pub votes: bool,
+    /// It calls one of these, at any depth.
+    pub programs: BTreeSet<Pubkey>,
+    /// It has one of these keys.
+    pub accounts: BTreeSet<Pubkey>,
+}
+
+impl Keep {
+    /// Whether `transaction` is wanted.
+    pub fn admits(&self, transaction: &CanonicalTransaction) -> bool {
+        (self.votes || !transaction.is_vote())
+            && (self.programs.is_empty()
+                || self.programs.iter().any(|program| transaction.calls_program(program)))
+            && (self.accounts.is_empty()
+                || self.accounts.iter().any(|account| transaction.has_account(account)))
+    }
+
+    /// The conditions in one spelling, each after a space. A slot is covered only for the conditions it was read with.
+    pub(super) fn describe(&self) -> String {
+        let list = |name: &str, keys: &BTreeSet<Pubkey>| {
+            let joined = keys.iter().map(Pubkey::as_str).collect::<Vec<_>>().join(",");
+            match keys.len() {
+                0 => String::new(),
+                1..=4 => format!(" {name}={joined}"),
+                // The scope is an index key, whose size is limited.
+                count => format!(" {name}={count}:{}", crate::Digest::of(joined)),
+            }
+        };
+        format!(
+            "{}{}{}",
+            if self.votes { " votes" } else { "" },
+            list("program", &self.programs),
+            list("account", &self.accounts)
+        )
+    }
+}

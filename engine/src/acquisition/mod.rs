@@ -1,0 +1,225 @@
+//! Fills the store from a node: by signature, by slot, by address, and as the chain grows.
+
+mod blocks;
+pub(crate) mod coverage;
+mod history;
+pub(crate) mod keep;
+pub(crate) mod pacing;
+mod recorder;
+
+use std::ops::RangeInclusive;
+
+use crate::ports::{AcquisitionStore, ChainSource, GENESIS_HASH, SourceError};
+use crate::{Commitment, ExtractionReport, Input, ObservationStatus, Pubkey, Signature, StoreError};
+use coverage::Span;
+use keep::Keep;
+use recorder::Batch;
+
+const TRANSACTIONS_AT_ONCE: usize = 64;
+/// The end of a range that is open: no slot comes near it, and it fits a table.
+const LAST_SLOT: u64 = (1 << 53) - 1;
+
+/// Why a run cannot go on. What it stored so far stays.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum AcquisitionError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Source(#[from] Box<SourceError>),
+    #[error(
+        "the endpoint is on another cluster: its genesis hash is {found}, and the database's is {stored}"
+    )]
+    OtherCluster { stored: String, found: String },
+    #[error("the endpoint's pages of history go round in a circle at {0}; use another endpoint")]
+    RepeatingCursor(Box<Signature>),
+}
+
+type Result<T> = std::result::Result<T, AcquisitionError>;
+
+/// What a run tells whoever watches it.
+#[derive(Debug)]
+pub enum Event<'a> {
+    /// This many more slots or transactions are to be asked for.
+    Planned(u64),
+    /// This many of them are done.
+    Advanced(u64),
+    /// An input was committed.
+    Stored(&'a Input, ObservationStatus),
+    /// This many transactions were not wanted.
+    Filtered(u64),
+    /// A slot or a transaction could not be had.
+    Failed(&'a SourceError),
+    /// Stored transactions were extracted.
+    Extracted(ExtractionReport),
+}
+
+/// What to acquire in a range of slots.
+#[derive(Debug, Clone, Copy)]
+pub enum Target {
+    /// Every block.
+    Blocks,
+    /// The transactions that have this key.
+    Address(Pubkey),
+}
+
+/// The settings of a run.
+#[derive(Debug, Clone)]
+#[allow(missing_docs)]
+pub struct Plan {
+    pub keep: Keep,
+    /// The commitment at which the source asks.
+    pub commitment: Commitment,
+    /// Whether to ask again for what is covered or stored.
+    pub refetch: bool,
+}
+
+/// A run on one store and one node.
+pub struct Acquisition<'a, S, C> {
+    store: &'a S,
+    source: &'a C,
+    plan: Plan,
+    watch: &'a mut dyn FnMut(Event<'_>),
+    failures_in_a_row: u32,
+}
+
+impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
+    /// Makes sure that the node is on the store's cluster. A store that has none yet takes the node's.
+    pub fn start(
+        store: &'a S,
+        source: &'a C,
+        plan: Plan,
+        watch: &'a mut dyn FnMut(Event<'_>),
+    ) -> Result<Self> {
+        let mut run = Self { store, source, plan, watch, failures_in_a_row: 0 };
+        let found = run.required(source.genesis_hash())?;
+        match store.settle(GENESIS_HASH, &found, false)? {
+            stored if stored == found => Ok(run),
+            stored => Err(AcquisitionError::OtherCluster { stored, found }),
+        }
+    }
+
+    /// Fetches these transactions, whether or not they are stored.
+    pub fn fetch(&mut self, signatures: &[Signature]) -> Result<()> {
+        (self.watch)(Event::Planned(signatures.len() as u64));
+        for replies in self
+            .source
+            .each(signatures.iter().copied(), TRANSACTIONS_AT_ONCE, |node, name| node.transaction(&name))
+        {
+            let mut batch = Batch::of(replies.len());
+            for (signature, reply) in replies {
+                batch.take_transaction(signature, None, reply);
+            }
+            self.commit("", batch)?;
+        }
+        Ok(())
+    }
+
+    /// Acquires what is not yet covered in `slots`, and gives the gaps that are left there.
+    ///
+    /// A range that ends at `u64::MAX` ends at the tip. `limit` bounds an address to its newest transactions.
+    pub fn backfill(
+        &mut self,
+        target: Target,
+        slots: RangeInclusive<u64>,
+        limit: Option<u64>,
+    ) -> Result<Vec<Span>> {
+        let tip = self.tip()?;
+        let last = if *slots.end() == u64::MAX { tip } else { LAST_SLOT.min(*slots.end()) };
+        self.cover(target, *slots.start()..=last, tip, limit)
+    }
+
+    /// The slot from which `follow` is responsible for `target`: `from`, or where it left off, or else where a
+    /// backfill of the address ends, or else the tip.
+    pub fn bookmark(&mut self, target: Target, from: Option<u64>) -> Result<u64> {
+        let scope = self.scope(target);
+        let spans = if matches!(target, Target::Address(_)) {
+            self.store.coverage(&scope, 0..=LAST_SLOT)?
+        } else {
+            Vec::new()
+        };
+        let after_backfill = spans.iter().rfind(|span| span.is_settled()).map(|span| span.slots.end() + 1);
+        let first = from.or(after_backfill).map_or_else(|| self.tip(), Ok)?;
+        Ok(self
+            .store
+            .settle(&format!("follow {scope}"), &first.to_string(), from.is_some())?
+            .parse()
+            .unwrap_or(first))
+    }
+
+    /// Acquires from `first` to the tip. Gives the slot to go on from, and the gaps.
+    pub fn catch_up(&mut self, target: Target, first: u64) -> Result<(u64, Vec<Span>)> {
+        let tip = self.tip()?;
+        Ok((first.max(tip + 1), self.cover(target, first..=tip, tip, None)?))
+    }
+
+    fn cover(
+        &mut self,
+        target: Target,
+        slots: RangeInclusive<u64>,
+        tip: u64,
+        limit: Option<u64>,
+    ) -> Result<Vec<Span>> {
+        if slots.is_empty() {
+            return Ok(Vec::new());
+        }
+        let scope = self.scope(target);
+        self.extract_leftovers(&slots)?;
+        let known =
+            if self.plan.refetch { Vec::new() } else { self.store.coverage(&scope, slots.clone())? };
+        if !coverage::unsettled(&slots, &known).is_empty() {
+            let (first, last) = (*slots.start(), *slots.end());
+            let oldest = self.oldest_slot()?.clamp(first, last + 1);
+            let newest = tip.min(last);
+            // Whatever stops the run, what it has not reached then shows as a gap. A count may never reach it.
+            let expected = [
+                (oldest > first && limit.is_none()).then(|| Span::missing(first..=oldest - 1, "pruned")),
+                limit.is_none().then(|| Span::missing(oldest..=newest, "not_fetched")),
+                Some(Span::missing(oldest.max(newest + 1)..=last, "beyond_tip")),
+            ];
+            self.commit(&scope, Batch::of_spans(expected.into_iter().flatten()))?;
+            match target {
+                _ if oldest > newest => {}
+                Target::Blocks => {
+                    self.blocks(&scope, &coverage::unsettled(&(oldest..=newest), &known), tip)?
+                }
+                Target::Address(address) => {
+                    self.history(&scope, &address, oldest..=newest, tip, &known, limit)?
+                }
+            }
+        }
+        let spans = self.store.coverage(&scope, slots.clone())?.into_iter();
+        // Under a count, what an earlier run left unreached below it is not this run's gap.
+        let is_gap = |span: &Span| {
+            !span.is_settled() && (limit.is_none() || span.reason.as_deref() != Some("not_fetched"))
+        };
+        let within = |span: Span| Span {
+            slots: *span.slots.start().max(slots.start())..=*span.slots.end().min(slots.end()),
+            ..span
+        };
+        Ok(spans.filter(is_gap).map(within).collect())
+    }
+
+    fn tip(&mut self) -> Result<u64> {
+        Ok(self.required(self.source.tip())?.min(LAST_SLOT))
+    }
+
+    /// Below it a node gives errors for blocks, and ends an address's history without a word.
+    fn oldest_slot(&mut self) -> Result<u64> {
+        // A node with all of history names block 1, as block 0 holds no transaction.
+        Ok(Some(self.required(self.source.first_block())?).filter(|slot| *slot > 1).unwrap_or(0))
+    }
+
+    fn scope(&self, target: Target) -> String {
+        let what = match target {
+            Target::Blocks => "blocks".into(),
+            Target::Address(address) => format!("address={address}"),
+        };
+        let commitment = if self.plan.commitment == Commitment::Finalized {
+            "".into()
+        } else {
+            format!(" {}", self.plan.commitment)
+        };
+        format!("{what}{}{commitment}", self.plan.keep.describe())
+    }
+}

@@ -1,0 +1,29 @@
+//! What acquisition remembers between runs.
+
+use std::ops::RangeInclusive;
+
+use crate::acquisition::coverage::Span;
+use crate::dtos::providers::ProviderCounts;
+use crate::{CoreExtractionStore, IngestStore, Signature, StoreError};
+
+/// The setting that names the cluster.
+pub const GENESIS_HASH: &str = "genesis_hash";
+
+/// Coverage is written through [`IngestStore`], with the rows that it covers.
+pub trait AcquisitionStore: IngestStore + CoreExtractionStore {
+    /// The value of a setting. If it has none, or with `overwrite`, it takes `value`.
+    fn settle(&self, name: &str, value: &str, overwrite: bool) -> Result<String, StoreError>;
+
+    /// The spans of `scope` that touch `slots`, in order.
+    fn coverage(&self, scope: &str, slots: RangeInclusive<u64>) -> Result<Vec<Span>, StoreError>;
+
+    /// The signatures of refused input that are not stored, in order, after `after` and at most `limit`.
+    fn refused_signatures(
+        &self,
+        after: Option<&Signature>,
+        limit: usize,
+    ) -> Result<Vec<Signature>, StoreError>;
+
+    /// The observations, counted by provider.
+    fn provider_counts(&self) -> Result<ProviderCounts, StoreError>;
+}

@@ -1,0 +1,104 @@
+//! A node that can be asked for history.
+
+use std::time::Duration;
+
+use crate::{Input, Pubkey, Signature, Source};
+
+/// The result of one request.
+pub type Reply<T> = Result<T, Box<SourceError>>;
+
+/// A request that gave no answer. Its message holds no secret.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SourceError {
+    /// What can be done about it.
+    pub kind: SourceErrorKind,
+    /// The stable name of the cause, such as `http_503` or `null_result`.
+    pub code: String,
+    /// The cause in words.
+    pub message: String,
+    /// Who was asked, and when.
+    pub source: Source,
+}
+
+/// What can be done about a [`SourceError`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SourceErrorKind {
+    /// Ask again.
+    Transient,
+    /// Ask again, and let every request wait: for this long, if the node says.
+    RateLimited(Option<Duration>),
+    /// The result was null. The node lacks it, or swallowed an error of its storage.
+    Null,
+    /// The node says that the slot has no block, which it also says of a block that it lacks.
+    NoBlock,
+    /// This node will never answer this request.
+    Gone,
+    /// This node cannot serve the run.
+    Fatal,
+}
+
+/// A block's transactions.
+#[derive(Debug)]
+pub struct Block {
+    /// The slot of the block before it. The slots in between were skipped.
+    pub parent_slot: u64,
+    /// Each transaction, or why it cannot be stored.
+    pub inputs: Vec<Input>,
+}
+
+/// One transaction in an address's history.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Listed {
+    /// Its signature.
+    pub signature: Signature,
+    /// Its slot.
+    pub slot: u64,
+}
+
+/// Asks a node, at one commitment.
+pub trait ChainSource {
+    /// The hash that names the node's cluster.
+    fn genesis_hash(&self) -> Reply<String>;
+
+    /// The newest slot.
+    fn tip(&self) -> Reply<u64>;
+
+    /// The oldest block that the node still has.
+    fn first_block(&self) -> Reply<u64>;
+
+    /// A block with its transactions.
+    fn block(&self, slot: u64) -> Reply<Block>;
+
+    /// Only the parent slot of a block.
+    fn parent_slot(&self, slot: u64) -> Reply<u64>;
+
+    /// One transaction.
+    fn transaction(&self, signature: &Signature) -> Reply<Input>;
+
+    /// The page of `address`'s history that follows `before`, newest first, from a node that has reached `tip`.
+    fn history(&self, address: &Pubkey, before: Option<&Signature>, tip: u64) -> Reply<Vec<Listed>>;
+
+    /// Whether the run has been told to stop.
+    fn is_stopping(&self) -> bool {
+        false
+    }
+
+    /// Makes a request for each item, up to `at_once` at a time, and gives the replies in order, in groups of
+    /// those that are ready. It ends early if the run is told to stop.
+    fn each<I: Copy + Send + 'static, T: Send + 'static>(
+        &self,
+        items: impl Iterator<Item = I>,
+        _at_once: usize,
+        ask: fn(&Self, I) -> Reply<T>,
+    ) -> impl Iterator<Item = Vec<(I, Reply<T>)>> {
+        items.map(move |item| vec![(item, ask(self, item))])
+    }
+}
+
+impl std::fmt::Display for SourceError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for SourceError {}

@@ -1,0 +1,109 @@
+//! What an honest node answers.
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use super::Request;
+use crate::builder::{base58, key};
+
+/// Pages are short, so that a small history has several.
+const PAGE_SIZE: usize = 4;
+
+/// A history in which every slot without a transaction was skipped.
+pub struct Chain {
+    /// The cluster's name.
+    pub genesis_hash: String,
+    /// The oldest slot that the node has.
+    pub first_block: u64,
+    /// The newest.
+    pub tip: u64,
+    landed: Vec<Landed>,
+}
+
+struct Landed {
+    slot: u64,
+    signature: String,
+    /// The JSON, and for a binary transaction its bytes: a key of the transaction is in one or the other.
+    text: String,
+    wire: Vec<u8>,
+    result: Value,
+}
+
+impl Landed {
+    fn new(result: Value) -> Self {
+        let transaction = &result["transaction"];
+        let wire = base64::prelude::BASE64_STANDARD
+            .decode(transaction[0].as_str().unwrap_or_default())
+            .expect("it is base64");
+        let signature =
+            transaction["signatures"][0].as_str().map_or_else(|| base58(&wire[1..65]), String::from);
+        let text = format!("{transaction}{}", result["meta"]["loadedAddresses"]);
+        Self { slot: result["slot"].as_u64().expect("it has a slot"), signature, text, wire, result }
+    }
+
+    fn has_key(&self, address: &str) -> bool {
+        let bytes = bs58::decode(address).into_vec().expect("it is base58");
+        self.text.contains(address) || self.wire.windows(32).any(|window| window == bytes)
+    }
+}
+
+impl Chain {
+    pub(super) fn of(transactions: Vec<Value>) -> Self {
+        let landed: Vec<_> = transactions.into_iter().map(Landed::new).collect();
+        Self {
+            genesis_hash: key(200),
+            first_block: 0,
+            tip: landed.last().map_or(0, |last| last.slot),
+            landed,
+        }
+    }
+
+    /// A result, or an error code.
+    pub(super) fn answer(&self, Request { method, params, .. }: &Request) -> Result<Value, i64> {
+        let (subject, config) = (&params[0], &params[1]);
+        let mut held =
+            self.landed.iter().filter(|landed| (self.first_block..=self.tip).contains(&landed.slot));
+        match method.as_str() {
+            "getGenesisHash" => Ok(json!(self.genesis_hash)),
+            "getSlot" => Ok(json!(self.tip)),
+            "getFirstAvailableBlock" => Ok(json!(self.first_block)),
+            "getBlock" | "getTransaction" if config["maxSupportedTransactionVersion"] != 1 => Err(-32015),
+            "getBlock" | "getTransaction" if config["encoding"] != "base64" => Err(-32602),
+            "getBlock" => self.block(subject.as_u64().ok_or(-32602)?, config["transactionDetails"] == "full"),
+            "getTransaction" => {
+                Ok(json!(held.find(|landed| *subject == landed.signature).map(|landed| &landed.result)))
+            }
+            "getSignaturesForAddress" if config["minContextSlot"].as_u64() > Some(self.tip) => Err(-32016),
+            "getSignaturesForAddress" => {
+                let mut newest_first = held.rev();
+                if config["before"].is_string()
+                    && !newest_first.any(|landed| config["before"] == landed.signature)
+                {
+                    return Err(-32020);
+                }
+                let address = subject.as_str().ok_or(-32602)?;
+                let page = newest_first.filter(|landed| landed.has_key(address)).take(PAGE_SIZE);
+                Ok(page.map(|landed| json!({"signature": landed.signature, "slot": landed.slot})).collect())
+            }
+            _ => Err(-32601),
+        }
+    }
+
+    fn block(&self, slot: u64, is_full: bool) -> Result<Value, i64> {
+        let landed: Vec<_> =
+            self.landed.iter().filter(|landed| landed.slot == slot).map(|landed| &landed.result).collect();
+        let first = match landed.first() {
+            _ if slot < self.first_block => return Err(-32001),
+            _ if slot > self.tip => return Err(-32004),
+            first => first.ok_or(-32007)?,
+        };
+        let parent =
+            self.landed.iter().map(|landed| landed.slot).filter(|earlier| *earlier < slot).max().unwrap_or(0);
+        let mut block = json!({"parentSlot": parent, "blockTime": first["blockTime"]});
+        if is_full {
+            let entry = |result: &&Value| json!({"transaction": result["transaction"], "meta": result["meta"], "version": result["version"]});
+            block["transactions"] = landed.iter().map(entry).collect();
+        }
+        Ok(block)
+    }
+}
