@@ -1,5 +1,6 @@
 //! From the paths on the command line to one stream of input.
 
+use std::iter::Peekable;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -27,11 +28,20 @@ pub(crate) fn read(
     }
     Ok(files.into_iter().flat_map(move |path| {
         let (reader, error) = match open(&path, options.clone()) {
-            Ok(reader) => (Some(reader), None),
+            Ok(reader) => (Some(noting_if_empty(reader, &path)), None),
             Err(error) => (None, Some(Err(error))),
         };
         reader.into_iter().flatten().map(Ok).chain(error)
     }))
+}
+
+/// A failed download leaves an empty file, which should not pass in silence.
+fn noting_if_empty(reader: Reader<'static>, path: &Path) -> Peekable<Reader<'static>> {
+    let mut inputs = reader.peekable();
+    if inputs.peek().is_none() {
+        output::message("note", format_args!("{} holds no transactions", path.display()));
+    }
+    inputs
 }
 
 fn open(path: &Path, options: ReadOptions) -> Result<Reader<'static>> {

@@ -54,16 +54,14 @@ pub(crate) fn read(json: &str, outer: Place) -> Result<Landed, Fault> {
 
 /// The lossy encodings fail to parse at some field or other, and it is the encoding that the user must change.
 fn diagnose(json: &str, path: &str, error: &serde_json::Error) -> Fault {
-    let Ok(entry) = serde_json::from_str::<Value>(json) else { return Fault::invalid_json(error) };
+    let Ok(entry) = serde_json::from_str::<Value>(json) else { return Fault::unparsable(path, error) };
     let transaction = &entry["transaction"];
     let fault = if transaction["message"]["accountKeys"][0].is_object() {
         Fault::json_parsed()
     } else if transaction["message"].is_null() && transaction["accountKeys"].is_array() {
         Fault::partial_details()
     } else {
-        // The line and column are within the entry, and would mislead beside those of the file.
-        let text = error.to_string();
-        Fault::invalid_transaction(path, text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause))
+        Fault::unparsable(path, error)
     };
     fault.about(Signature::deserialize(&transaction["signatures"][0]).ok())
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kb_sol_engine::internal::U64;
+use kb_sol_engine::internal::{U64, parse_json};
 use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -94,7 +94,7 @@ pub(crate) fn open(mut json: &str) -> Result<Content<'_>, Fault> {
 
 fn parse_layer(json: &str) -> Result<Layer<'_>, Fault> {
     match json.trim_start().as_bytes() {
-        [b'{', ..] => serde_json::from_str(json).map_err(Fault::invalid_json),
+        [b'{', ..] => parse_json(json).map_err(|(path, error)| Fault::unparsable(&path, &error)),
         [b'n', b'u', b'l', b'l', ..] => Err(Fault::null_result()),
         _ => Err(Fault::not_a_transaction("this is not a JSON object")),
     }

@@ -37,6 +37,15 @@ impl Fault {
         Self::new(INVALID_JSON, cause, remedy)
     }
 
+    /// The parser counts lines and columns from the record's start, and not from the file's.
+    pub(crate) fn unparsable(path: &str, error: &serde_json::Error) -> Self {
+        if !error.is_data() {
+            return Self::invalid_json(format_args!("{error} of the record"));
+        }
+        let text = error.to_string();
+        Self::invalid_transaction(path, text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause))
+    }
+
     pub(crate) fn not_a_transaction(cause: impl Display) -> Self {
         Self::new(
             NOT_A_TRANSACTION,

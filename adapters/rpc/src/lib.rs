@@ -22,6 +22,7 @@ mod fault;
 mod files;
 #[cfg(feature = "http")]
 mod http;
+mod integers;
 mod options;
 mod record;
 mod shapes;

@@ -131,8 +131,7 @@ fn read_export(json: &str) -> Result<(Landed, Commitment), Fault> {
         cost_units: Option<U64>,
     }
 
-    let line: Line<'_> =
-        parse_json(json).map_err(|(path, error)| Fault::invalid_transaction(&path, error))?;
+    let line: Line<'_> = parse_json(json).map_err(|(path, error)| Fault::unparsable(&path, &error))?;
     let transaction = CanonicalTransaction::from_json(line.canonical.get())?;
     if transaction.hash() != line.canonical_hash {
         return Err(Fault::hash_mismatch().about(Some(*transaction.signature())));

@@ -11,6 +11,8 @@ use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::integers::{optional_small, small, small_list};
+
 /// A `getTransaction` result or an entry of a block. With an entry for `R`, it can be the whole reply too.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a transaction with its meta")]
@@ -38,7 +40,7 @@ impl TryFrom<serde_json::Value> for StatedVersion {
             (Some("legacy"), _) => Ok(Self(Version::Legacy)),
             (_, Ok(U64(0))) => Ok(Self(Version::V0)),
             (_, Ok(U64(1))) => Ok(Self(Version::V1)),
-            _ => Err("the transaction version is not one that this release reads"),
+            _ => Err("this release reads only \"legacy\", 0 and 1"),
         }
     }
 }
@@ -111,19 +113,24 @@ pub(crate) struct Message<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a message header")]
 pub(crate) struct Header {
+    #[serde(deserialize_with = "small")]
     pub(crate) num_required_signatures: u8,
+    #[serde(deserialize_with = "small")]
     pub(crate) num_readonly_signed_accounts: u8,
+    #[serde(deserialize_with = "small")]
     pub(crate) num_readonly_unsigned_accounts: u8,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an instruction")]
 pub(crate) struct Instruction<'a> {
+    #[serde(deserialize_with = "small")]
     pub(crate) program_id_index: u8,
-    #[serde(alias = "accountKeyIndexes")]
+    #[serde(alias = "accountKeyIndexes", deserialize_with = "small_list")]
     pub(crate) accounts: Vec<u8>,
     #[serde(borrow)]
     pub(crate) data: Data<'a>,
+    #[serde(default, deserialize_with = "optional_small")]
     pub(crate) stack_height: Option<u8>,
 }
 
@@ -182,7 +189,9 @@ impl<'de: 'a, 'a> Deserialize<'de> for Data<'a> {
 #[serde(rename_all = "camelCase", expecting = "a table lookup")]
 pub(crate) struct Lookup {
     pub(crate) account_key: Pubkey,
+    #[serde(deserialize_with = "small_list")]
     pub(crate) writable_indexes: Vec<u8>,
+    #[serde(deserialize_with = "small_list")]
     pub(crate) readonly_indexes: Vec<u8>,
 }
 
@@ -190,8 +199,11 @@ pub(crate) struct Lookup {
 #[serde(rename_all = "camelCase", expecting = "a transaction config")]
 pub(crate) struct Config {
     pub(crate) priority_fee: Option<U64>,
+    #[serde(default, deserialize_with = "optional_small")]
     pub(crate) compute_unit_limit: Option<u32>,
+    #[serde(default, deserialize_with = "optional_small")]
     pub(crate) loaded_accounts_data_size_limit: Option<u32>,
+    #[serde(default, deserialize_with = "optional_small")]
     pub(crate) heap_size: Option<u32>,
 }
 
@@ -219,6 +231,7 @@ pub(crate) struct Meta<'a> {
 #[derive(Deserialize)]
 #[serde(expecting = "a group of inner instructions")]
 pub(crate) struct InnerGroup<'a> {
+    #[serde(deserialize_with = "small")]
     pub(crate) index: u8,
     #[serde(borrow)]
     pub(crate) instructions: Vec<Instruction<'a>>,
@@ -227,6 +240,7 @@ pub(crate) struct InnerGroup<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a token balance")]
 pub(crate) struct TokenBalance {
+    #[serde(deserialize_with = "small")]
     pub(crate) account_index: u8,
     pub(crate) mint: Pubkey,
     pub(crate) owner: Option<KeyOrEmpty>,
@@ -238,6 +252,7 @@ pub(crate) struct TokenBalance {
 #[serde(expecting = "a token amount")]
 pub(crate) struct TokenAmount {
     pub(crate) amount: U64,
+    #[serde(deserialize_with = "small")]
     pub(crate) decimals: u8,
 }
 

@@ -6,9 +6,6 @@ use serde_json::{Value, json};
 use super::Request;
 use crate::builder::{base58, key};
 
-/// Pages are short, so that a small history has several.
-const PAGE_SIZE: usize = 4;
-
 /// A history in which every slot without a transaction was skipped.
 pub struct Chain {
     /// The cluster's name.
@@ -17,6 +14,8 @@ pub struct Chain {
     pub first_block: u64,
     /// The newest.
     pub tip: u64,
+    /// At first pages are short, so that a small history has several.
+    pub page_size: usize,
     landed: Vec<Landed>,
 }
 
@@ -53,6 +52,7 @@ impl Chain {
         Self {
             genesis_hash: key(200),
             first_block: 0,
+            page_size: 4,
             tip: landed.last().map_or(0, |last| last.slot),
             landed,
         }
@@ -82,7 +82,7 @@ impl Chain {
                     return Err(-32020);
                 }
                 let address = subject.as_str().ok_or(-32602)?;
-                let page = newest_first.filter(|landed| landed.has_key(address)).take(PAGE_SIZE);
+                let page = newest_first.filter(|landed| landed.has_key(address)).take(self.page_size);
                 Ok(page.map(|landed| json!({"signature": landed.signature, "slot": landed.slot})).collect())
             }
             _ => Err(-32601),

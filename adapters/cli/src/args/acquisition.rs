@@ -60,13 +60,25 @@ pub(crate) struct Backfill {
     /// Ask again for what is covered or stored
     #[arg(long)]
     pub(crate) refetch: bool,
-    /// Keep validators' votes
-    #[arg(long)]
-    pub(crate) votes: bool,
     #[command(flatten)]
-    pub(crate) keep: Keep,
+    pub(crate) wanted: Wanted,
     #[command(flatten)]
     pub(crate) node: Node,
+}
+
+#[derive(Args)]
+pub(crate) struct Wanted {
+    /// Keep validators' votes
+    #[arg(long)]
+    votes: bool,
+    #[command(flatten)]
+    keep: Keep,
+}
+
+impl Wanted {
+    pub(crate) fn keep(&self) -> kb_sol_engine::internal::Keep {
+        self.keep.with_votes(self.votes)
+    }
 }
 
 #[derive(Args)]
@@ -80,11 +92,8 @@ pub(crate) struct Follow {
     /// The pause between polls
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = pause)]
     pub(crate) interval: Duration,
-    /// Keep validators' votes
-    #[arg(long)]
-    pub(crate) votes: bool,
     #[command(flatten)]
-    pub(crate) keep: Keep,
+    pub(crate) wanted: Wanted,
     #[command(flatten)]
     pub(crate) node: Node,
 }

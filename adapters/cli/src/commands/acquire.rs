@@ -41,14 +41,14 @@ pub(super) fn fetch(global: &Global, args: &Fetch) -> Result<Exit> {
 pub(super) fn backfill(global: &Global, args: &Backfill) -> Result<Exit> {
     let (target, slots) =
         (args.address.map_or(Target::Blocks, Target::Address), args.slots.clone().unwrap_or(0..=u64::MAX));
-    acquire(global, &args.node, (args.keep.with_votes(args.votes), args.refetch), |run, _| {
+    acquire(global, &args.node, (args.wanted.keep(), args.refetch), |run, _| {
         run.backfill(target, slots, args.limit)
     })
 }
 
 pub(super) fn follow(global: &Global, args: &Follow) -> Result<Exit> {
     let target = args.address.map_or(Target::Blocks, Target::Address);
-    acquire(global, &args.node, (args.keep.with_votes(args.votes), false), |run, _| {
+    acquire(global, &args.node, (args.wanted.keep(), false), |run, _| {
         let mut bookmark = run.bookmark(target, args.from)?;
         output::message("note", format_args!("following from slot {bookmark}; Ctrl-C stops"));
         let mut next = bookmark;

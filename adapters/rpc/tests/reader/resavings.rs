@@ -3,11 +3,25 @@ use std::io::{Read, Write};
 use kb_sol_engine::{BlockContext, Digest, Input};
 use kb_sol_rpc::ReadOptions;
 use kb_sol_testkit::{sample, sample_text};
+use serde_json::Value;
 
 use crate::{read, read_file, read_from};
 
 fn facts(inputs: Vec<Input>) -> Vec<(Digest, BlockContext)> {
     inputs.into_iter().map(Result::unwrap).map(|seen| (seen.transaction.hash(), seen.context)).collect()
+}
+
+fn respelled(spell: fn(u64) -> Value) -> Vec<u8> {
+    fn walk(value: &mut Value, spell: fn(u64) -> Value) {
+        match value {
+            Value::Object(map) => map.values_mut().for_each(|value| walk(value, spell)),
+            Value::Array(items) => items.iter_mut().for_each(|value| walk(value, spell)),
+            _ => value.as_u64().into_iter().for_each(|integer| *value = spell(integer)),
+        }
+    }
+    let mut results = Value::from(sample());
+    walk(&mut results, spell);
+    results.to_string().into()
 }
 
 fn resavings() -> Vec<(&'static str, Vec<u8>)> {
@@ -20,6 +34,8 @@ fn resavings() -> Vec<(&'static str, Vec<u8>)> {
         ("CRLF", text.replace('\n', "\r\n").into()),
         ("CR", text.replace('\n', "\r").into()),
         ("blank lines", format!("\n \n{}", text.replace('\n', "\n\t\n\n")).into()),
+        ("integers as text", respelled(|n| n.to_string().into())),
+        ("integers with a point", respelled(|n| (n as f64).into())),
         ("no line ends", text.replace('\n', "").into()),
         ("escaped slashes", text.replace('/', "\\/").into()),
         ("UTF-8 BOM", format!("\u{feff}{text}").into()),
