@@ -5,8 +5,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use kb_sol_engine::internal::{Block, ChainSource, Listed, Pacer, Reply, SourceErrorKind, back_off};
-use kb_sol_engine::{Input, Pubkey, Signature};
+use kb_sol_engine::internal::{
+    Block, ChainSource, Listed, Pacer, Reply, SourceError, SourceErrorKind, back_off,
+};
+use kb_sol_engine::{Input, Pubkey, Signature, Source};
 use kb_sol_rpc::Client;
 
 use crate::{interrupt, output};
@@ -46,7 +48,9 @@ impl Paced {
         loop {
             let turn = self.turn.lock();
             while let Err(wait) = self.with_pacer(Pacer::admit) {
-                std::thread::sleep(wait);
+                if !interrupt::sleep(wait) {
+                    return Err(interrupted());
+                }
             }
             drop(turn);
 
@@ -70,6 +74,11 @@ impl Paced {
     }
 }
 
+fn interrupted() -> Box<SourceError> {
+    let (code, source) = ("interrupted".to_owned(), Source::new(""));
+    Box::new(SourceError { kind: SourceErrorKind::Transient, message: code.clone(), code, source })
+}
+
 impl ChainSource for Paced {
     fn genesis_hash(&self) -> Reply<String> {
         self.patiently(Client::genesis_hash)
@@ -79,7 +88,7 @@ impl ChainSource for Paced {
         self.patiently(Client::tip)
     }
 
-    fn first_block(&self) -> Reply<u64> {
+    fn first_block(&self) -> Reply<Option<u64>> {
         self.patiently(Client::first_block)
     }
 

@@ -14,7 +14,9 @@ use crate::ports::{AcquisitionStore, Block, ChainSource, Reply, SourceError, Sou
 /// A parsed block takes tens of megabytes.
 const BLOCKS_AT_ONCE: usize = 8;
 /// How far past a range to look for the block that settles its last slots.
-const MAX_LOOK_AHEAD: u64 = 1000;
+const MAX_LOOK_AHEAD: usize = 64;
+/// A longer run of slots without a block is taken for a hole in the node's history.
+const MAX_UNANSWERED: usize = 1000;
 
 /// Slots that gave no block, since the last one that did.
 type Unanswered = Vec<(u64, Box<SourceError>)>;
@@ -46,7 +48,8 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
 
     /// The parent of the first block from `first` on.
     fn next_parent(&self, first: u64, tip: u64) -> Option<u64> {
-        let mut replies = (first..=tip.min(first + MAX_LOOK_AHEAD)).map(|slot| self.source.parent_slot(slot));
+        let ahead = (first..=tip).take(MAX_LOOK_AHEAD).take_while(|_| !self.source.is_stopping());
+        let mut replies = ahead.map(|slot| self.source.parent_slot(slot));
         replies.find(|reply| !reply.as_ref().is_err_and(|error| may_be_skipped(error)))?.ok()
     }
 }
@@ -63,7 +66,7 @@ fn take_block(batch: &mut Batch, unanswered: &mut Unanswered, slot: u64, reply: 
             });
             batch.inputs.extend(inputs);
         }
-        Err(error) if may_be_skipped(&error) && (unanswered.len() as u64) < MAX_LOOK_AHEAD => {
+        Err(error) if may_be_skipped(&error) && unanswered.len() < MAX_UNANSWERED => {
             unanswered.push((slot, error))
         }
         Err(error) => {

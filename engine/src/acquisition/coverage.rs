@@ -50,8 +50,9 @@ pub(crate) fn at(spans: &[Span], slot: u64) -> Option<&Span> {
         .filter(|span| span.slots.contains(&slot))
 }
 
-/// Lays `new` over `old`, and joins neighbours that are alike. What is settled stays so. Both are in order.
-pub fn overlay(old: &[Span], new: &[Span]) -> Vec<Span> {
+/// Lays `new` over `old`, and joins neighbours that are alike. What is settled stays so, but for a reset.
+/// Both are in order.
+pub fn overlay(old: &[Span], new: &[Span], is_reset: bool) -> Vec<Span> {
     let mut cuts: Vec<_> =
         old.iter().chain(new).flat_map(|span| [*span.slots.start(), span.slots.end() + 1]).collect();
     cuts.sort_unstable();
@@ -60,7 +61,8 @@ pub fn overlay(old: &[Span], new: &[Span]) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     for &[first, next] in cuts.array_windows() {
         let before = at(old, first);
-        let Some(span) = before.filter(|span| span.is_settled()).or(at(new, first)).or(before) else {
+        let Some(span) = before.filter(|span| span.is_settled() && !is_reset).or(at(new, first)).or(before)
+        else {
             continue;
         };
         // A cursor leads past its whole span, and so too far for the upper part alone.

@@ -5,11 +5,23 @@ use std::ops::RangeInclusive;
 
 use super::coverage::{self, Span, SpanState};
 use super::recorder::Batch;
-use super::{Acquisition, AcquisitionError, Event, Result, TRANSACTIONS_AT_ONCE};
-use crate::ports::{AcquisitionStore, ChainSource, Listed, SourceErrorKind};
+use super::{Acquisition, AcquisitionError, Event, PRUNED, Result, TRANSACTIONS_AT_ONCE};
+use crate::ports::{AcquisitionStore, ChainSource, Listed, SourceError, SourceErrorKind};
 use crate::{CoreExtractionSelectionFilter, Pubkey, Signature};
 
+/// A node's index of addresses may trail its tip, so the last slots of what is covered are listed again.
+pub(super) const INDEX_LAG: u64 = 32;
+
+/// `spans` without the last slots of each.
+pub(super) fn without_lag(spans: Vec<Span>) -> Vec<Span> {
+    let trim = |span: Span| {
+        Some(Span { slots: *span.slots.start()..=span.slots.end().checked_sub(INDEX_LAG)?, ..span })
+    };
+    spans.into_iter().filter_map(trim).filter(|span| !span.slots.is_empty()).collect()
+}
+
 impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
+    /// Gives the lowest slot that the walk answers for, which is above the range's first once `limit` is met.
     pub(super) fn history(
         &mut self,
         scope: &str,
@@ -18,18 +30,20 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
         tip: u64,
         known: &[Span],
         limit: Option<u64>,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         // A count includes what is covered, so under one every page is read.
         let floor = coverage::unsettled(&slots, known)
             .first()
             .filter(|_| limit.is_none())
             .map_or(*slots.start(), |part| *part.start());
         let mut frontier = Frontier { above: slots.end() + 1, listed: Vec::new(), failed: BTreeMap::new() };
-        let (mut pages, mut left) = (Pages::default(), limit.unwrap_or(u64::MAX));
+        let (mut pages, mut left, mut lowest_taken) =
+            (Pages::default(), limit.unwrap_or(u64::MAX), frontier.above);
         loop {
             let page = self.next_page(address, &mut pages, tip)?;
             let Some(&last) = page.last() else {
-                return self.commit(scope, Batch::of_spans(frontier.lower_to(floor)));
+                self.end_of_history(scope, &mut frontier, floor, left == 0)?;
+                return Ok(if left == 0 { lowest_taken } else { *slots.start() });
             };
 
             let mut entries: Vec<_> =
@@ -37,21 +51,41 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
             let beyond_limit = entries.get(usize::try_from(left).unwrap_or(usize::MAX)).copied();
             entries.truncate(usize::try_from(left).unwrap_or(usize::MAX));
             left -= entries.len() as u64;
+            lowest_taken = entries.last().map_or(lowest_taken, |entry| entry.slot);
             frontier.listed.extend(&entries);
             if !self.transactions(scope, entries, known, &mut frontier)? {
-                return Ok(());
+                return Ok(*slots.start());
             }
 
             // The slot of the first entry that was not taken may hold more.
             let next_slot = beyond_limit.unwrap_or(last).slot;
             self.commit(scope, Batch::of_spans(frontier.lower_to(floor.max(next_slot + 1))))?;
             if next_slot < floor || beyond_limit.is_some() || self.source.is_stopping() {
-                return Ok(());
+                return Ok(if left == 0 { lowest_taken } else { *slots.start() });
             }
             if let Some(span) = coverage::at(known, last.slot).filter(|_| limit.is_none()) {
                 pages.jump_past(span);
             }
         }
+    }
+
+    /// A node ends a history without a word where it has pruned, and it may have pruned since the walk began.
+    fn end_of_history(
+        &mut self,
+        scope: &str,
+        frontier: &mut Frontier,
+        floor: u64,
+        is_satisfied: bool,
+    ) -> Result<()> {
+        let (oldest, reason) = match self.oldest_slot()? {
+            Some(oldest) => (oldest, PRUNED),
+            None => (frontier.above, "end_unknown"),
+        };
+        let mut spans = frontier.lower_to(floor.max(oldest));
+        if floor < frontier.above && !is_satisfied {
+            spans.push(Span::missing(floor..=frontier.above - 1, reason));
+        }
+        self.commit(scope, Batch::of_spans(spans))
     }
 
     /// Fetches the entries that are needed, and says whether it got to the end of them.
@@ -92,14 +126,14 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
     /// The next page, newest first and without repeats. It is empty at the end of history.
     fn next_page(&mut self, address: &Pubkey, pages: &mut Pages, tip: u64) -> Result<Vec<Listed>> {
         let mut reply = self.source.history(address, pages.jump.or(pages.before).as_ref(), tip);
-        // A cursor from an earlier run may be one that this node does not know.
-        if pages.jump.take().is_some()
-            && reply.as_ref().is_err_and(|error| error.kind == SourceErrorKind::Gone)
-        {
+        // An empty page must be said twice, and after a cursor of this walk: a node may not know a stored one.
+        let is_unknown_cursor =
+            |error: &SourceError| pages.jump.is_some() && error.kind == SourceErrorKind::Gone;
+        if reply.as_ref().map_or_else(|error| is_unknown_cursor(error), Vec::is_empty) {
             reply = self.source.history(address, pages.before.as_ref(), tip);
         }
         let mut page = self.required(reply)?;
-        pages.before = page.last().map(|entry| entry.signature);
+        (pages.before, pages.jump) = (page.last().map(|entry| entry.signature), None);
         if let Some(cursor) = pages.before.filter(|cursor| !pages.cursors.insert(*cursor)) {
             return Err(AcquisitionError::RepeatingCursor(Box::new(cursor)));
         }

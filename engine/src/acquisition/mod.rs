@@ -15,6 +15,7 @@ use coverage::Span;
 use keep::Keep;
 use recorder::Batch;
 
+const PRUNED: &str = "pruned";
 const TRANSACTIONS_AT_ONCE: usize = 64;
 /// The end of a range that is open: no slot comes near it, and it fits a table.
 const LAST_SLOT: u64 = (1 << 53) - 1;
@@ -61,6 +62,14 @@ pub enum Target {
     Blocks,
     /// The transactions that have this key.
     Address(Pubkey),
+}
+
+impl Target {
+    /// Where to go on from once `slots` are covered.
+    fn resumption(self, slots: &RangeInclusive<u64>) -> u64 {
+        let lag = if matches!(self, Self::Address(_)) { history::INDEX_LAG } else { 0 };
+        (slots.end() + 1).saturating_sub(lag).max(*slots.start())
+    }
 }
 
 /// The settings of a run.
@@ -138,7 +147,8 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
         } else {
             Vec::new()
         };
-        let after_backfill = spans.iter().rfind(|span| span.is_settled()).map(|span| span.slots.end() + 1);
+        let last = spans.iter().rfind(|span| span.is_settled());
+        let after_backfill = last.map(|span| target.resumption(&span.slots));
         let first = from.or(after_backfill).map_or_else(|| self.tip(), Ok)?;
         Ok(self
             .store
@@ -150,7 +160,7 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
     /// Acquires from `first` to the tip. Gives the slot to go on from, and the gaps.
     pub fn catch_up(&mut self, target: Target, first: u64) -> Result<(u64, Vec<Span>)> {
         let tip = self.tip()?;
-        Ok((first.max(tip + 1), self.cover(target, first..=tip, tip, None)?))
+        Ok((target.resumption(&(first..=tip)), self.cover(target, first..=tip, tip, None)?))
     }
 
     fn cover(
@@ -165,49 +175,47 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
         }
         let scope = self.scope(target);
         self.extract_leftovers(&slots)?;
-        let known =
-            if self.plan.refetch { Vec::new() } else { self.store.coverage(&scope, slots.clone())? };
-        if !coverage::unsettled(&slots, &known).is_empty() {
-            let (first, last) = (*slots.start(), *slots.end());
-            let oldest = self.oldest_slot()?.clamp(first, last + 1);
-            let newest = tip.min(last);
-            // Whatever stops the run, what it has not reached then shows as a gap. A count may never reach it.
-            let expected = [
-                (oldest > first && limit.is_none()).then(|| Span::missing(first..=oldest - 1, "pruned")),
-                limit.is_none().then(|| Span::missing(oldest..=newest, "not_fetched")),
-                Some(Span::missing(oldest.max(newest + 1)..=last, "beyond_tip")),
-            ];
-            self.commit(&scope, Batch::of_spans(expected.into_iter().flatten()))?;
-            match target {
-                _ if oldest > newest => {}
-                Target::Blocks => {
-                    self.blocks(&scope, &coverage::unsettled(&(oldest..=newest), &known), tip)?
-                }
-                Target::Address(address) => {
-                    self.history(&scope, &address, oldest..=newest, tip, &known, limit)?
-                }
-            }
+        let known = match target {
+            _ if self.plan.refetch => Vec::new(),
+            Target::Blocks => self.store.coverage(&scope, slots.clone())?,
+            Target::Address(_) => history::without_lag(self.store.coverage(&scope, slots.clone())?),
+        };
+        if coverage::unsettled(&slots, &known).is_empty() {
+            return Ok(Vec::new());
         }
-        let spans = self.store.coverage(&scope, slots.clone())?.into_iter();
-        // Under a count, what an earlier run left unreached below it is not this run's gap.
-        let is_gap = |span: &Span| {
-            !span.is_settled() && (limit.is_none() || span.reason.as_deref() != Some("not_fetched"))
-        };
-        let within = |span: Span| Span {
-            slots: *span.slots.start().max(slots.start())..=*span.slots.end().min(slots.end()),
-            ..span
-        };
-        Ok(spans.filter(is_gap).map(within).collect())
+
+        let (mut first, last) = slots.into_inner();
+        let (oldest, newest) = (self.oldest_slot()?.unwrap_or(0).clamp(first, last + 1), tip.min(last));
+        // Whatever stops the run, what it has not reached then shows as a gap. A count may never reach it.
+        let expected = [
+            (oldest > first && limit.is_none()).then(|| Span::missing(first..=oldest - 1, PRUNED)),
+            limit.is_none().then(|| Span::missing(oldest..=newest, "not_fetched")),
+            Some(Span::missing(oldest.max(newest + 1)..=last, "beyond_tip")),
+        ];
+        let mut batch = Batch::of_spans(expected.into_iter().flatten());
+        batch.is_reset = self.plan.refetch;
+        self.commit(&scope, batch)?;
+        match target {
+            Target::Blocks => self.blocks(&scope, &coverage::unsettled(&(oldest..=newest), &known), tip)?,
+            Target::Address(address) if first <= newest => {
+                first = self.history(&scope, &address, first..=newest, tip, &known, limit)?;
+            }
+            Target::Address(_) => {}
+        }
+
+        let within =
+            |span: Span| Span { slots: first.max(*span.slots.start())..=last.min(*span.slots.end()), ..span };
+        let spans = self.store.coverage(&scope, first..=last)?.into_iter().map(within);
+        Ok(spans.filter(|span| !span.is_settled() && !span.slots.is_empty()).collect())
     }
 
     fn tip(&mut self) -> Result<u64> {
         Ok(self.required(self.source.tip())?.min(LAST_SLOT))
     }
 
-    /// Below it a node gives errors for blocks, and ends an address's history without a word.
-    fn oldest_slot(&mut self) -> Result<u64> {
+    fn oldest_slot(&mut self) -> Result<Option<u64>> {
         // A node with all of history names block 1, as block 0 holds no transaction.
-        Ok(Some(self.required(self.source.first_block())?).filter(|slot| *slot > 1).unwrap_or(0))
+        Ok(self.required(self.source.first_block())?.map(|slot| if slot > 1 { slot } else { 0 }))
     }
 
     fn scope(&self, target: Target) -> String {

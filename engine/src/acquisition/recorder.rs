@@ -25,6 +25,7 @@ pub(super) struct Batch {
     pub(super) inputs: Vec<Input>,
     pub(super) failures: Vec<FailedRequest>,
     pub(super) spans: Vec<Span>,
+    pub(super) is_reset: bool,
     requests: u64,
 }
 
@@ -58,13 +59,13 @@ impl Batch {
 impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
     /// Fails after the commit if a request in the batch shows that the endpoint cannot serve the run.
     pub(super) fn commit(&mut self, scope: &str, batch: Batch) -> Result<()> {
-        let Batch { mut inputs, failures, mut spans, requests } = batch;
+        let Batch { mut inputs, failures, mut spans, is_reset, requests } = batch;
         let is_unwanted =
             |input: &mut Input| input.as_ref().is_ok_and(|seen| !self.plan.keep.admits(&seen.transaction));
         let filtered = inputs.extract_if(.., is_unwanted).count() as u64;
         spans.retain(|span| !span.slots.is_empty());
         spans.sort_by_key(|span| *span.slots.start());
-        let progress = Some(Progress { scope, spans: &spans }).filter(|_| !spans.is_empty());
+        let progress = Some(Progress { scope, spans: &spans, is_reset }).filter(|_| !spans.is_empty());
 
         let statuses = ingest_with(self.store, &inputs, IngestOptions::default(), &failures, progress)?;
         (self.watch)(Event::Filtered(filtered));
@@ -97,6 +98,7 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
     pub(super) fn required<T>(&mut self, reply: Reply<T>) -> Result<T> {
         let error = match reply {
             Ok(answer) => return Ok(answer),
+            Err(error) if self.source.is_stopping() => return Err(error.into()),
             Err(error) => error,
         };
         let failures = [FailedRequest { signature: None, slot: None, error: error.clone() }];

@@ -28,6 +28,8 @@ pub struct IngestPlan<'a> {
 pub struct Progress<'a> {
     pub scope: &'a str,
     pub spans: &'a [Span],
+    /// Whether they replace even what is settled.
+    pub is_reset: bool,
 }
 
 #[derive(Debug)]

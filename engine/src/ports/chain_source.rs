@@ -63,8 +63,8 @@ pub trait ChainSource {
     /// The newest slot.
     fn tip(&self) -> Reply<u64>;
 
-    /// The oldest block that the node still has.
-    fn first_block(&self) -> Reply<u64>;
+    /// The oldest block that the node still has, if it says.
+    fn first_block(&self) -> Reply<Option<u64>>;
 
     /// A block with its transactions.
     fn block(&self, slot: u64) -> Reply<Block>;

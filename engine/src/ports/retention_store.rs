@@ -11,6 +11,8 @@ pub enum Retirement<'a> {
     Purge,
     /// Remove every row that has its signature.
     Delete,
+    /// Remove the rows that an archive restores. Its observations and quarantine are not in one, and stay.
+    DeleteArchived,
 }
 
 impl Retirement<'_> {

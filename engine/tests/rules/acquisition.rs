@@ -27,7 +27,7 @@ proptest! {
         let (mut spans, mut model) = (Vec::new(), [None; 40]);
         for (first, more, state) in writes {
             let state = [SpanState::Covered, SpanState::Skipped, SpanState::Missing][state];
-            spans = overlay(&spans, &[Span { slots: first..=first + more, state, reason: None, cursor: None }]);
+            spans = overlay(&spans, &[Span { slots: first..=first + more, state, reason: None, cursor: None }], false);
             for slot in &mut model[first as usize..=(first + more) as usize] {
                 *slot = slot.filter(|old| *old != SpanState::Missing).or(Some(state));
             }

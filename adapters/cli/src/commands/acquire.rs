@@ -51,15 +51,17 @@ pub(super) fn follow(global: &Global, args: &Follow) -> Result<Exit> {
     acquire(global, &args.node, (args.wanted.keep(), false), |run, _| {
         let mut bookmark = run.bookmark(target, args.from)?;
         output::message("note", format_args!("following from slot {bookmark}; Ctrl-C stops"));
-        let mut next = bookmark;
+        let (mut next, mut open_gaps) = (bookmark, Vec::new());
         for poll in 0.. {
             let first = if poll % POLLS_BETWEEN_REPAIRS == 0 { bookmark } else { next };
             match run.catch_up(target, first) {
                 Ok((after_tip, gaps)) => {
                     next = after_tip;
+                    open_gaps.retain(|gap: &Span| *gap.slots.start() < first);
+                    open_gaps.extend(gaps);
                     if first == bookmark {
-                        bookmark =
-                            run.bookmark(target, Some(gaps.first().map_or(next, |gap| *gap.slots.start())))?;
+                        let first_gap = open_gaps.first().map_or(next, |gap| next.min(*gap.slots.start()));
+                        bookmark = run.bookmark(target, Some(first_gap))?;
                     }
                 }
                 Err(AcquisitionError::Source(error))
@@ -73,7 +75,7 @@ pub(super) fn follow(global: &Global, args: &Follow) -> Result<Exit> {
                 break;
             }
         }
-        Ok(Vec::new())
+        Ok(open_gaps)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use kb_sol_diesel::Store;
 use kb_sol_engine::CoreExtractionSelectionFilter;
@@ -93,6 +93,10 @@ fn archive(
     if args.dry_run || count == 0 {
         return Ok((count, 0));
     }
+    ensure!(
+        !path.exists(),
+        "{location} exists, and may hold the only copy of what was archived; keep it, and give a new name"
+    );
     let written = export_file::create(path, |out| {
         export::write_lines(
             store,
@@ -113,6 +117,6 @@ fn archive(
         if batch.is_empty() {
             return Ok((progress.position(), written.skipped));
         }
-        progress.inc(store.retire(&batch, if args.delete { Retirement::Delete } else { archiving })?);
+        progress.inc(store.retire(&batch, if args.delete { Retirement::DeleteArchived } else { archiving })?);
     }
 }

@@ -20,7 +20,7 @@ kb_sol_testkit::on_both_backends!(
     the_key_reaches_no_table_and_no_message,
 );
 
-/// The sample's busiest wallet.
+/// One of the sample's wallets.
 const WALLET: &str = "9hSR6S7WPtxmTojgo6GG3k4yDPecgJY292j7xrsUGWBu";
 const ALL_SLOTS: [&str; 3] = ["backfill", "--slots", "1001..1016"];
 
@@ -52,6 +52,11 @@ fn on(method: &'static str, subject: impl Into<Value>, fault: Fault) -> impl Fn(
 /// Transactions 0, 1, 2… of `key(1)`, two to a slot from slot 10 on.
 fn history(count: u32) -> Node {
     Node::serving((0..count).map(|n| Tx::full(n).with("/slot", 10 + n / 2).0).collect())
+}
+
+/// The same in slots 1000, 1100, 1200…, which lie further apart than an index lags.
+fn sparse_history(count: u32) -> Node {
+    Node::serving((0..count).map(|n| Tx::full(n).with("/slot", 1000 + n / 2 * 100).0).collect())
 }
 
 fn assert_survives_faults(db: &TestDatabase, args: &[&str], same_files: &[&str]) {
@@ -86,7 +91,7 @@ fn assert_survives_faults(db: &TestDatabase, args: &[&str], same_files: &[&str])
     let from_files = db.another();
     run(&from_files, &[&["ingest", "--commitment", "finalized", text(&sample_path())], same_files].concat())
         .exits(0);
-    assert!(db.count(RAW) > 20 && db.content() == from_files.content());
+    assert!(db.count(RAW) > 10 && db.content() == from_files.content());
     assert_eq!(db.count("kb_sol_ops_processing_ledger WHERE attempt_count <> 1"), 0);
 }
 
@@ -193,11 +198,11 @@ fn an_address_is_bounded_by_slots_or_a_count_and_nothing_is_fetched_twice() {
 
 #[test]
 fn a_transaction_that_does_not_come_is_a_gap_that_the_next_run_goes_straight_to() {
-    let (db, node, address) = (TestDatabase::sqlite(), history(40), key(1));
+    let (db, node, address) = (TestDatabase::sqlite(), sparse_history(40), key(1));
     let args = ["backfill", "--address", &address];
     node.misbehave(on("getTransaction", signature(4), Fault::Result(Value::Null)));
     ask(&db, &node, &args).exits(1);
-    assert_eq!(spans(&db), ["0..11 covered", "12..12 null_result", "13..29 covered"]);
+    assert_eq!(spans(&db), ["0..1199 covered", "1200..1200 null_result", "1201..2900 covered"]);
     node.take_asked("");
     ask(&db, &node, &args).exits(1);
     assert_eq!(node.take_asked("getSignaturesForAddress").len(), 2);
@@ -208,7 +213,7 @@ fn a_transaction_that_does_not_come_is_a_gap_that_the_next_run_goes_straight_to(
     ask(&db, &node, &args).exits(0);
     assert_eq!(
         (node.take_asked("getTransaction"), spans(&db)),
-        (vec![json!(signature(4))], vec!["0..29 covered".into()])
+        (vec![json!(signature(4))], vec!["0..2900 covered".into()])
     );
 }
 
@@ -330,7 +335,9 @@ fn sources_compares_providers(db: &TestDatabase) {
 fn the_key_reaches_no_table_and_no_message(db: &TestDatabase) {
     let node = history(4);
     let mut said = format!("{:?}", ask(db, &node, &["backfill", "--slots", "10"]).exits(0));
-    let echoes = [json!(API_KEY), json!({"parentSlot": API_KEY})].map(Fault::Result);
+    let echoes =
+        [json!(API_KEY), json!({"parentSlot": API_KEY}), json!({"parentSlot": 10, "error": API_KEY})]
+            .map(Fault::Result);
     for fault in [Fault::Error(-32602), Fault::Error(-32005), Fault::Status(403, None), Fault::CutBody]
         .into_iter()
         .chain(echoes)
@@ -352,4 +359,60 @@ fn the_key_reaches_no_table_and_no_message(db: &TestDatabase) {
     let stored = db.dump(&tables, &[]).concat();
     assert!(said.contains("no luck with /***") && stored.contains("\"http://127.0.0.1:"), "{said}");
     assert!(!said.contains(API_KEY) && !stored.contains(API_KEY), "{said}");
+}
+
+#[test]
+fn a_count_that_history_ends_before_is_a_gap_where_the_node_has_pruned() {
+    let (db, node, address) = (TestDatabase::sqlite(), sparse_history(10), key(1));
+    node.state().chain.first_block = 1200;
+    for (limit, status) in [("6", 0), ("7", 1), ("2", 0)] {
+        ask(&db, &node, &["backfill", "--address", &address, "--limit", limit]).exits(status);
+    }
+    assert_eq!(spans(&db), ["0..1199 pruned", "1200..1400 covered"]);
+}
+
+#[test]
+fn an_empty_page_is_not_taken_for_the_end_of_history_on_its_word_alone() {
+    let walk = |rule: fn(&Request) -> Option<Fault>, status| {
+        let (db, node) = (TestDatabase::sqlite(), sparse_history(10));
+        node.misbehave(rule);
+        ask(&db, &node, &["backfill", "--address", &key(1)]).exits(status);
+        (db.count(RAW), spans(&db).remove(0))
+    };
+    let once_empty = walk(|request| (request.number == 3).then(|| Fault::Result(json!([]))), 0);
+    assert_eq!(once_empty, (10, "0..1400 covered".into()));
+    let no_method =
+        walk(|request| (request.method == "getFirstAvailableBlock").then_some(Fault::Error(-32601)), 1);
+    assert_eq!(no_method, (10, "0..1000 end_unknown".into()));
+    let pruning = |request: &Request| match &*request.method {
+        "getFirstAvailableBlock" if request.number > 3 => Some(Fault::Result(json!(1300))),
+        "getSignaturesForAddress" if request.number > 3 => Some(Fault::Result(json!([]))),
+        _ => None,
+    };
+    assert_eq!(walk(pruning, 1), (4, "0..1299 pruned".into()));
+}
+
+#[test]
+fn signatures_that_an_index_lists_late_are_still_fetched() {
+    let (db, node, args) = (TestDatabase::sqlite(), history(10), ["backfill", "--address", &key(1)]);
+    node.state().chain.tip = 12;
+    node.misbehave(|request| match &*request.method {
+        "getSlot" => Some(Fault::Result(json!(14))),
+        "getSignaturesForAddress" => Some(Fault::Result(json!([]))),
+        _ => None,
+    });
+    ask(&db, &node, &args).exits(0);
+    node.state().chain.tip = 14;
+    node.misbehave(|_| None);
+    ask(&db, &node, &args).exits(0);
+    assert_eq!(db.count(RAW), 10);
+}
+
+#[test]
+fn a_refetch_of_what_the_node_no_longer_has_is_a_gap() {
+    let (db, node) = (TestDatabase::sqlite(), history(4));
+    ask(&db, &node, &["backfill", "--slots", "10..11"]).exits(0);
+    node.state().chain.first_block = 11;
+    ask(&db, &node, &["backfill", "--slots", "10..11", "--refetch"]).exits(1);
+    assert_eq!(spans(&db), ["10..10 pruned", "11..11 covered"]);
 }

@@ -24,7 +24,7 @@ fn archive_then_restore_gives_back_the_same_rows(db: &TestDatabase) {
 
     assert_eq!(run(db, &archive).exits(0).out, "Pruning: 8 archived.\n");
     assert_eq!(db.count(&format!("{RAW} WHERE canonical_json IS NULL AND retention_state = 'archived'")), 8);
-    run(db, &["prune", "--slots", "..1004", "--archive", text(&path)]).exits(2).says("it exists");
+    run(db, &["prune", "--slots", "..1004", "--archive", text(&path)]).exits(2).says("the only copy");
     let replay = run(db, &["extract", "--force", "--json"]).exits(0).json();
     assert_eq!([&replay["unavailable"], &replay["archives"]], [&json!(8), &json!([path])]);
     run(db, &["verify"]).exits(0);
@@ -47,6 +47,7 @@ fn purge_keeps_hashes_and_graphs_and_touches_only_extracted_rows(db: &TestDataba
         || (db.dump(&CORE_TABLES, &[]), db.column(&format!("SELECT canonical_hash FROM {RAW} ORDER BY id")));
     let before = kept();
     run(db, &["prune", "--older-than", "1d"]).exits(2).says("--purge");
+    run(db, &["prune", "--older-than", "6m", "--purge"]).exits(2).says("minutes or months");
     run(db, &["prune", "--purge"]).exits(2).says("--slots");
     assert_eq!(run(db, &["prune", "--older-than", "1d", "--purge"]).exits(0).out, "Pruning: 3 purged.\n");
 
@@ -67,10 +68,8 @@ fn delete_removes_every_row_of_the_transactions(db: &TestDatabase) {
         run(db, &["prune", "--slots", "0..", "--archive", text(&path), "--delete"]).exits(0).out,
         "Pruning: 36 archived, 36 deleted.\n"
     );
-    assert_eq!(
-        db.dump(&[&[RAW, LEDGER, OBSERVATIONS, "kb_sol_ops_quarantine"][..], &CORE_TABLES].concat(), &[]),
-        [""; 0]
-    );
+    assert_eq!(db.dump(&[&[RAW, LEDGER, "kb_sol_ops_quarantine"][..], &CORE_TABLES].concat(), &[]), [""; 0]);
+    assert_eq!(db.count(OBSERVATIONS), 36);
     run(db, &["ingest", text(&path)]).exits(0);
     assert!(db.content() == before);
 }

@@ -44,7 +44,7 @@ pub(crate) fn coverage(conn: &mut Conn, scope: &str, slots: &RangeInclusive<u64>
     Ok(found.into_iter().filter(|span| span.slots.start() <= slots.end()).collect())
 }
 
-pub(crate) fn record(conn: &mut Conn, Progress { scope, spans: new }: Progress<'_>) -> Result<()> {
+pub(crate) fn record(conn: &mut Conn, Progress { scope, spans: new, is_reset }: Progress<'_>) -> Result<()> {
     let (Some(first), Some(last)) = (new.first(), new.last()) else { return Ok(()) };
     // Every acquisition has this row, so writing it makes those that record coverage take turns.
     diesel::update(settings::table.filter(settings::name.eq(GENESIS_HASH)))
@@ -56,7 +56,7 @@ pub(crate) fn record(conn: &mut Conn, Progress { scope, spans: new }: Progress<'
         let replaced = spans::last_slot.between(bigint(*first.slots.end()), bigint(*last.slots.end()));
         diesel::delete(spans::table.filter(spans::scope.eq(scope).and(replaced))).execute(conn)?;
     }
-    let rows = overlay(&old, new)
+    let rows = overlay(&old, new, is_reset)
         .into_iter()
         .map(|span| SpanRow::new(scope, span))
         .collect::<std::result::Result<Vec<_>, _>>()?;

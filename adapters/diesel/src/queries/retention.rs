@@ -22,13 +22,18 @@ pub(crate) fn drop_documents(conn: &mut Conn, signatures: &[&str], archive: Opti
     })
 }
 
-/// The graph and the ledger follow by cascade. The other two tables have no foreign key.
+/// The graph and the ledger follow by cascade.
 pub(crate) fn delete(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
+    each_part(signatures, |part| diesel::delete(raw::table.filter(raw::signature.eq_any(part))).execute(conn))
+}
+
+/// Also from the two tables that have no foreign key.
+pub(crate) fn delete_with_traces(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
     each_part(signatures, |part| {
         diesel::delete(observations::table.filter(observations::signature.eq_any(part))).execute(conn)?;
-        diesel::delete(quarantine::table.filter(quarantine::signature.eq_any(part))).execute(conn)?;
-        diesel::delete(raw::table.filter(raw::signature.eq_any(part))).execute(conn)
-    })
+        diesel::delete(quarantine::table.filter(quarantine::signature.eq_any(part))).execute(conn)
+    })?;
+    delete(conn, signatures)
 }
 
 pub(crate) fn expire(conn: &mut Conn, table: Expiring, before: Moment, dry_run: bool) -> QueryResult<u64> {

@@ -20,7 +20,8 @@ impl RetentionStore for Store<'_> {
                     queries::retention::drop_documents(conn, &signatures, Some(file))
                 }
                 Retirement::Purge => queries::retention::drop_documents(conn, &signatures, None),
-                Retirement::Delete => queries::retention::delete(conn, &signatures),
+                Retirement::Delete => queries::retention::delete_with_traces(conn, &signatures),
+                Retirement::DeleteArchived => queries::retention::delete(conn, &signatures),
             }?;
             Ok(signatures.len() as u64)
         }))

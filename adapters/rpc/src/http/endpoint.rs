@@ -24,6 +24,10 @@ impl Endpoint {
         let authority = uri.authority().ok_or_else(invalid)?.as_str();
         let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
 
+        // With `&` typed for `/?`, the key would pass for a part of the host.
+        if !host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:[]".contains(c)) {
+            return Err(invalid());
+        }
         let mut source = Source::new(host);
         (source.endpoint, source.protocol) = (Some(format!("{scheme}://{host}")), Some(scheme.into()));
         let values = uri
@@ -47,11 +51,6 @@ impl Endpoint {
 
     /// Text from the server or the HTTP library, either of which may quote the URL.
     pub(super) fn scrubbed(&self, text: &str) -> String {
-        self.secrets
-            .iter()
-            .fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
-            .chars()
-            .take(300)
-            .collect()
+        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
     }
 }

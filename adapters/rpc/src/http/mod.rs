@@ -60,11 +60,8 @@ impl Client {
 
         body.and_then(|body| read(result_of(&body)?, &source)).map_err(
             |Failure { kind, code, cause, advice }| {
-                let message = format!(
-                    "{}: {}{advice}",
-                    source.origin.as_deref().unwrap_or(method),
-                    self.endpoint.scrubbed(&cause)
-                );
+                let cause: String = self.endpoint.scrubbed(&cause).chars().take(300).collect();
+                let message = format!("{}: {cause}{advice}", source.origin.as_deref().unwrap_or(method));
                 Box::new(SourceError { kind, code, message, source })
             },
         )
@@ -78,7 +75,9 @@ impl Client {
         if !head.status.is_success() {
             // Some providers give a node's own error a status of 400 or 500.
             let of_node = result_of(&bytes).err().filter(|failure| failure.code.starts_with("rpc_320"));
-            return Err(of_node.filter(|_| head.status != 429).unwrap_or_else(|| Failure::of_status(&head)));
+            let is_about_access = [401, 402, 403, 429].contains(&head.status.as_u16())
+                || head.headers.contains_key("retry-after");
+            return Err(of_node.filter(|_| !is_about_access).unwrap_or_else(|| Failure::of_status(&head)));
         }
         read.map_err(|error| Failure::of_transport(error.into()))?;
         if bytes.len() > MAX_BLOCK_BYTES { Err(Failure::too_large()) } else { Ok(bytes) }
@@ -102,6 +101,11 @@ impl Client {
             let size = own.size;
             own.clone_from(source);
             own.size = size;
+            if let Err(refusal) = input {
+                refusal.cause = self.endpoint.scrubbed(&refusal.cause);
+                let text = refusal.payload.as_deref().map(String::from_utf8_lossy);
+                refusal.payload = text.map(|text| self.endpoint.scrubbed(&text).into_bytes());
+            }
         }
         inputs
     }
@@ -120,13 +124,12 @@ impl ChainSource for Client {
         })
     }
 
-    fn first_block(&self) -> Reply<u64> {
+    fn first_block(&self) -> Reply<Option<u64>> {
         match self
             .call(("getFirstAvailableBlock", String::new()), json!([]), |result, _| slot(parse(result)?))
         {
-            // Without the method, a pruned block still shows by its own error.
-            Err(error) if error.kind == SourceErrorKind::Gone => Ok(0),
-            reply => reply,
+            Err(error) if error.kind == SourceErrorKind::Gone => Ok(None),
+            reply => reply.map(Some),
         }
     }
 
