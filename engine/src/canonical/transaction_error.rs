@@ -46,26 +46,32 @@ impl TransactionError {
 }
 
 fn respell_known(error: &mut Value) {
-    // Clients that read every integer as a BigInt write these as strings.
-    const INTEGERS: [&str; 5] = [
-        "/InstructionError/0",
-        "/InstructionError/1/Custom",
-        "/DuplicateInstruction",
-        "/InsufficientFundsForRent/account_index",
-        "/ProgramExecutionTemporarilyRestricted/account_index",
-    ];
-    for pointer in INTEGERS {
-        if let Some(value) = error.pointer_mut(pointer)
-            && let Ok(U64(integer)) = U64::deserialize(&*value)
-        {
-            *value = integer.into();
+    for (name, detail) in error.as_object_mut().into_iter().flatten() {
+        match (name.as_str(), detail) {
+            ("InstructionError", Value::Array(pair)) => {
+                respell_integer(pair.first_mut());
+                let Some(inner) = pair.get_mut(1) else { continue };
+                respell_integer(inner.get_mut("Custom"));
+                // Before Agave 3 this error held a text, which newer nodes drop even for old transactions.
+                if inner.get("BorshIoError").is_some() {
+                    *inner = "BorshIoError".into();
+                }
+            }
+            ("DuplicateInstruction", index) => respell_integer(Some(index)),
+            ("InsufficientFundsForRent" | "ProgramExecutionTemporarilyRestricted", detail) => {
+                respell_integer(detail.get_mut("account_index"));
+            }
+            _ => {}
         }
     }
-    // Before Agave 3 this error held a text, which newer nodes drop even for old transactions.
-    if let Some(inner) = error.pointer_mut("/InstructionError/1")
-        && inner.get("BorshIoError").is_some()
+}
+
+/// Clients that read every integer as a BigInt write it as a string.
+fn respell_integer(value: Option<&mut Value>) {
+    if let Some(value) = value
+        && let Ok(U64(integer)) = U64::deserialize(&*value)
     {
-        *inner = "BorshIoError".into();
+        *value = integer.into();
     }
 }
 
