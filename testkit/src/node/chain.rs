@@ -22,28 +22,36 @@ pub struct Chain {
 struct Landed {
     slot: u64,
     signature: String,
-    /// The JSON, and for a binary transaction its bytes: a key of the transaction is in one or the other.
-    text: String,
-    wire: Vec<u8>,
+    keys: Vec<String>,
     result: Value,
 }
 
 impl Landed {
     fn new(result: Value) -> Self {
-        let transaction = &result["transaction"];
-        let wire = base64::prelude::BASE64_STANDARD
-            .decode(transaction[0].as_str().unwrap_or_default())
-            .expect("it is base64");
-        let signature =
-            transaction["signatures"][0].as_str().map_or_else(|| base58(&wire[1..65]), String::from);
-        let text = format!("{transaction}{}", result["meta"]["loadedAddresses"]);
-        Self { slot: result["slot"].as_u64().expect("it has a slot"), signature, text, wire, result }
+        let texts = |list: &Value| serde_json::from_value::<Vec<String>>(list.clone()).unwrap_or_default();
+        let (transaction, loaded) = (&result["transaction"], &result["meta"]["loadedAddresses"]);
+        let (signature, static_keys) = match transaction[0].as_str() {
+            Some(base64) => {
+                signature_and_keys(&base64::prelude::BASE64_STANDARD.decode(base64).expect("it is base64"))
+            }
+            None => {
+                (texts(&transaction["signatures"]).remove(0), texts(&transaction["message"]["accountKeys"]))
+            }
+        };
+        let keys = [static_keys, texts(&loaded["writable"]), texts(&loaded["readonly"])].concat();
+        Self { slot: result["slot"].as_u64().expect("it has a slot"), signature, keys, result }
     }
 
     fn has_key(&self, address: &str) -> bool {
-        let bytes = bs58::decode(address).into_vec().expect("it is base58");
-        self.text.contains(address) || self.wire.windows(32).any(|window| window == bytes)
+        self.keys.iter().any(|key| key == address)
     }
+}
+
+/// Of a legacy or v0 transaction with fewer than 128 keys.
+fn signature_and_keys(wire: &[u8]) -> (String, Vec<String>) {
+    let message = &wire[1 + 64 * usize::from(wire[0])..];
+    let keys = &message.strip_prefix(&[0x80]).unwrap_or(message)[3..];
+    (base58(&wire[1..65]), keys[1..].chunks(32).take(keys[0].into()).map(base58).collect())
 }
 
 impl Chain {

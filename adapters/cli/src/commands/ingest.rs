@@ -24,7 +24,7 @@ pub(super) fn run(global: &Global, args: Ingest) -> Result<Exit> {
 
     // Nothing waits for the reader, which may be blocked on a pipe for ever.
     let (read_sender, read) = mpsc::sync_channel(64);
-    std::thread::spawn(move || inputs.map(Some).chain([None]).try_for_each(|input| read_sender.send(input)));
+    std::thread::spawn(move || inputs.map(Some).chain([None]).all(|input| read_sender.send(input).is_ok()));
 
     let problems = InputCounts::problems();
     let (stored_sender, stored) = mpsc::sync_channel(0);
