@@ -27,6 +27,7 @@ mod macros;
 mod acquisition;
 mod canonical;
 mod codec;
+mod decode;
 mod digest;
 mod dtos;
 mod error;
@@ -35,10 +36,12 @@ mod key;
 mod pipeline;
 mod ports;
 mod programs;
+mod trades;
 
 pub use canonical::model::Version;
 pub use canonical::{CanonicalTransaction, TransactionError};
 pub use codec::ParseError;
+pub use decode::{Call, Decoded, DecodedEvent};
 pub use digest::Digest;
 pub use dtos::ledger::{Attempt, Diagnostic, WriteOutcome};
 pub use dtos::raw::{ProcessingState, RawTransaction, RetentionState, StoredGraph};
@@ -55,7 +58,7 @@ pub use key::{Pubkey, Signature};
 pub use pipeline::core_extraction::{ExtractionReport, run_core_extraction};
 pub use pipeline::ingest::{IngestOptions, ingest};
 pub use ports::{
-    CoreExtractionStore, CoreReader, CoreRow, CoreRowWriter, IngestStore, RawReader, StatusReader,
+    CoreExtractionStore, CoreReader, CoreRow, CoreRowWriter, Decoder, IngestStore, RawReader, StatusReader,
     StoreError, StoreErrorKind,
 };
 
@@ -87,7 +90,10 @@ pub mod internal {
     pub use crate::pipeline::verify::{Finding, verify};
     pub use crate::ports::{
         AcquisitionStore, Audit, AuditStore, Block, ChainSource, Expiring, GENESIS_HASH, Listed, Reply,
-        RetentionStore, Retirement, SourceError, SourceErrorKind, write_apart_if_rejected,
+        RetentionStore, Retirement, SourceError, SourceErrorKind, Venue, write_apart_if_rejected,
+    };
+    pub use crate::trades::{
+        Evidence, Materialized, Route, Token, TokenAccount, Trade, UNKNOWN_MINT, WRAPPED_SOL,
     };
 
     pub mod model {

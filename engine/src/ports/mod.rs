@@ -6,6 +6,7 @@ mod chain_source;
 mod core_extraction_store;
 mod core_reader;
 mod core_row_writer;
+pub(crate) mod decoder;
 mod error;
 mod ingest_store;
 mod raw_reader;
@@ -18,6 +19,7 @@ pub use chain_source::{Block, ChainSource, Listed, Reply, SourceError, SourceErr
 pub use core_extraction_store::{CoreExtractionStore, write_apart_if_rejected};
 pub use core_reader::CoreReader;
 pub use core_row_writer::{CoreRow, CoreRowWriter};
+pub use decoder::{Decoder, Venue};
 pub use error::{StoreError, StoreErrorKind};
 pub use ingest_store::IngestStore;
 pub use raw_reader::RawReader;

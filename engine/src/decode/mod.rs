@@ -1,0 +1,37 @@
+//! What a decoder is given, and what it gives back.
+
+mod call;
+
+pub use call::Call;
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// What a [`Decoder`](crate::Decoder) made of one instruction.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decoded {
+    /// It knows the instruction. By convention the first event is the instruction itself.
+    Events(Vec<DecodedEvent>),
+    /// It does not know the discriminator. That is reported, and is no failure.
+    Unknown,
+    /// It knows the discriminator, and the rest does not fit. The text says how.
+    Malformed(String),
+}
+
+/// One thing that an instruction did or announced.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct DecodedEvent {
+    /// Its name within the surface, such as `transfer`.
+    pub name: String,
+    /// Its fields. Write integers of 64 bits or more as strings, which JavaScript can read.
+    pub payload: Value,
+}
+
+impl DecodedEvent {
+    /// An event with this name and these fields.
+    pub fn new(name: impl Into<String>, payload: Value) -> Self {
+        Self { name: name.into(), payload }
+    }
+}

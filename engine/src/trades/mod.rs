@@ -1,0 +1,130 @@
+//! Trades and routes, as venues report them.
+
+use crate::canonical::model::TokenBalance;
+use crate::{CanonicalTransaction, Diagnostic, InstructionPath, Pubkey};
+
+/// The code of a swap whose mint the rows at hand do not name.
+pub const UNKNOWN_MINT: &str = "unknown_mint";
+
+/// The mint under which native SOL is booked too.
+pub const WRAPPED_SOL: Pubkey = Pubkey::constant("So11111111111111111111111111111111111111112");
+
+/// A mint, with what the transaction says of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Token {
+    /// Its address.
+    pub mint: Pubkey,
+    /// How many digits of an amount are fractional.
+    pub decimals: Option<u8>,
+    /// The token program that owns it.
+    pub program: Option<Pubkey>,
+}
+
+/// A token account that a document lists, before or after, whether or not it changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TokenAccount {
+    /// Its position among the keys.
+    pub account_index: u8,
+    /// What it holds.
+    pub token: Token,
+}
+
+/// What one instruction gives. Most give nothing.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Materialized {
+    /// One for each pool crossed, in order.
+    pub legs: Vec<Trade>,
+    /// The route, if it is one.
+    pub route: Option<Route>,
+}
+
+impl Materialized {
+    /// Whether the document's token lists could improve on `result`.
+    pub fn is_wanting(result: &Result<Self, Diagnostic>) -> bool {
+        let Ok(Self { legs, route }) = result else {
+            return result.as_ref().is_err_and(|failure| failure.code == UNKNOWN_MINT);
+        };
+        let ends = legs.iter().map(|leg| [leg.input, leg.output]);
+        let ends = ends.chain(route.iter().map(|route| [route.input, route.output]));
+        ends.flatten().any(|token| token.decimals.is_none())
+    }
+}
+
+/// One swap in one pool, in base units.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Trade {
+    /// The pool, or Pump.fun's bonding curve.
+    pub pool: Pubkey,
+    /// The venue's user account if it signed, else the enclosing route's user.
+    pub trader: Option<Pubkey>,
+    /// The venue's user account.
+    pub user_account: Pubkey,
+    /// The enclosing route.
+    pub route_path: Option<InstructionPath>,
+    /// What went in.
+    pub input: Token,
+    /// What entered the pool.
+    pub input_amount: u64,
+    /// What came out.
+    pub output: Token,
+    /// What left the pool for the trader.
+    pub output_amount: u64,
+    /// What the trader paid, with venue and Token-2022 fees. `None` where the transaction does not tell.
+    pub paid_amount: Option<u64>,
+    /// What the trader got after those fees. `None` where the transaction does not tell.
+    pub received_amount: Option<u64>,
+    /// Where the amounts come from.
+    pub evidence: Evidence,
+    /// How the event and the transfers differ, if they do.
+    pub disagreement: Option<String>,
+}
+
+text_enum! {
+    /// What a trade's amounts rest on.
+    pub enum Evidence {
+        /// The venue's own report.
+        Event = "event",
+        /// The token transfers under its instruction.
+        Transfers = "transfers",
+        /// The two together.
+        Both = "both",
+    }
+}
+
+/// An aggregator's route, from end to end.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Route {
+    /// The route's user.
+    pub trader: Option<Pubkey>,
+    /// What went in.
+    pub input: Token,
+    /// What the trader paid.
+    pub input_amount: u64,
+    /// What came out.
+    pub output: Token,
+    /// What the trader got.
+    pub output_amount: u64,
+    /// Whether every leg is on a covered venue, and so is a trade.
+    pub is_fully_covered: bool,
+}
+
+impl CanonicalTransaction {
+    /// The token accounts that its two lists name.
+    #[doc(hidden)]
+    pub fn token_accounts(&self) -> Vec<TokenAccount> {
+        let lists = self
+            .document()
+            .meta
+            .iter()
+            .flat_map(|meta| [&meta.pre_token_balances, &meta.post_token_balances]);
+        let listed = |balance: &TokenBalance| TokenAccount {
+            account_index: balance.account_index,
+            token: Token {
+                mint: balance.mint,
+                decimals: Some(balance.decimals),
+                program: balance.program_id,
+            },
+        };
+        lists.flatten().flatten().map(listed).collect()
+    }
+}
