@@ -3,10 +3,12 @@
 mod amounts;
 mod call_tree;
 mod names;
+mod table;
 mod transaction;
 
 use anstyle::{AnsiColor, Style};
 
+pub(crate) use table::table;
 pub(crate) use transaction::TransactionView;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
