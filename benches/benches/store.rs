@@ -1,19 +1,19 @@
 //! The store's operations on both backends, a batch at a time. An element is a transaction.
 
 use criterion::{BatchSize, Criterion, SamplingMode, Throughput};
-use kb_sol_benches::{Workload, input, start_postgres};
+use kb_sol_benches::{Workload, input, server_settings};
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::BATCH_ROWS;
 use kb_sol_engine::{
     Attempt, CoreExtractionSelectionFilter as Filter, CoreReader, IngestOptions, Input, ingest,
     run_core_extraction,
 };
-use kb_sol_testkit::databases::TestDatabase;
+use kb_sol_testkit::databases::{Cluster, TestDatabase};
 
 const WORKS: &str = "the store works";
 
 fn main() {
-    let (workload, cluster) = (Workload::load(), start_postgres());
+    let (workload, cluster) = (Workload::load(), Cluster::start(&[&server_settings()]));
     let mut criterion = Criterion::default().configure_from_args();
     backend(&mut criterion, "sqlite", &workload, &TestDatabase::sqlite());
     backend(&mut criterion, "postgres", &workload, &cluster.database());

@@ -4,16 +4,14 @@ mod workload;
 
 use kb_sol_engine::{Input, Sighting};
 use kb_sol_rpc::{ReadOptions, read_json};
-use kb_sol_testkit::databases::Cluster;
 
 pub use workload::Workload;
 
 const SERVER_SETTINGS: &str = "-c shared_buffers=2GB -c max_wal_size=16GB";
 
-/// Starts PostgreSQL with the settings of `docs/performance.md`, or with `KB_SOL_BENCH_SETTINGS` if it is set.
-pub fn start_postgres() -> Cluster {
-    let settings = std::env::var("KB_SOL_BENCH_SETTINGS").unwrap_or_else(|_| SERVER_SETTINGS.into());
-    Cluster::start(&settings.split_whitespace().collect::<Vec<_>>())
+/// PostgreSQL's arguments: those of `docs/performance.md`, or `KB_SOL_BENCH_SETTINGS` if it is set.
+pub fn server_settings() -> String {
+    std::env::var("KB_SOL_BENCH_SETTINGS").unwrap_or_else(|_| SERVER_SETTINGS.into())
 }
 
 /// Reads a reply of the workload.

@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::ops::Range;
+use std::path::Path;
 
 use flate2::read::GzDecoder;
 use kb_sol_engine::internal::{decode_base64, decode_wire, encode_base64};
-use kb_sol_testkit::{corpus, sample_text};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/sample.jsonl");
 const WHOLE_BLOCKS: [u64; 2] = [254_170_887, 361_774_429];
 
 /// The non-vote transactions of the corpus's two whole blocks or, without `KB_SOL_CORPUS`, of the sample.
@@ -17,10 +18,14 @@ pub struct Workload(Vec<Template>);
 impl Workload {
     /// Reads it.
     pub fn load() -> Self {
-        let mut templates: Vec<_> = if std::env::var_os("KB_SOL_CORPUS").is_some() {
-            WHOLE_BLOCKS.into_iter().flat_map(block).collect()
+        let mut templates: Vec<_> = if let Some(corpus) = std::env::var_os("KB_SOL_CORPUS") {
+            WHOLE_BLOCKS.into_iter().flat_map(|slot| block(corpus.as_ref(), slot)).collect()
         } else {
-            sample_text().lines().map(sample_reply).collect()
+            std::fs::read_to_string(SAMPLE)
+                .expect("the sample is in the repository")
+                .lines()
+                .map(sample_reply)
+                .collect()
         };
         templates.retain(|template| !crate::sighting(&template.original()).transaction.is_vote());
         Self(templates)
@@ -31,15 +36,16 @@ impl Workload {
         self.0.iter().map(Template::original).collect()
     }
 
-    /// The transactions over and over, with random signatures and in ever later slots, as on a chain.
+    /// The transactions over and over, with random signatures and in ever later slots and times, as on a chain.
     pub fn endless(&self) -> impl Iterator<Item = String> {
         let mut random = fastrand::Rng::with_seed(0);
-        let blocks = self.0.chunk_by(|a, b| a.slot == b.slot).cycle().zip(self.0[0].slot..);
+        let Template { slot: first_slot, block_time: first_time, .. } = self.0[0];
+        let blocks = self.0.chunk_by(|a, b| a.slot == b.slot).cycle().zip(first_slot..);
         blocks.flat_map(|(block, slot)| block.iter().map(move |template| (template, slot))).map(
             move |(template, slot)| {
                 let mut wire = template.wire.clone();
                 random.fill(&mut wire[template.signature.clone()]);
-                template.reply(slot, &wire)
+                template.reply(slot, first_time + (slot - first_slot).cast_signed() * 2 / 5, &wire)
             },
         )
     }
@@ -64,11 +70,11 @@ impl Template {
     }
 
     fn original(&self) -> String {
-        self.reply(self.slot, &self.wire)
+        self.reply(self.slot, self.block_time, &self.wire)
     }
 
-    fn reply(&self, slot: u64, wire: &[u8]) -> String {
-        let (Self { block_time, meta, version, .. }, wire) = (self, encode_base64(wire));
+    fn reply(&self, slot: u64, block_time: i64, wire: &[u8]) -> String {
+        let (Self { meta, version, .. }, wire) = (self, encode_base64(wire));
         let entry = format!(r#""transaction":["{wire}","base64"],"meta":{meta},"version":{version}"#);
         format!(r#"{{"jsonrpc":"2.0","result":{{"slot":{slot},{entry},"blockTime":{block_time}}},"id":1}}"#)
     }
@@ -81,7 +87,7 @@ struct Entry {
     version: Box<RawValue>,
 }
 
-fn block(slot: u64) -> impl Iterator<Item = Template> {
+fn block(corpus: &Path, slot: u64) -> impl Iterator<Item = Template> + use<> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Block {
@@ -89,7 +95,7 @@ fn block(slot: u64) -> impl Iterator<Item = Template> {
         transactions: Vec<Entry>,
     }
 
-    let path = corpus(&format!("rpc/blocks/base64/{slot}.json.gz"));
+    let path = corpus.join(format!("rpc/blocks/base64/{slot}.json.gz"));
     let text = File::open(&path).map(GzDecoder::new).and_then(std::io::read_to_string);
     let text = text.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     let Block { block_time, transactions } = serde_json::from_str(result(&text)).expect("it is a block");

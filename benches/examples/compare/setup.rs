@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use kb_sol_benches::{Workload, start_postgres};
+use kb_sol_benches::{Workload, server_settings};
 use kb_sol_testkit::databases::Cluster;
 use tempfile::TempDir;
 
@@ -29,7 +29,7 @@ impl Setup {
         let size = std::env::var("KB_SOL_BENCH_SIZE").map(|text| text.parse().expect("the size is a number"));
         Self {
             workload: Workload::load(),
-            cluster: start_postgres(),
+            cluster: Cluster::start(&[&server_settings()]),
             size: size.unwrap_or(USUAL_SIZE),
             folder: tempfile::tempdir().expect("there is a temporary folder"),
         }
