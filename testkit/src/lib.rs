@@ -7,6 +7,8 @@ pub mod builder;
 pub mod databases;
 pub mod execution;
 pub mod node;
+pub mod script;
+pub mod swaps;
 
 use std::path::{Path, PathBuf};
 
