@@ -1,8 +1,24 @@
-//! Swap venues.
+//! Swap venues. `programs/` declares each one, and the other modules are the logic that they share.
+
+#[macro_use]
+mod layout;
+
+mod curve;
+mod events;
+mod failure;
+mod movement;
+mod pools;
+mod ports;
+mod program;
+mod programs;
+mod route;
+mod scope;
+mod tokens;
+mod transfer_fee;
 
 use kb_sol_engine::internal::Venue;
 
 /// The covered venues.
 pub fn venues() -> Vec<Box<dyn Venue>> {
-    Vec::new()
+    programs::ALL.iter().map(|program| Box::new(program) as Box<dyn Venue>).collect()
 }

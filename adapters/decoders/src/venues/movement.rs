@@ -1,0 +1,123 @@
+//! The tokens and lamports that calls to the token and System programs move.
+
+use kb_sol_engine::{Instruction, Pubkey};
+
+pub(super) const SPL_TOKEN: Pubkey = Pubkey::constant("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
+pub(super) const TOKEN_2022: Pubkey = Pubkey::constant("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
+const SYSTEM: Pubkey = Pubkey::constant("11111111111111111111111111111111");
+
+const BATCH: u8 = 255;
+const SYSTEM_TRANSFER: [u8; 4] = 2_u32.to_le_bytes();
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Transfer,
+    /// `from` is the mint.
+    Mint,
+    /// `to` is the mint.
+    Burn,
+}
+
+/// Accounts are positions among the transaction's keys.
+#[derive(Clone, Copy)]
+pub(super) struct Movement<'a> {
+    pub(super) call: &'a Instruction,
+    pub(super) kind: Kind,
+    pub(super) from: u8,
+    pub(super) to: u8,
+    pub(super) authority: u8,
+    pub(super) amount: u64,
+    pub(super) mint: Option<u8>,
+    pub(super) decimals: Option<u8>,
+    /// The Token-2022 fee, where the call itself settles it.
+    pub(super) withheld: Option<u64>,
+}
+
+pub(super) fn is_token_program(program: &Pubkey) -> bool {
+    *program == SPL_TOKEN || *program == TOKEN_2022
+}
+
+/// The accounts and data of each token instruction that `call` holds: none, one, or those of a batch.
+pub(super) fn token_instructions(call: &Instruction) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let (mut accounts, mut data) = (call.account_indexes.as_slice(), call.data.as_slice());
+    if !is_token_program(&call.program_id) {
+        data = &[];
+    }
+    let is_batch = data.first() == Some(&BATCH);
+    data = &data[usize::from(is_batch)..];
+    std::iter::from_fn(move || {
+        let (account_count, size) = match *data {
+            [] => return None,
+            _ if !is_batch => (accounts.len(), data.len()),
+            _ => (usize::from(*data.split_off_first()?), usize::from(*data.split_off_first()?)),
+        };
+        Some((accounts.split_off(..account_count)?, data.split_off(..size)?))
+    })
+}
+
+/// The token movements of `calls`, in order, without those that a transfer hook makes.
+pub(super) fn movements(calls: &[Instruction]) -> Vec<Movement<'_>> {
+    let mut found = Vec::new();
+    let mut last_token_call = None;
+    for call in calls.iter().filter(|call| is_token_program(&call.program_id)) {
+        if last_token_call.is_some_and(|caller| is_under(call, caller)) {
+            continue;
+        }
+        last_token_call = Some(call);
+        found.extend(token_instructions(call).filter_map(|(accounts, data)| movement(call, accounts, data)));
+    }
+    found
+}
+
+pub(super) fn is_under(call: &Instruction, caller: &Instruction) -> bool {
+    call.path.as_str().strip_prefix(caller.path.as_str()).is_some_and(|rest| rest.starts_with('.'))
+}
+
+fn movement<'a>(call: &'a Instruction, accounts: &[u8], data: &[u8]) -> Option<Movement<'a>> {
+    let is_2022 = call.program_id == TOKEN_2022;
+    // The fee extension's instructions have a second byte of discriminator.
+    let (tag, fields) = match data {
+        [26, 1, fields @ ..] if is_2022 => (26, fields),
+        [26, ..] | [] => return None,
+        [tag, fields @ ..] => (*tag, fields),
+    };
+    let (kind, from, to, mint, authority) = match (tag, accounts) {
+        (3, &[from, to, authority, ..]) => (Kind::Transfer, from, to, None, authority),
+        (12 | 26, &[from, mint, to, authority, ..]) => (Kind::Transfer, from, to, Some(mint), authority),
+        (7 | 14, &[mint, to, authority, ..]) => (Kind::Mint, mint, to, Some(mint), authority),
+        (8 | 15, &[from, mint, authority, ..]) => (Kind::Burn, from, mint, Some(mint), authority),
+        _ => return None,
+    };
+    let (amount, rest) = fields.split_first_chunk()?;
+    let amount = u64::from_le_bytes(*amount);
+    let decimals = if tag >= 12 { Some(*rest.first()?) } else { None };
+    // A mint that has fees refuses the unchecked transfer, and a transfer to oneself moves nothing.
+    let withheld = match tag {
+        26 => Some(u64::from_le_bytes(*rest[1..].first_chunk()?)),
+        12 if is_2022 && amount > 0 && from != to => None,
+        _ => Some(0),
+    };
+    Some(Movement { call, kind, from, to, authority, amount, mint, decimals, withheld })
+}
+
+/// The recipient and the lamports of each System transfer from `payer` among `calls`.
+pub(super) fn payments(calls: &[Instruction], payer: u8) -> impl Iterator<Item = (u8, u64)> {
+    calls.iter().filter(|call| call.program_id == SYSTEM).filter_map(move |call| {
+        let &[from, to, ..] = call.account_indexes.as_slice() else { return None };
+        let lamports = u64::from_le_bytes(*call.data.strip_prefix(&SYSTEM_TRANSFER)?.first_chunk()?);
+        (from == payer).then_some((to, lamports))
+    })
+}
+
+impl Movement<'_> {
+    /// What it adds to `account`, before any Token-2022 fee.
+    pub(super) fn effect_on(&self, account: u8) -> i128 {
+        let is_in = self.to == account && self.kind != Kind::Burn;
+        i128::from(self.amount) * (i128::from(is_in) - i128::from(self.from == account))
+    }
+}
+
+/// What `movements` add to `account` in all, before any Token-2022 fee.
+pub(super) fn net_flow(movements: &[Movement<'_>], account: u8) -> i128 {
+    movements.iter().map(|movement| movement.effect_on(account)).sum()
+}

@@ -1,0 +1,35 @@
+//! Meteora's first pools. They keep their tokens in a lending program's vaults, so their transfers are grandchildren.
+
+use super::{Action, Crossing, Direction, Program, Pubkey, Report};
+
+const ID: Pubkey = Pubkey::constant("Eo7WjKq67rjJQSZxS6z3YkapzY3eMj6Xy8X5EQVn5UaB");
+
+const SWAP: Action = Action::Pools(&[Crossing {
+    pool: "pool",
+    user: "user",
+    flow: ["user_source_token", "a_token_vault", "b_token_vault", "user_destination_token"],
+    direction: Direction::EitherVault,
+}]);
+
+pub(super) fn program() -> Program {
+    let accounts =
+        ["pool user_source_token user_destination_token a_vault b_vault a_token_vault b_token_vault
+        a_vault_lp_mint b_vault_lp_mint a_vault_lp b_vault_lp protocol_token_fee user vault_program
+        token_program"];
+    let swapped =
+        fields! { in_amount: U64, out_amount: U64, trade_fee: U64, protocol_fee: U64, host_fee: U64 };
+    Program::anchor("meteora_damm_v1", ID)
+        .swap("swap", &accounts, fields! { in_amount: U64, minimum_out_amount: U64 }, SWAP)
+        .event("Swap", swapped, Some(|event| Report::of(event, "in_amount", "out_amount")))
+        .others(OTHERS)
+}
+
+const OTHERS: &str = "
+    add_balance_liquidity add_imbalance_liquidity bootstrap_liquidity claim_fee close_config create_config
+    create_lock_escrow create_mint_metadata enable_or_disable_pool get_pool_info
+    initialize_customizable_permissionless_constant_product_pool initialize_permissioned_pool
+    initialize_permissionless_constant_product_pool_with_config
+    initialize_permissionless_constant_product_pool_with_config2 initialize_permissionless_pool
+    initialize_permissionless_pool_with_fee_tier lock override_curve_param partner_claim_fee
+    remove_balance_liquidity remove_liquidity_single_side set_pool_fees set_whitelisted_vault
+    update_activation_point withdraw_protocol_fees";

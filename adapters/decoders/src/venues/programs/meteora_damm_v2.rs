@@ -1,0 +1,61 @@
+//! Meteora's constant-product pools.
+
+use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+
+const ID: Pubkey = Pubkey::constant("cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG");
+
+const SWAP: Action = Action::Pools(&[Crossing {
+    pool: "pool",
+    user: "payer",
+    flow: ["input_token_account", "token_a_vault", "token_b_vault", "output_token_account"],
+    direction: Direction::EitherVault,
+}]);
+
+pub(super) fn program() -> Program {
+    let accounts =
+        ["pool_authority pool input_token_account output_token_account token_a_vault token_b_vault
+        token_a_mint token_b_mint payer token_a_program token_b_program referral_token_account event_authority
+        program"];
+    Program::anchor("meteora_damm_v2", ID)
+        .swap("swap", &accounts, fields! { amount_in: U64, minimum_amount_out: U64 }, SWAP)
+        .swap("swap2", &accounts, fields! { amount_0: U64, amount_1: U64, swap_mode: U8 }, SWAP)
+        .event("EvtSwap2", SWAPPED_2, Some(report_with_fees))
+        .event("EvtSwap", SWAPPED, Some(|event| report(event, "amount_in", "output_amount")))
+        .others(OTHERS)
+}
+
+fn report(event: Record<'_>, input: &str, output: &str) -> Option<Report> {
+    Some(Report { is_reversed: event.flag("trade_direction")?, ..Report::of(event, input, output)? })
+}
+
+fn report_with_fees(event: Record<'_>) -> Option<Report> {
+    let report = report(event, "included_transfer_fee_amount_in", "included_transfer_fee_amount_out")?;
+    let input_fee = report.input.checked_sub(event.number("included_fee_input_amount")?);
+    let output_fee = report.output.checked_sub(event.number("excluded_transfer_fee_amount_out")?);
+    Some(Report { withheld: input_fee.zip(output_fee).map(Into::into), ..report })
+}
+
+// The program nests the parameters and the result. Here they are flat.
+const SWAPPED: Layout = fields! {
+    pool: Key, trade_direction: U8, has_referral: Bool, amount_in: U64, minimum_amount_out: U64,
+    output_amount: U64, next_sqrt_price: U128, lp_fee: U64, protocol_fee: U64, partner_fee: U64,
+    referral_fee: U64, actual_amount_in: U64, current_timestamp: U64
+};
+const SWAPPED_2: Layout = fields! {
+    pool: Key, trade_direction: U8, collect_fee_mode: U8, has_referral: Bool, amount_0: U64, amount_1: U64,
+    swap_mode: U8, included_fee_input_amount: U64, excluded_fee_input_amount: U64, amount_left: U64,
+    output_amount: U64, next_sqrt_price: U128, claiming_fee: U64, protocol_fee: U64, compounding_fee: U64,
+    referral_fee: U64, included_transfer_fee_amount_in: U64, included_transfer_fee_amount_out: U64,
+    excluded_transfer_fee_amount_out: U64, current_timestamp: U64;
+    reserve_a_amount: U64, reserve_b_amount: U64
+};
+
+const OTHERS: &str = "
+    add_liquidity claim_partner_fee claim_position_fee claim_protocol_fee claim_protocol_fee2 claim_reward
+    close_config close_operator_account close_position close_token_badge create_config create_dynamic_config
+    create_operator_account create_position create_token_badge dummy_ix fix_config_fee_params
+    fix_pool_fee_params fix_pool_layout_version fund_reward initialize_customizable_pool initialize_pool
+    initialize_pool_with_dynamic_config initialize_reward lock_inner_position lock_position
+    permanent_lock_position refresh_vesting remove_all_liquidity remove_liquidity set_pool_status
+    split_position split_position2 update_pool_fees update_reward_duration update_reward_funder
+    withdraw_ineligible_reward zap_protocol_fee";

@@ -1,0 +1,94 @@
+//! PumpSwap, where Pump.fun's coins trade once their curve is complete.
+
+use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Report};
+
+const ID: Pubkey = Pubkey::constant("pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA");
+
+const BASE: &str = "pool_base_token_account";
+const QUOTE: &str = "pool_quote_token_account";
+const BUY: Action =
+    Action::Pools(&[crossing("user", ["user_quote_token_account", QUOTE, BASE, "user_base_token_account"])]);
+const SELL: Action =
+    Action::Pools(&[crossing("user", ["user_base_token_account", BASE, QUOTE, "user_quote_token_account"])]);
+/// What it buys is burnt, which is a movement to the mint.
+const BOOST: Action = Action::Pools(&[crossing("authority", ["boost_vault", QUOTE, BASE, "base_mint"])]);
+
+const fn crossing(user: &'static str, flow: [&'static str; 4]) -> Crossing {
+    Crossing { pool: "pool", user, flow, direction: Direction::Fixed }
+}
+
+pub(super) fn program() -> Program {
+    let head = "pool user global_config base_mint quote_mint user_base_token_account user_quote_token_account
+        pool_base_token_account pool_quote_token_account protocol_fee_recipient
+        protocol_fee_recipient_token_account base_token_program quote_token_program system_program
+        associated_token_program event_authority program coin_creator_vault_ata coin_creator_vault_authority";
+    let buy = [head, "global_volume_accumulator user_volume_accumulator fee_config fee_program"];
+    let sell = [head, "fee_config fee_program"];
+    let boost = ["pool authority global_config base_mint quote_mint pool_base_token_account
+        pool_quote_token_account boost_vault_authority boost_vault base_token_program quote_token_program
+        event_authority program"];
+    let exact_out = fields! { base_amount_out: U64, max_quote_amount_in: U64; track_volume: Bool };
+    let exact_in = fields! { spendable_quote_in: U64, min_base_amount_out: U64; track_volume: Bool };
+    Program::anchor("pump_swap", ID)
+        .swap("buy", &buy, exact_out, BUY)
+        .swap("buy_exact_quote_in", &buy, exact_in, BUY)
+        .swap("sell", &sell, fields! { base_amount_in: U64, min_quote_amount_out: U64 }, SELL)
+        .swap(
+            "boost_buy_and_burn",
+            &boost,
+            fields! { quote_amount_in: U64, min_base_amount_burned: U64 },
+            BOOST,
+        )
+        .event(
+            "BuyEvent",
+            BOUGHT,
+            Some(|event| Report::of(event, "quote_amount_in_with_lp_fee", "base_amount_out")),
+        )
+        .event("SellEvent", SOLD, Some(|event| Report::of(event, "base_amount_in", "user_quote_amount_out")))
+        .event(
+            "BoostBuyAndBurnEvent",
+            BURNT,
+            Some(|event| Report::of(event, "quote_amount_in_used", "base_amount_burned")),
+        )
+        .others(OTHERS)
+}
+
+const BOUGHT: Layout = fields! {
+    timestamp: I64, base_amount_out: U64, max_quote_amount_in: U64, user_base_token_reserves: U64,
+    user_quote_token_reserves: U64, pool_base_token_reserves: U64, pool_quote_token_reserves: U64,
+    quote_amount_in: U64, lp_fee_basis_points: U64, lp_fee: U64, protocol_fee_basis_points: U64,
+    protocol_fee: U64, quote_amount_in_with_lp_fee: U64, user_quote_amount_in: U64;
+    pool: Key, user: Key, user_base_token_account: Key, user_quote_token_account: Key,
+    protocol_fee_recipient: Key, protocol_fee_recipient_token_account: Key, coin_creator: Key,
+    coin_creator_fee_basis_points: U64, coin_creator_fee: U64, track_volume: Bool,
+    total_unclaimed_tokens: U64, total_claimed_tokens: U64, current_sol_volume: U64,
+    last_update_timestamp: I64, min_base_amount_out: U64, ix_name: Text, cashback_fee_basis_points: U64,
+    cashback: U64, buyback_fee_basis_points: U64, buyback_fee: U64, virtual_quote_reserves: I128,
+    can_boost: Bool, base_supply: U64, holder_rewards_bps: U64, holder_rewards: U64
+};
+const SOLD: Layout = fields! {
+    timestamp: I64, base_amount_in: U64, min_quote_amount_out: U64, user_base_token_reserves: U64,
+    user_quote_token_reserves: U64, pool_base_token_reserves: U64, pool_quote_token_reserves: U64,
+    quote_amount_out: U64, lp_fee_basis_points: U64, lp_fee: U64, protocol_fee_basis_points: U64,
+    protocol_fee: U64, quote_amount_out_without_lp_fee: U64, user_quote_amount_out: U64;
+    pool: Key, user: Key, user_base_token_account: Key, user_quote_token_account: Key,
+    protocol_fee_recipient: Key, protocol_fee_recipient_token_account: Key, coin_creator: Key,
+    coin_creator_fee_basis_points: U64, coin_creator_fee: U64, cashback_fee_basis_points: U64, cashback: U64,
+    buyback_fee_basis_points: U64, buyback_fee: U64, virtual_quote_reserves: I128, can_boost: Bool,
+    base_supply: U64, holder_rewards_bps: U64, holder_rewards: U64
+};
+const BURNT: Layout = fields! {
+    timestamp: I64, mint: Key, bonding_curve: Key, pool: Key, authority: Key, quote_amount_in_requested: U64,
+    quote_amount_in_used: U64, base_amount_burned: U64;
+    virtual_quote_reserves: I128, real_quote_reserves_after: U64, base_reserves_after: U64,
+    boost_vault_remaining: U64
+};
+
+const OTHERS: &str = "
+    admin_cto_pool admin_set_coin_creator admin_set_coin_creator_fee_editable admin_update_token_incentives
+    claim_cashback claim_token_incentives close_user_volume_accumulator collect_coin_creator_fee create_config
+    create_pool deposit disable extend_account init_boost init_user_volume_accumulator
+    migrate_pool_coin_creator set_boost_authority set_coin_creator set_coin_creator_fee_bps
+    set_reserved_fee_recipients sync_user_volume_accumulator toggle_boost toggle_cashback_enabled
+    toggle_mayhem_mode transfer_creator_fees_to_pump transfer_creator_fees_to_pump_v2 update_admin
+    update_buyback_config update_creator_fee_config update_fee_config withdraw";

@@ -1,0 +1,43 @@
+//! Raydium's constant-product pools with Token-2022 support.
+
+use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+
+const ID: Pubkey = Pubkey::constant("CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C");
+
+/// CLMM names these accounts alike.
+pub(super) const SWAP: Action = Action::Pools(&[Crossing {
+    pool: "pool_state",
+    user: "payer",
+    flow: ["input_token_account", "input_vault", "output_vault", "output_token_account"],
+    direction: Direction::Fixed,
+}]);
+
+pub(super) fn program() -> Program {
+    let accounts =
+        ["payer authority amm_config pool_state input_token_account output_token_account input_vault
+        output_vault input_token_program output_token_program input_token_mint output_token_mint
+        observation_state"];
+    Program::anchor("raydium_cpmm", ID)
+        .swap("swap_base_input", &accounts, fields! { amount_in: U64, minimum_amount_out: U64 }, SWAP)
+        .swap("swap_base_output", &accounts, fields! { max_amount_in: U64, amount_out: U64 }, SWAP)
+        .event("SwapEvent", SWAPPED, Some(report))
+        .others(OTHERS)
+}
+
+/// The input is given without its transfer fee, and the output with it.
+fn report(event: Record<'_>) -> Option<Report> {
+    let fees = [event.number("input_transfer_fee")?, event.number("output_transfer_fee")?];
+    let report = Report::of(event, "input_amount", "output_amount")?;
+    Some(Report { input: report.input.checked_add(fees[0])?, withheld: Some(fees), ..report })
+}
+
+const SWAPPED: Layout = fields! {
+    pool_id: Key, input_vault_before: U64, output_vault_before: U64, input_amount: U64, output_amount: U64,
+    input_transfer_fee: U64, output_transfer_fee: U64, base_input: Bool;
+    input_mint: Key, output_mint: Key, trade_fee: U64, creator_fee: U64, creator_fee_on_input: Bool
+};
+
+const OTHERS: &str = "
+    close_permission_pda collect_creator_fee collect_fund_fee collect_protocol_fee create_amm_config
+    create_permission_pda deposit initialize initialize_with_permission update_amm_config update_pool_status
+    withdraw";

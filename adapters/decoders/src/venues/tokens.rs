@@ -1,0 +1,83 @@
+//! Which token an account holds.
+
+use kb_sol_engine::internal::{Token, TokenAccount, WRAPPED_SOL};
+use kb_sol_engine::{BalanceChange, BalanceKind, ExtractionBundle, Instruction, Pubkey};
+
+use super::movement::{Movement, SPL_TOKEN, TOKEN_2022, token_instructions};
+
+pub(super) const SOL: Token = Token { mint: WRAPPED_SOL, decimals: Some(9), program: Some(SPL_TOKEN) };
+
+/// What a transaction says of its tokens at one point of its execution.
+pub(super) struct Tokens<'a> {
+    bundle: &'a ExtractionBundle,
+    so_far: &'a [Instruction],
+    listed: &'a [TokenAccount],
+}
+
+impl<'a> Tokens<'a> {
+    pub(super) fn as_of(
+        bundle: &'a ExtractionBundle,
+        last: &Instruction,
+        listed: &'a [TokenAccount],
+    ) -> Self {
+        let so_far = bundle.instructions.get(..=last.execution_index as usize).unwrap_or_default();
+        Self { bundle, so_far, listed }
+    }
+
+    /// The token that `movement` moves, or else that one of `accounts` holds.
+    pub(super) fn moved(&self, movement: Option<&Movement<'_>>, accounts: [u8; 2]) -> Option<Token> {
+        let program = movement.map(|movement| movement.call.program_id);
+        let token = match movement.and_then(|movement| Some((self.key(movement.mint?)?, movement.decimals))) {
+            Some((mint, decimals @ Some(_))) => Token { mint: *mint, decimals, program },
+            Some((mint, None)) => self.of_mint(mint),
+            None => accounts.into_iter().find_map(|account| self.held_by(account))?,
+        };
+        Some(Token { program: program.or(token.program), ..token })
+    }
+
+    /// An account can be opened and closed within the transaction, even twice for two mints.
+    pub(super) fn held_by(&self, account: u8) -> Option<Token> {
+        let mut latest_first = self.so_far.iter().rev();
+        let opened = latest_first.find_map(|call| {
+            token_instructions(call).find_map(|instruction| match instruction {
+                (&[opened, mint, ..], [1 | 16 | 18, ..]) if opened == account => {
+                    Some((mint, call.program_id))
+                }
+                _ => None,
+            })
+        });
+        if let Some((mint, program)) = opened {
+            return Some(Token { program: Some(program), ..self.of_mint(self.key(mint)?) });
+        }
+        let mut changes = self.bundle.balance_changes.iter().filter(|change| change.account_index == account);
+        let listed = || self.listed.iter().find(|listed| listed.account_index == account);
+        changes.find_map(token_of).or_else(|| Some(listed()?.token))
+    }
+
+    /// `mint`, with the decimals and the program that any of its accounts gives.
+    pub(super) fn of_mint(&self, mint: &Pubkey) -> Token {
+        if *mint == WRAPPED_SOL {
+            return SOL;
+        }
+        let changed = self.bundle.balance_changes.iter().find(|change| change.mint.as_ref() == Some(mint));
+        let listed = || Some(self.listed.iter().find(|listed| listed.token.mint == *mint)?.token);
+        changed.and_then(token_of).or_else(listed).unwrap_or(Token {
+            mint: *mint,
+            decimals: None,
+            program: None,
+        })
+    }
+
+    fn key(&self, index: u8) -> Option<&'a Pubkey> {
+        self.bundle.account_keys.get(usize::from(index)).map(|key| &key.pubkey)
+    }
+}
+
+fn token_of(change: &BalanceChange) -> Option<Token> {
+    let program = match change.kind {
+        BalanceKind::SplToken => Some(SPL_TOKEN),
+        BalanceKind::Token2022 => Some(TOKEN_2022),
+        _ => None,
+    };
+    Some(Token { mint: change.mint?, decimals: Some(change.decimals), program })
+}

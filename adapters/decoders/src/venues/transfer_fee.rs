@@ -1,0 +1,60 @@
+//! What Token-2022 withholds from a recipient. The rate is in the mint, which a transaction does not record.
+
+use kb_sol_engine::ExtractionBundle;
+
+use super::movement::{Movement, TOKEN_2022, movements, net_flow};
+
+/// The fees on those of `own` that go to `account`, if the transaction settles them.
+///
+/// `reported` is the venue's figure, which counts if there is one such transfer.
+pub(super) fn withheld(
+    bundle: &ExtractionBundle,
+    own: &[Movement<'_>],
+    account: u8,
+    reported: Option<u64>,
+) -> Option<u64> {
+    let (stated, open) = tally(own, account)?;
+    let Some(first) = own.iter().find(|movement| is_open(movement, account)) else { return Some(stated) };
+    if open == 1
+        && let Some(fee) = reported
+    {
+        return stated.checked_add(fee);
+    }
+
+    // The account's balance falls short of all that the transaction sent it by the fees.
+    let mint = &bundle.account_keys.get(usize::from(first.mint?))?.pubkey;
+    let mut all = movements(&bundle.instructions);
+    all.retain(|other| {
+        other.call.program_id == TOKEN_2022 && other.mint.is_none_or(|mint| Some(mint) == first.mint)
+    });
+    let (all_stated, all_open) = tally(&all, account)?;
+    // Without a change of any token, the source may just not have recorded them.
+    bundle.balance_changes.last()?.mint?;
+    let changes = bundle.balance_changes.iter().filter(|change| change.account_index == account);
+    let delta: i128 =
+        changes.filter(|change| change.mint.as_ref() == Some(mint)).map(|change| change.delta).sum();
+    let shortfall = u64::try_from(net_flow(&all, account) - i128::from(all_stated) - delta).ok()?;
+    if shortfall == 0 || all_open == open { stated.checked_add(shortfall) } else { None }
+}
+
+/// What `own` leaves in `account` after those fees.
+pub(super) fn gain(
+    bundle: &ExtractionBundle,
+    own: &[Movement<'_>],
+    account: u8,
+    reported: Option<u64>,
+) -> Option<i128> {
+    Some(net_flow(own, account) - i128::from(withheld(bundle, own, account, reported)?))
+}
+
+fn is_open(movement: &Movement<'_>, account: u8) -> bool {
+    movement.to == account && movement.withheld.is_none()
+}
+
+/// The sum of the fees that the transfers to `account` state, and how many leave theirs open.
+fn tally(movements: &[Movement<'_>], account: u8) -> Option<(u64, usize)> {
+    let stated =
+        movements.iter().filter(|movement| movement.to == account).filter_map(|movement| movement.withheld);
+    let open = movements.iter().filter(|movement| is_open(movement, account)).count();
+    Some((stated.map(u128::from).sum::<u128>().try_into().ok()?, open))
+}
