@@ -7,12 +7,14 @@ pub mod builder;
 pub mod databases;
 pub mod execution;
 pub mod node;
+#[cfg(feature = "protobuf")]
+pub mod protobuf;
 pub mod script;
 pub mod swaps;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// A path inside the repository.
 pub fn repository(path: &str) -> PathBuf {
@@ -33,6 +35,15 @@ pub fn sample_text() -> String {
 pub fn sample() -> Vec<Value> {
     let result = |line| serde_json::from_str::<Value>(line).expect("the sample is JSON")["result"].take();
     sample_text().lines().map(result).collect()
+}
+
+/// A `getTransaction` result as Helius notifies it, which is without its block's time.
+pub fn helius_notification(result: &Value) -> Value {
+    let entry =
+        json!({"transaction": result["transaction"], "meta": result["meta"], "version": result["version"]});
+    let result =
+        json!({"slot": result["slot"], "transactionIndex": result["transactionIndex"], "transaction": entry});
+    json!({"jsonrpc": "2.0", "method": "transactionNotification", "params": {"subscription": 7, "result": result}})
 }
 
 /// A path inside the corpus of real transactions.

@@ -138,6 +138,6 @@ fn base64(bytes: impl AsRef<[u8]>) -> String {
     base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)
 }
 
-fn from_base58(text: &Value) -> Vec<u8> {
+pub(crate) fn from_base58(text: &Value) -> Vec<u8> {
     bs58::decode(text.as_str().expect("it is text")).into_vec().expect("it is base58")
 }

@@ -1,0 +1,59 @@
+//! Why a message is refused, and the checks that protobuf's wide types call for.
+
+use std::fmt::Display;
+
+use kb_sol_engine::internal::{RefusalFields, UNSAFE_INTEGER};
+use kb_sol_engine::{DocumentError, Refusal, Signature, Source};
+use yellowstone_grpc_proto::prost::DecodeError;
+
+pub(crate) type Result<T> = std::result::Result<T, Fault>;
+
+pub(crate) struct Fault {
+    code: &'static str,
+    cause: String,
+}
+
+impl Fault {
+    pub(crate) fn at(path: &str, cause: impl Display) -> Self {
+        Self { code: "invalid_transaction", cause: format!("{path}: {cause}") }
+    }
+
+    pub(crate) fn refuse(
+        self,
+        signature: Option<Signature>,
+        payload: Vec<u8>,
+        source: Source,
+    ) -> Box<Refusal> {
+        let (Self { code, cause }, remedy) = (self, "get the transaction over JSON-RPC");
+        Box::new(RefusalFields { code, cause, remedy, signature, payload: Some(payload), source }.into())
+    }
+}
+
+impl From<DecodeError> for Fault {
+    fn from(error: DecodeError) -> Self {
+        Self { code: "invalid_protobuf", cause: error.to_string() }
+    }
+}
+
+impl From<DocumentError> for Fault {
+    fn from(error: DocumentError) -> Self {
+        Self { code: "invalid_transaction", cause: error.to_string() }
+    }
+}
+
+pub(crate) fn present<T>(path: &str, value: Option<T>) -> Result<T> {
+    value.ok_or_else(|| Fault::at(path, "it is missing"))
+}
+
+/// A number in its real type. It is below 2^53 too, as every number of a row is.
+pub(crate) fn narrow<T: TryFrom<i128>>(path: &str, value: impl Into<i128>) -> Result<T> {
+    let value = value.into();
+    let fitting = T::try_from(value).ok().filter(|_| (0..UNSAFE_INTEGER.into()).contains(&value));
+    fitting.ok_or_else(|| Fault::at(path, format_args!("{value} is out of range")))
+}
+
+/// A key or a signature.
+pub(crate) fn sized<T: From<[u8; N]>, const N: usize>(path: &str, bytes: &[u8]) -> Result<T> {
+    let wrong = |_| Fault::at(path, format_args!("expected {N} bytes, not {}", bytes.len()));
+    <[u8; N]>::try_from(bytes).map(T::from).map_err(wrong)
+}

@@ -1,0 +1,56 @@
+use kb_sol_testkit::builder::{Tx, signature};
+use kb_sol_testkit::protobuf;
+use kb_sol_yellowstone::{read_block, read_transaction, read_update};
+use yellowstone_grpc_proto::prelude::{
+    Message, SubscribeUpdateTransactionInfo as Entry, TransactionError, TransactionStatusMeta,
+};
+use yellowstone_grpc_proto::prost::Message as _;
+
+use crate::CONFIRMED;
+
+fn message(entry: &mut Entry) -> &mut Message {
+    entry.transaction.as_mut().unwrap().message.as_mut().unwrap()
+}
+
+fn meta(entry: &mut Entry) -> &mut TransactionStatusMeta {
+    entry.meta.as_mut().unwrap()
+}
+
+#[test]
+fn a_field_that_does_not_fit_is_named_and_the_bytes_are_kept() {
+    type Damage = fn(&mut Entry);
+    let cases: [(&str, Damage); 12] = [
+        ("transaction: it is missing", |entry| entry.transaction = None),
+        ("message.header: it is missing", |entry| message(entry).header = None),
+        ("account_keys: expected 32 bytes, not 31", |entry| message(entry).account_keys[1].truncate(31)),
+        ("program_id_index: 256 is out", |entry| message(entry).instructions[0].program_id_index = 256),
+        ("inner_instructions: 256 is out", |entry| meta(entry).inner_instructions[0].index = 256),
+        ("a base58 key", |entry| meta(entry).pre_token_balances[0].owner = "0".into()),
+        ("amount", |entry| meta(entry).post_token_balances[0].ui_token_amount = Some(Default::default())),
+        ("meta.err", |entry| meta(entry).err = Some(TransactionError::default())),
+        ("compute_units", |entry| meta(entry).compute_units_consumed = Some(1 << 53)),
+        ("cost_units", |entry| meta(entry).cost_units = Some(1 << 53)),
+        ("index: 4294967296 is out", |entry| entry.index = 1 << 32),
+        ("there is no signature", |entry| entry.transaction.as_mut().unwrap().signatures.clear()),
+    ];
+    for (cause, damage) in cases {
+        let mut update = protobuf::transaction(&Tx::full(1).0);
+        damage(update.transaction.as_mut().unwrap());
+        let refusal = read_transaction(&update.encode_to_vec(), CONFIRMED).unwrap_err();
+        assert!(refusal.cause.contains(cause), "{refusal}");
+        assert_eq!((refusal.code, refusal.signature), ("invalid_transaction", signature(1).parse().ok()));
+        assert_eq!(refusal.payload, Some(update.encode_to_vec()));
+    }
+}
+
+#[test]
+fn a_message_that_is_cut_off_anywhere_is_refused() {
+    let bytes = protobuf::transaction_update(&Tx::full(1).0);
+    for cut in (1..bytes.len()).map(|len| &bytes[..len]) {
+        let refusal = read_update(cut, CONFIRMED).remove(0).unwrap_err();
+        assert_eq!((refusal.code, refusal.payload.as_deref()), ("invalid_protobuf", Some(cut)));
+        assert!(
+            read_block(cut, 1, CONFIRMED).remove(0).is_err() && read_transaction(cut, CONFIRMED).is_err()
+        );
+    }
+}
