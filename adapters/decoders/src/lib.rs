@@ -1,10 +1,13 @@
 //! Pure knowledge of Solana programs, behind the [`Decoder`] port.
 
+mod idl;
 mod native;
+mod payload;
 mod venues;
 
 use kb_sol_engine::Decoder;
 
+pub use idl::{IdlDecoder, IdlError};
 #[doc(hidden)]
 pub use venues::venues;
 

@@ -1,0 +1,141 @@
+//! The decoder that an IDL makes.
+
+use std::fmt;
+
+use kb_sol_engine::{Call, Decoded, DecodedEvent, Decoder, Digest, Pubkey};
+use serde_json::Value;
+
+use super::load::{Instruction, Interface, load};
+use super::{IdlError, borsh, events, origin};
+use crate::payload::{Misfit, Object, address};
+
+/// Decodes the instructions and events of one Anchor program.
+///
+/// ```
+/// use kb_sol_decoders::{IdlDecoder, IdlError};
+/// use kb_sol_engine::{Decoder, Pubkey};
+///
+/// let idl = r#"{"name": "counter", "instructions": [
+///     {"name": "add", "accounts": [{"name": "counter"}], "args": [{"name": "step", "type": "u64"}]}
+/// ]}"#;
+/// assert_eq!(IdlDecoder::from_json(idl, None).unwrap_err(), IdlError::NeedsProgramId);
+///
+/// let decoder = IdlDecoder::from_json(idl, Some(Pubkey::from([7; 32])))?;
+/// assert_eq!(decoder.surface(), "counter");
+/// # Ok::<(), IdlError>(())
+/// ```
+pub struct IdlDecoder {
+    name: String,
+    version: String,
+    surface: String,
+    program: Pubkey,
+    interface: Interface,
+}
+
+impl IdlDecoder {
+    /// Loads an IDL in Anchor's current or legacy format. `program` takes the place of the address in it.
+    ///
+    /// The decoder's name is `idl:<program id>`, and its surface comes from the IDL's name. Its version is a
+    /// hash of the JSON that spacing and the order of keys do not change.
+    pub fn from_json(json: &str, program: Option<Pubkey>) -> Result<Self, IdlError> {
+        let mut idl: Value =
+            serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(IdlError::invalid)?;
+        // Another crate of the build may have made serde_json keep the order.
+        idl.sort_all_objects();
+        let program = if program.is_some() { program } else { own_address(&idl)? };
+        origin::check(&idl, program.as_ref())?;
+        let interface = load(&idl)?;
+        let program = program.ok_or(IdlError::NeedsProgramId)?;
+        Ok(Self {
+            name: format!("idl:{program}"),
+            version: Digest::of(idl.to_string()).to_string(),
+            surface: surface(&idl).unwrap_or_else(|| program.to_string()),
+            program,
+            interface,
+        })
+    }
+
+    /// The instruction, then the events that it only logged.
+    fn instruction(
+        &self,
+        layout: &Instruction,
+        data: &[u8],
+        call: Call<'_>,
+    ) -> Result<Vec<DecodedEvent>, Misfit> {
+        let body = borsh::read(&self.interface.definitions, &layout.args, data);
+        let mut body = body.map_err(|misfit| misfit.within(&layout.name))?;
+        let mut keys = call.accounts().map(|key| &key.pubkey);
+        let mut accounts = Object::new();
+        for (account, key) in layout.accounts.iter().zip(&mut keys) {
+            // Anchor passes the program's own id for an optional account that is left out.
+            let is_left_out = account.is_optional && key == call.program_id();
+            accounts.insert(account.name.clone(), if is_left_out { Value::Null } else { address(key) });
+        }
+        body.is_partial |= layout.accounts[accounts.len()..].iter().any(|missing| !missing.is_optional);
+        let instruction = body.into_instruction(&layout.name, accounts, keys);
+        let logged = events::only_logged(call).filter_map(|data| self.event(&data));
+        std::iter::once(Ok(instruction)).chain(logged).collect()
+    }
+
+    fn event(&self, data: &[u8]) -> Option<Result<DecodedEvent, Misfit>> {
+        let (event, data) = self.interface.events.find(data)?;
+        Some(match borsh::read(&self.interface.definitions, &event.fields, data) {
+            Ok(body) => Ok(body.into_announcement(&event.name)),
+            Err(misfit) => Err(misfit.within(&event.name)),
+        })
+    }
+}
+
+fn own_address(idl: &Value) -> Result<Option<Pubkey>, IdlError> {
+    let addresses = [&idl["address"], &idl["metadata"]["address"]];
+    let address = addresses.into_iter().filter_map(Value::as_str).find(|address| !address.is_empty());
+    address.map(str::parse).transpose().map_err(|error| IdlError::invalid(error).within("`address`"))
+}
+
+/// The IDL's name, cut to the length and the characters that the port allows.
+fn surface(idl: &Value) -> Option<String> {
+    let name = idl["metadata"]["name"].as_str().or(idl["name"].as_str()).filter(|name| !name.is_empty())?;
+    let fit = |found: char| if found.is_ascii_alphanumeric() || ".:+-".contains(found) { found } else { '_' };
+    Some(name.chars().take(100).map(fit).collect())
+}
+
+impl Decoder for IdlDecoder {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn surface(&self) -> &str {
+        &self.surface
+    }
+
+    fn programs(&self) -> &[Pubkey] {
+        std::slice::from_ref(&self.program)
+    }
+
+    fn discriminator_width(&self) -> u8 {
+        // A greater width would count some instruction's arguments.
+        self.interface.instructions.least_width().unwrap_or(8)
+    }
+
+    fn decode(&self, call: Call<'_>) -> Decoded {
+        let events = match events::sent(call) {
+            Some(data) => self.event(data).map(|event| event.map(|event| vec![event])),
+            None => {
+                let found = self.interface.instructions.find(call.data());
+                found.map(|(layout, data)| self.instruction(layout, data, call))
+            }
+        };
+        events.map_or(Decoded::Unknown, |events| events.map_or_else(Decoded::from, Decoded::Events))
+    }
+}
+
+impl fmt::Debug for IdlDecoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("IdlDecoder");
+        fields.field("name", &self.name).field("version", &self.version).finish_non_exhaustive()
+    }
+}
