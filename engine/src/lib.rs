@@ -66,8 +66,10 @@ pub use ports::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::acquisition::coverage::{Span, SpanState, overlay};
+    pub use crate::acquisition::endpoint::Endpoint;
     pub use crate::acquisition::keep::Keep;
     pub use crate::acquisition::pacing::{Pacer, back_off};
+    pub use crate::acquisition::stream::{Arrival, Mender, Stream, StreamBatch, Tracker};
     pub use crate::acquisition::{Acquisition, AcquisitionError, Event, Plan, Target};
     pub use crate::canonical::{LogText, decode_wire};
     pub use crate::codec::{
@@ -89,8 +91,8 @@ pub mod internal {
     pub use crate::pipeline::pager::{BATCH_BYTES, BATCH_ROWS, Pager};
     pub use crate::pipeline::verify::{Finding, verify};
     pub use crate::ports::{
-        AcquisitionStore, Audit, AuditStore, Block, ChainSource, Expiring, GENESIS_HASH, Listed, Reply,
-        RetentionStore, Retirement, SourceError, SourceErrorKind, Venue, write_apart_if_rejected,
+        AcquisitionStore, Audit, AuditStore, Block, ChainSource, Expiring, Feed, GENESIS_HASH, Listed, Reply,
+        RetentionStore, Retirement, SourceError, SourceErrorKind, Update, Venue, write_apart_if_rejected,
     };
     pub use crate::trades::{
         Evidence, Materialized, Route, Token, TokenAccount, Trade, UNKNOWN_MINT, WRAPPED_SOL,

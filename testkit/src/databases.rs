@@ -130,6 +130,13 @@ impl TestDatabase {
         connection
     }
 
+    /// A connection that keeps every writer out of a SQLite database until it is dropped.
+    pub fn locked_sqlite(&self) -> SqliteConnection {
+        let mut connection = self.sqlite_connection();
+        connection.batch_execute("BEGIN IMMEDIATE").expect("the lock comes free");
+        connection
+    }
+
     /// Runs statements.
     pub fn execute(&self, sql: &str) {
         let result = match self.is_postgres() {

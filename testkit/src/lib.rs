@@ -6,6 +6,8 @@ pub mod builder;
 #[cfg(feature = "databases")]
 pub mod databases;
 pub mod execution;
+#[cfg(feature = "feeds")]
+pub mod feed;
 pub mod node;
 #[cfg(feature = "protobuf")]
 pub mod protobuf;

@@ -16,6 +16,11 @@ pub(crate) fn install() -> anyhow::Result<()> {
     })?)
 }
 
+/// Winds the run down as Ctrl-C does, because one of its threads has an error to report.
+pub(crate) fn request() {
+    IS_REQUESTED.store(true, Ordering::Relaxed);
+}
+
 pub(crate) fn is_requested() -> bool {
     IS_REQUESTED.load(Ordering::Relaxed)
 }

@@ -5,6 +5,7 @@ mod commands;
 mod export_file;
 mod inputs;
 mod interrupt;
+mod monitor;
 mod output;
 mod paced;
 mod render;

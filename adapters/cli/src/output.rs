@@ -34,22 +34,43 @@ pub(crate) fn message(label: &str, text: impl Display) {
     BARS.suspend(|| writeln!(anstream::stderr(), "{style}{label}{style:#}: {}", escaped(text)).ok());
 }
 
+/// Standard error, for whole lines that must not tear a progress bar.
+pub(crate) struct LogLines;
+
+impl Write for LogLines {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        BARS.suspend(|| io::stderr().write_all(line)).map(|()| line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 /// Prints a run's first problems, so that one bad block does not bury the summary.
 pub(crate) struct Problems {
     count: AtomicU64,
-    where_to_look: &'static str,
+    /// `None` for a run without an end, which logs every problem.
+    where_to_look: Option<&'static str>,
 }
 
 impl Problems {
     pub(crate) fn new(where_to_look: &'static str) -> Self {
-        Self { count: AtomicU64::new(0), where_to_look }
+        Self { where_to_look: Some(where_to_look), ..Self::logged() }
+    }
+
+    pub(crate) fn logged() -> Self {
+        Self { count: AtomicU64::new(0), where_to_look: None }
     }
 
     pub(crate) fn report(&self, label: &str, text: impl Display) {
+        let Some(where_to_look) = self.where_to_look else {
+            return tracing::warn!("{label}: {}", escaped(text));
+        };
         match self.count.fetch_add(1, Ordering::Relaxed) {
             ..MAX_PROBLEMS => message(label, text),
             MAX_PROBLEMS => {
-                message("note", format_args!("further problems are not printed; {}", self.where_to_look))
+                message("note", format_args!("further problems are not printed; {where_to_look}"))
             }
             _ => {}
         }

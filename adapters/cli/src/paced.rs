@@ -100,6 +100,10 @@ impl ChainSource for Paced {
         self.patiently(|client| client.parent_slot(slot))
     }
 
+    fn block_time(&self, slot: u64) -> Reply<i64> {
+        self.patiently(|client| client.block_time(slot))
+    }
+
     fn transaction(&self, signature: &Signature) -> Reply<Input> {
         self.patiently(|client| client.transaction(signature))
     }

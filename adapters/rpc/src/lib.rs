@@ -17,9 +17,13 @@
 
 mod entry;
 mod envelope;
+#[cfg(any(feature = "helius", feature = "http"))]
+mod failure;
 mod fault;
 #[cfg(feature = "files")]
 mod files;
+#[cfg(feature = "helius")]
+mod helius;
 #[cfg(feature = "http")]
 mod http;
 mod integers;
@@ -27,10 +31,13 @@ mod options;
 mod record;
 mod shapes;
 
-#[cfg(feature = "files")]
-pub use files::Reader;
 #[cfg(feature = "http")]
 #[doc(hidden)]
-pub use http::Client;
+pub use self::http::Client;
+#[cfg(feature = "files")]
+pub use files::Reader;
+#[cfg(feature = "helius")]
+#[doc(hidden)]
+pub use helius::Helius;
 pub use options::ReadOptions;
 pub use record::read_json;

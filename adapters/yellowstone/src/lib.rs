@@ -16,9 +16,14 @@
 //! }
 //! ```
 
+#[cfg(feature = "client")]
+mod client;
 mod document;
 mod error_bytes;
 mod fault;
 mod messages;
 
+#[cfg(feature = "client")]
+#[doc(hidden)]
+pub use client::Yellowstone;
 pub use messages::{read_block, read_transaction, read_update};

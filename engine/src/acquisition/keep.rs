@@ -25,6 +25,12 @@ impl Keep {
                 || self.accounts.iter().any(|account| transaction.has_account(account)))
     }
 
+    /// Keys of which every wanted transaction has one, for a server to filter by. With none, it must send all.
+    pub fn any_of_keys(&self) -> &BTreeSet<Pubkey> {
+        // A program that is called is among the keys too.
+        if self.accounts.is_empty() { &self.programs } else { &self.accounts }
+    }
+
     /// The conditions in one spelling, each after a space. A slot is covered only for the conditions it was read with.
     pub(super) fn describe(&self) -> String {
         let list = |name: &str, keys: &BTreeSet<Pubkey>| {

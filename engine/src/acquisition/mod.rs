@@ -2,10 +2,12 @@
 
 mod blocks;
 pub(crate) mod coverage;
+pub(crate) mod endpoint;
 mod history;
 pub(crate) mod keep;
 pub(crate) mod pacing;
 mod recorder;
+pub(crate) mod stream;
 
 use std::ops::RangeInclusive;
 
@@ -53,6 +55,12 @@ pub enum Event<'a> {
     Failed(&'a SourceError),
     /// Stored transactions were extracted.
     Extracted(ExtractionReport),
+    /// The chain has reached this slot.
+    Tip(u64),
+    /// Coverage that ends at this slot was committed.
+    Covered(u64),
+    /// The node does not know a block's time.
+    Undated(&'a SourceError),
 }
 
 /// What to acquire in a range of slots.
@@ -81,6 +89,21 @@ pub struct Plan {
     pub commitment: Commitment,
     /// Whether to ask again for what is covered or stored.
     pub refetch: bool,
+}
+
+impl Plan {
+    fn scope(&self, target: Target) -> String {
+        let what = match target {
+            Target::Blocks => "blocks".into(),
+            Target::Address(address) => format!("address={address}"),
+        };
+        let commitment = if self.commitment == Commitment::Finalized {
+            "".into()
+        } else {
+            format!(" {}", self.commitment)
+        };
+        format!("{what}{}{commitment}", self.keep.describe())
+    }
 }
 
 /// A run on one store and one node.
@@ -141,7 +164,7 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
     /// The slot from which `follow` is responsible for `target`: `from`, or where it left off, or else where a
     /// backfill of the address ends, or else the tip.
     pub fn bookmark(&mut self, target: Target, from: Option<u64>) -> Result<u64> {
-        let scope = self.scope(target);
+        let scope = self.plan.scope(target);
         let spans = if matches!(target, Target::Address(_)) {
             self.store.coverage(&scope, 0..=LAST_SLOT)?
         } else {
@@ -173,8 +196,8 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
         if slots.is_empty() {
             return Ok(Vec::new());
         }
-        let scope = self.scope(target);
-        self.extract_leftovers(&slots)?;
+        let scope = self.plan.scope(target);
+        (self.watch)(Event::Extracted(recorder::extract_leftovers(self.store, &slots)?));
         let known = match target {
             _ if self.plan.refetch => Vec::new(),
             Target::Blocks => self.store.coverage(&scope, slots.clone())?,
@@ -209,25 +232,15 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
         Ok(spans.filter(|span| !span.is_settled() && !span.slots.is_empty()).collect())
     }
 
-    fn tip(&mut self) -> Result<u64> {
-        Ok(self.required(self.source.tip())?.min(LAST_SLOT))
+    /// The node's newest slot.
+    pub fn tip(&mut self) -> Result<u64> {
+        let tip = self.required(self.source.tip())?.min(LAST_SLOT);
+        (self.watch)(Event::Tip(tip));
+        Ok(tip)
     }
 
     fn oldest_slot(&mut self) -> Result<Option<u64>> {
         // A node with all of history names block 1, as block 0 holds no transaction.
         Ok(self.required(self.source.first_block())?.map(|slot| if slot > 1 { slot } else { 0 }))
-    }
-
-    fn scope(&self, target: Target) -> String {
-        let what = match target {
-            Target::Blocks => "blocks".into(),
-            Target::Address(address) => format!("address={address}"),
-        };
-        let commitment = if self.plan.commitment == Commitment::Finalized {
-            "".into()
-        } else {
-            format!(" {}", self.plan.commitment)
-        };
-        format!("{what}{}{commitment}", self.plan.keep.describe())
     }
 }

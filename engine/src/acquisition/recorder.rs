@@ -3,14 +3,15 @@
 use std::ops::RangeInclusive;
 
 use super::coverage::Span;
+use super::keep::Keep;
 use super::{Acquisition, Event, Result};
 use crate::dtos::ingest_plan::Progress;
 use crate::pipeline::core_extraction::extract_signatures;
 use crate::pipeline::ingest::{FailedRequest, ingest_with};
 use crate::ports::{AcquisitionStore, ChainSource, Reply, SourceError, SourceErrorKind};
 use crate::{
-    Attempt, CoreExtractionSelectionFilter, IngestOptions, Input, ProcessingState, Signature,
-    run_core_extraction,
+    Attempt, CoreExtractionSelectionFilter, ExtractionReport, IngestOptions, Input, ProcessingState,
+    Signature, StoreError, run_core_extraction,
 };
 
 /// After so many requests in a row have run out of retries, the endpoint is taken to be down.
@@ -59,22 +60,12 @@ impl Batch {
 impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
     /// Fails after the commit if a request in the batch shows that the endpoint cannot serve the run.
     pub(super) fn commit(&mut self, scope: &str, batch: Batch) -> Result<()> {
-        let Batch { mut inputs, failures, mut spans, is_reset, requests } = batch;
-        let is_unwanted =
-            |input: &mut Input| input.as_ref().is_ok_and(|seen| !self.plan.keep.admits(&seen.transaction));
-        let filtered = inputs.extract_if(.., is_unwanted).count() as u64;
+        let Batch { inputs, failures, mut spans, is_reset, requests } = batch;
         spans.retain(|span| !span.slots.is_empty());
         spans.sort_by_key(|span| *span.slots.start());
-        let progress = Some(Progress { scope, spans: &spans, is_reset }).filter(|_| !spans.is_empty());
-
-        let statuses = ingest_with(self.store, &inputs, IngestOptions::default(), &failures, progress)?;
-        (self.watch)(Event::Filtered(filtered));
-        inputs.iter().zip(statuses).for_each(|(input, status)| (self.watch)(Event::Stored(input, status)));
-        let report = extract_signatures(
-            self.store,
-            inputs.iter().flatten().map(|seen| *seen.transaction.signature()).collect(),
-        )?;
-        (self.watch)(Event::Extracted(report));
+        let progress = Progress { scope, spans: &spans, is_reset };
+        let stored = store_wanted(self.store, &self.plan.keep, inputs, &failures, progress, self.watch)?;
+        (self.watch)(Event::Extracted(extract_signatures(self.store, stored)?));
         (self.watch)(Event::Advanced(requests));
 
         let is_outage = |error: &SourceError| {
@@ -105,13 +96,36 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
         ingest_with(self.store, &[], IngestOptions::default(), &failures, None)?;
         Err(error.into())
     }
+}
 
-    /// A run that was killed may have covered slots whose transactions it had not yet extracted.
-    pub(super) fn extract_leftovers(&mut self, slots: &RangeInclusive<u64>) -> Result<()> {
-        let (slots, state) = (Some(slots.clone()), Some(ProcessingState::Pending));
-        let filter =
-            CoreExtractionSelectionFilter { slots, state, ..CoreExtractionSelectionFilter::default() };
-        (self.watch)(Event::Extracted(run_core_extraction(self.store, filter, Attempt::default())?));
-        Ok(())
+/// Commits the inputs that `keep` admits with their coverage, and gives their signatures.
+pub(super) fn store_wanted(
+    store: &impl AcquisitionStore,
+    keep: &Keep,
+    mut inputs: Vec<Input>,
+    failures: &[FailedRequest],
+    progress: Progress<'_>,
+    watch: &mut dyn FnMut(Event<'_>),
+) -> std::result::Result<Vec<Signature>, StoreError> {
+    let is_unwanted = |input: &mut Input| input.as_ref().is_ok_and(|seen| !keep.admits(&seen.transaction));
+    let filtered = inputs.extract_if(.., is_unwanted).count() as u64;
+    let spans = Some(progress).filter(|_| !progress.spans.is_empty());
+    let statuses = ingest_with(store, &inputs, IngestOptions::default(), failures, spans)?;
+
+    watch(Event::Filtered(filtered));
+    inputs.iter().zip(statuses).for_each(|(input, status)| watch(Event::Stored(input, status)));
+    if let Some(span) = progress.spans.iter().rfind(|span| span.is_settled()) {
+        watch(Event::Covered(*span.slots.end()));
     }
+    Ok(inputs.iter().flatten().map(|seen| *seen.transaction.signature()).collect())
+}
+
+/// A run that was killed may have covered slots whose transactions it had not yet extracted.
+pub(super) fn extract_leftovers(
+    store: &impl AcquisitionStore,
+    slots: &RangeInclusive<u64>,
+) -> std::result::Result<ExtractionReport, StoreError> {
+    let (slots, state) = (Some(slots.clone()), Some(ProcessingState::Pending));
+    let filter = CoreExtractionSelectionFilter { slots, state, ..CoreExtractionSelectionFilter::default() };
+    run_core_extraction(store, filter, Attempt::default())
 }

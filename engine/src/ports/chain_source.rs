@@ -72,6 +72,9 @@ pub trait ChainSource {
     /// Only the parent slot of a block.
     fn parent_slot(&self, slot: u64) -> Reply<u64>;
 
+    /// Only the time of a block, in seconds since 1970.
+    fn block_time(&self, slot: u64) -> Reply<i64>;
+
     /// One transaction.
     fn transaction(&self, signature: &Signature) -> Reply<Input>;
 

@@ -8,6 +8,7 @@ mod generated;
 mod keys;
 mod logs;
 mod merge;
+mod stream;
 mod tree;
 
 use kb_sol_engine::{CanonicalTransaction, ErrorCode, ExtractionBundle};

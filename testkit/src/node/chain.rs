@@ -78,6 +78,7 @@ impl Chain {
             "getBlock" | "getTransaction" if config["maxSupportedTransactionVersion"] != 1 => Err(-32015),
             "getBlock" | "getTransaction" if config["encoding"] != "base64" => Err(-32602),
             "getBlock" => self.block(subject.as_u64().ok_or(-32602)?, config["transactionDetails"] == "full"),
+            "getBlockTime" => Ok(self.block(subject.as_u64().ok_or(-32602)?, false)?["blockTime"].take()),
             "getTransaction" => {
                 Ok(json!(held.find(|landed| *subject == landed.signature).map(|landed| &landed.result)))
             }

@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args};
 use jiff::SignedDuration;
 use kb_sol_engine::{Commitment, Pubkey, Signature};
 
-use super::{Keep, slot_range};
+use super::{Keep, Monitoring, slot_range};
 
 #[derive(Args)]
 #[command(next_help_heading = "Endpoint")]
@@ -27,7 +27,7 @@ pub(crate) struct Node {
     /// How often to send a request again
     #[arg(long, value_name = "N", default_value_t = 7)]
     pub(crate) retries: u32,
-    /// How long a request may take
+    /// How long a request may take, or a feed may be silent
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = pause)]
     pub(crate) timeout: Duration,
 }
@@ -96,6 +96,8 @@ pub(crate) struct Follow {
     pub(crate) wanted: Wanted,
     #[command(flatten)]
     pub(crate) node: Node,
+    #[command(flatten)]
+    pub(crate) monitoring: Monitoring,
 }
 
 #[derive(Args)]

@@ -1,6 +1,7 @@
 //! The arguments, and their help.
 
 mod acquisition;
+mod stream;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use kb_sol_engine::{Commitment, CoreExtractionSelectionFilter, ProcessingState, 
 use kb_sol_rpc::ReadOptions;
 
 pub(crate) use acquisition::{Backfill, Fetch, Follow, Node, Prune};
+pub(crate) use stream::{Monitoring, Stream};
 
 /// Keeps one canonical copy of each Solana transaction, and turns it into rows.
 #[derive(Parser)]
@@ -47,6 +49,8 @@ pub(crate) enum Command {
     Backfill(Backfill),
     /// Keep an address, or the chain's tip, up to date by polling a node
     Follow(Follow),
+    /// Store transactions as they land, from Helius, Yellowstone or both
+    Stream(Stream),
     /// Turn stored transactions into core rows
     ///
     /// With no selection but --limit, it takes what is pending or replay-requested, and what an older version

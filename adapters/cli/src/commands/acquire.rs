@@ -14,6 +14,8 @@ use serde::Serialize;
 
 use super::input_counts::InputCounts;
 use crate::args::{Backfill, Fetch, Follow, Global, Node};
+use crate::monitor::Monitor;
+use crate::output::Problems;
 use crate::paced::Paced;
 use crate::{Exit, interrupt, output};
 
@@ -21,11 +23,11 @@ use crate::{Exit, interrupt, output};
 const POLLS_BETWEEN_REPAIRS: u64 = 30;
 const GAPS_SHOWN: usize = 10;
 
-type Run<'a> = Acquisition<'a, Store<'static>, Paced>;
+pub(super) type Run<'a> = Acquisition<'a, Store<'static>, Paced>;
 
 pub(super) fn fetch(global: &Global, args: &Fetch) -> Result<Exit> {
     let keep = Keep { votes: true, ..Keep::default() };
-    acquire(global, &args.node, (keep, false), |run, store| {
+    acquire(global, &args.node, (keep, false), None, |run, store| {
         run.fetch(&args.signatures)?;
         let mut after = None;
         while args.quarantined && !interrupt::is_requested() {
@@ -41,16 +43,17 @@ pub(super) fn fetch(global: &Global, args: &Fetch) -> Result<Exit> {
 pub(super) fn backfill(global: &Global, args: &Backfill) -> Result<Exit> {
     let (target, slots) =
         (args.address.map_or(Target::Blocks, Target::Address), args.slots.clone().unwrap_or(0..=u64::MAX));
-    acquire(global, &args.node, (args.wanted.keep(), args.refetch), |run, _| {
+    acquire(global, &args.node, (args.wanted.keep(), args.refetch), None, |run, _| {
         run.backfill(target, slots, args.limit)
     })
 }
 
 pub(super) fn follow(global: &Global, args: &Follow) -> Result<Exit> {
     let target = args.address.map_or(Target::Blocks, Target::Address);
-    acquire(global, &args.node, (args.wanted.keep(), false), |run, _| {
+    let monitor = Monitor::start(&args.monitoring)?;
+    acquire(global, &args.node, (args.wanted.keep(), false), Some(&monitor), |run, _| {
         let mut bookmark = run.bookmark(target, args.from)?;
-        output::message("note", format_args!("following from slot {bookmark}; Ctrl-C stops"));
+        tracing::info!("following from slot {bookmark}; Ctrl-C stops");
         let (mut next, mut open_gaps) = (bookmark, Vec::new());
         for poll in 0.. {
             let first = if poll % POLLS_BETWEEN_REPAIRS == 0 { bookmark } else { next };
@@ -64,13 +67,9 @@ pub(super) fn follow(global: &Global, args: &Follow) -> Result<Exit> {
                         bookmark = run.bookmark(target, Some(first_gap))?;
                     }
                 }
-                Err(AcquisitionError::Source(error))
-                    if error.kind != SourceErrorKind::Fatal && error.kind != SourceErrorKind::Gone =>
-                {
-                    output::message("note", format_args!("{error}; trying again at the next poll"));
-                }
-                Err(error) => return Err(error),
+                Err(error) => outlast(error, &monitor)?,
             }
+            monitor.backlog.set(0);
             if !interrupt::sleep(args.interval) {
                 break;
             }
@@ -79,29 +78,43 @@ pub(super) fn follow(global: &Global, args: &Follow) -> Result<Exit> {
     })
 }
 
+/// A long run goes on after a failure of the endpoint that may pass.
+pub(super) fn outlast(error: AcquisitionError, monitor: &Monitor) -> Result<(), AcquisitionError> {
+    match error {
+        AcquisitionError::Source(_) if interrupt::is_requested() => {}
+        AcquisitionError::Source(error)
+            if !matches!(error.kind, SourceErrorKind::Fatal | SourceErrorKind::Gone) =>
+        {
+            monitor.count_failure(&error);
+            tracing::warn!("{}; trying again at the next poll", output::escaped(error));
+        }
+        error => return Err(error),
+    }
+    Ok(())
+}
+
 /// `work` gives the gaps that it leaves.
 fn acquire(
     global: &Global,
     node: &Node,
     (keep, refetch): (Keep, bool),
+    monitor: Option<&Monitor>,
     work: impl FnOnce(&mut Run<'_>, &Store<'static>) -> Result<Vec<Span>, AcquisitionError>,
 ) -> Result<Exit> {
     let source = connect(node)?;
     let store = Store::open(&global.database)?;
     interrupt::install()?;
 
-    let (mut counts, problems, progress) =
-        (InputCounts::default(), InputCounts::problems(), output::progress_to_goal());
-    let mut watch = |event: Event<'_>| match event {
-        Event::Planned(count) => progress.inc_length(count),
-        Event::Advanced(count) => progress.inc(count),
-        Event::Stored(input, status) => counts.add(input, status, &problems),
-        Event::Filtered(count) => counts.filtered += count,
-        Event::Extracted(report) => counts.extraction.get_or_insert_default().add(report, &problems),
-        Event::Failed(error) => {
-            problems.report("missing", error);
-            counts.unobtained += 1;
+    let (mut counts, progress) = (InputCounts::default(), output::progress_to_goal());
+    let problems = monitor.map_or_else(InputCounts::problems, |_| Problems::logged());
+    let mut watch = |event: Event<'_>| {
+        match event {
+            Event::Planned(count) => progress.inc_length(count),
+            Event::Advanced(count) => progress.inc(count),
+            _ => {}
         }
+        monitor.inspect(|monitor| monitor.see(&event));
+        counts.see(event, &problems);
     };
     let plan = Plan { keep, commitment: node.commitment, refetch };
     let gaps = match Acquisition::start(&store, &source, plan, &mut watch)
@@ -112,7 +125,10 @@ fn acquire(
         result => result?,
     };
     drop(progress);
+    summarize(global, counts, gaps)
+}
 
+pub(super) fn summarize(global: &Global, counts: InputCounts, gaps: Vec<Span>) -> Result<Exit> {
     let gap = |span: Span| Gap {
         first_slot: *span.slots.start(),
         last_slot: *span.slots.end(),
@@ -124,7 +140,7 @@ fn acquire(
     Ok(Exit::after(summary.counts.failures() + summary.gaps.len() as u64))
 }
 
-fn connect(node: &Node) -> Result<Paced> {
+pub(super) fn connect(node: &Node) -> Result<Paced> {
     let url = node.rpc.as_deref().filter(|url| !url.is_empty()).context(
         "name an endpoint with --rpc or KB_SOL_RPC_URL; the public one is https://api.mainnet-beta.solana.com",
     )?;
@@ -155,7 +171,7 @@ impl fmt::Display for Summary {
         if !self.gaps.is_empty() {
             write!(
                 f,
-                "\n`kb-sol status` lists the gaps. Run this again, or on another endpoint, to fill them."
+                "\n`kb-sol status` lists the gaps. To fill them, run this again with an --rpc endpoint that has them."
             )?;
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use kb_sol_engine::internal::Event;
 use kb_sol_engine::{Input, ObservationStatus};
 use serde::Serialize;
 
@@ -48,6 +49,20 @@ impl InputCounts {
                 );
             }
             Ok(_) => {}
+        }
+    }
+
+    pub(super) fn see(&mut self, event: Event<'_>, problems: &Problems) {
+        match event {
+            Event::Stored(input, status) => self.add(input, status, problems),
+            Event::Filtered(count) => self.filtered += count,
+            Event::Extracted(report) => self.extraction.get_or_insert_default().add(report, problems),
+            Event::Failed(error) => {
+                problems.report("missing", error);
+                self.unobtained += 1;
+            }
+            Event::Undated(error) => problems.report("no block time", error),
+            Event::Planned(_) | Event::Advanced(_) | Event::Tip(_) | Event::Covered(_) => {}
         }
     }
 

@@ -10,6 +10,7 @@ mod prune;
 mod show;
 mod sources;
 mod status;
+mod stream;
 mod verify;
 
 use std::io::Write;
@@ -27,6 +28,7 @@ pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
         Command::Fetch(args) => acquire::fetch(&global, &args),
         Command::Backfill(args) => acquire::backfill(&global, &args),
         Command::Follow(args) => acquire::follow(&global, &args),
+        Command::Stream(args) => stream::run(&global, &args),
         Command::Prune(args) => prune::run(&global, &args),
         Command::Sources => sources::run(&global),
         Command::Extract(args) => extract::run(&global, &args),

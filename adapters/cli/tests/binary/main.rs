@@ -8,6 +8,7 @@ mod limits;
 mod released;
 mod retention;
 mod show;
+mod stream;
 mod verify;
 
 use std::io::Write;
@@ -56,6 +57,9 @@ fn piped(mut command: Command, database: &str) -> Command {
         .env("KB_SOL_DATABASE", database)
         .env_remove("CLICOLOR_FORCE")
         .env_remove("KB_SOL_RPC_URL")
+        .env_remove("KB_SOL_HELIUS_URL")
+        .env_remove("KB_SOL_YELLOWSTONE_URL")
+        .env_remove("KB_SOL_LOG")
         .env("NO_PROXY", "127.0.0.1");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use diesel::dsl::count_star;
 use diesel::prelude::*;
 use diesel::sql_types::{BigInt, Text};
-use kb_sol_engine::internal::{GENESIS_HASH, Progress, ProviderCounts, Span, overlay};
+use kb_sol_engine::internal::{Progress, ProviderCounts, Span, overlay};
 
 use super::selection::bigint;
 use super::{Conn, now};
@@ -46,10 +46,8 @@ pub(crate) fn coverage(conn: &mut Conn, scope: &str, slots: &RangeInclusive<u64>
 
 pub(crate) fn record(conn: &mut Conn, Progress { scope, spans: new, is_reset }: Progress<'_>) -> Result<()> {
     let (Some(first), Some(last)) = (new.first(), new.last()) else { return Ok(()) };
-    // Every acquisition has this row, so writing it makes those that record coverage take turns.
-    diesel::update(settings::table.filter(settings::name.eq(GENESIS_HASH)))
-        .set(settings::value.eq(settings::value))
-        .execute(conn)?;
+    // Writing one row makes those that record coverage take turns.
+    settle(conn, "coverage_lock", "", true)?;
 
     let old = coverage(conn, scope, &(first.slots.start().saturating_sub(1)..=last.slots.end() + 1))?;
     if let (Some(first), Some(last)) = (old.first(), old.last()) {

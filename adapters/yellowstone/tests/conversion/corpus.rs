@@ -49,7 +49,7 @@ fn every_recorded_message_converts_extracts_and_is_signed() {
 #[test]
 #[ignore = "needs KB_SOL_CORPUS"]
 fn every_real_reply_gives_the_same_bytes_as_a_notification_and_as_protobuf() {
-    let (mut same, mut without_token_lists) = (0, 0);
+    let mut same = 0;
     for file in files_under(&corpus("rpc")) {
         for mut record in
             serde_json::Deserializer::from_slice(&content(&file)).into_iter::<Value>().map(Result::unwrap)
@@ -58,18 +58,11 @@ fn every_real_reply_gives_the_same_bytes_as_a_notification_and_as_protobuf() {
             let results = record.get_mut("transactions").map(Value::take).unwrap_or(vec![record].into());
             for mut result in serde_json::from_value::<Vec<Value>>(results).unwrap() {
                 result["slot"] = result["slot"].as_u64().unwrap_or(1).into();
-                let meta = &mut result["meta"];
-                // Protobuf cannot say that they were not recorded.
-                if meta.is_object() && meta["preTokenBalances"].is_null() {
-                    (meta["preTokenBalances"], meta["postTokenBalances"]) =
-                        (Value::Array(vec![]), Value::Array(vec![]));
-                    without_token_lists += 1;
-                }
                 assert_one_document(&result, &result);
                 same += 1;
             }
         }
     }
-    println!("{same} transactions, {without_token_lists} of them without token lists");
+    println!("{same} transactions");
     assert!(same >= 2752);
 }

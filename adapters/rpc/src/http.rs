@@ -1,23 +1,19 @@
 //! The JSON-RPC client. It sends each request once; pacing and retries are its caller's.
 
-mod endpoint;
-mod failure;
-
 use std::io::Read;
 use std::time::{Duration, SystemTime};
 
 use kb_sol_engine::internal::{
-    Block, ChainSource, Listed, Reply, SourceError, SourceErrorKind, U64, UNSAFE_INTEGER,
+    Block, ChainSource, Endpoint, Listed, Reply, SourceErrorKind, U64, UNSAFE_INTEGER,
 };
 use kb_sol_engine::{Commitment, Input, ParseError, Pubkey, Signature, Source};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::failure::{Failure, RpcError};
 use crate::fault::MAX_BLOCK_BYTES;
 use crate::{ReadOptions, read_json};
-use endpoint::Endpoint;
-use failure::{Failure, RpcError};
 
 const PAGE_SIZE: usize = 1000;
 const CONNECTIONS: usize = 64;
@@ -26,6 +22,7 @@ const CONNECTIONS: usize = 64;
 #[derive(Clone)]
 pub struct Client {
     agent: ureq::Agent,
+    uri: http::Uri,
     endpoint: Endpoint,
     commitment: Commitment,
 }
@@ -41,7 +38,9 @@ impl Client {
             .max_idle_connections(CONNECTIONS)
             .max_idle_connections_per_host(CONNECTIONS)
             .user_agent(concat!("kb-sol/", env!("CARGO_PKG_VERSION")));
-        Ok(Self { agent: config.build().into(), endpoint: Endpoint::parse(url)?, commitment })
+        let parsed = url.trim().parse().ok().zip(Endpoint::parse(url.trim(), ["http", "https"], None));
+        let (uri, endpoint) = parsed.ok_or(ParseError::expected("an http:// or https:// URL"))?;
+        Ok(Self { agent: config.build().into(), uri, endpoint, commitment })
     }
 
     /// Asks for `method` of `subject`, and gives the text of a result that is not null to `read`.
@@ -58,23 +57,18 @@ impl Client {
         let body = self.post(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         source.received_at = Some(SystemTime::now());
 
-        body.and_then(|body| read(result_of(&body)?, &source)).map_err(
-            |Failure { kind, code, cause, advice }| {
-                let cause: String = self.endpoint.scrubbed(&cause).chars().take(300).collect();
-                let message = format!("{}: {cause}{advice}", source.origin.as_deref().unwrap_or(method));
-                Box::new(SourceError { kind, code, message, source })
-            },
-        )
+        body.and_then(|body| read(result_of(&body)?, &source))
+            .map_err(|failure| failure.at(&self.endpoint, source))
     }
 
     fn post(&self, request: &Value) -> Result<Vec<u8>, Failure> {
-        let post = self.agent.post(&self.endpoint.uri).content_type("application/json");
+        let post = self.agent.post(&self.uri).content_type("application/json");
         let (head, body) = post.send(request.to_string()).map_err(Failure::of_transport)?.into_parts();
         let mut bytes = Vec::new();
         let read = body.into_reader().take(MAX_BLOCK_BYTES as u64 + 1).read_to_end(&mut bytes);
         if !head.status.is_success() {
             // Some providers give a node's own error a status of 400 or 500.
-            let of_node = result_of(&bytes).err().filter(|failure| failure.code.starts_with("rpc_320"));
+            let of_node = result_of(&bytes).err().filter(Failure::is_of_node);
             let is_about_access = [401, 402, 403, 429].contains(&head.status.as_u16())
                 || head.headers.contains_key("retry-after");
             return Err(of_node.filter(|_| !is_about_access).unwrap_or_else(|| Failure::of_status(&head)));
@@ -95,18 +89,7 @@ impl Client {
 
     fn inputs(&self, result: &str, options: ReadOptions, source: &Source) -> Vec<Input> {
         let mut inputs = read_json(result, &options.with_commitment(self.commitment));
-        for input in &mut inputs {
-            let own =
-                input.as_mut().map_or_else(|refusal| &mut refusal.source, |sighting| &mut sighting.source);
-            let size = own.size;
-            own.clone_from(source);
-            own.size = size;
-            if let Err(refusal) = input {
-                refusal.cause = self.endpoint.scrubbed(&refusal.cause);
-                let text = refusal.payload.as_deref().map(String::from_utf8_lossy);
-                refusal.payload = text.map(|text| self.endpoint.scrubbed(&text).into_bytes());
-            }
-        }
+        inputs.iter_mut().for_each(|input| self.endpoint.attribute(input, source.clone()));
         inputs
     }
 }
@@ -146,6 +129,15 @@ impl ChainSource for Client {
     fn parent_slot(&self, slot: u64) -> Reply<u64> {
         self.call(("getBlock", slot.to_string()), self.block_params(slot, "none"), |result, _| {
             parent_of(result, slot)
+        })
+    }
+
+    fn block_time(&self, slot: u64) -> Reply<i64> {
+        self.call(("getBlockTime", slot.to_string()), json!([slot]), |result, _| {
+            let U64(time) = parse(result)?;
+            (time < UNSAFE_INTEGER)
+                .then(|| time.cast_signed())
+                .ok_or_else(|| Failure::bad_reply("the time is too large"))
         })
     }
 

@@ -1,0 +1,44 @@
+//! The arguments of `stream`, and those that it shares with `follow`.
+
+use std::net::SocketAddr;
+
+use clap::Args;
+use tracing::level_filters::LevelFilter;
+
+use super::acquisition::{Node, Wanted};
+
+#[derive(Args)]
+#[command(
+    after_help = "With --rpc, it also fills its gaps and asks for the block times that Helius does not send."
+)]
+pub(crate) struct Stream {
+    /// A Helius wss:// endpoint, with its ?api-key=
+    #[arg(long, value_name = "URL", env = "KB_SOL_HELIUS_URL", hide_env_values = true)]
+    pub(crate) helius: Option<String>,
+    /// A Yellowstone gRPC endpoint; its token comes from KB_SOL_YELLOWSTONE_TOKEN
+    #[arg(long, value_name = "URL", env = "KB_SOL_YELLOWSTONE_URL", hide_env_values = true)]
+    pub(crate) yellowstone: Option<String>,
+    /// Start at this slot [default: where it left off, else the tip]
+    #[arg(long, value_name = "SLOT")]
+    pub(crate) from: Option<u64>,
+    /// Stop once every feed is past this slot
+    #[arg(long, value_name = "SLOT")]
+    pub(crate) until: Option<u64>,
+    #[command(flatten)]
+    pub(crate) wanted: Wanted,
+    #[command(flatten)]
+    pub(crate) node: Node,
+    #[command(flatten)]
+    pub(crate) monitoring: Monitoring,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Monitoring")]
+pub(crate) struct Monitoring {
+    /// Serve Prometheus metrics at http://ADDR/metrics, as in 127.0.0.1:9464
+    #[arg(long, value_name = "ADDR")]
+    pub(crate) metrics: Option<SocketAddr>,
+    /// What to log: off, error, warn, info or debug
+    #[arg(long, value_name = "LEVEL", default_value = "info", env = "KB_SOL_LOG")]
+    pub(crate) log: LevelFilter,
+}

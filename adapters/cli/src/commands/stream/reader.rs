@@ -1,0 +1,87 @@
+//! Keeps one feed connected, and queues what it sends.
+
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+
+use kb_sol_engine::internal::{
+    Arrival, Event, Feed, Reply, SourceErrorKind, SpanState, Tracker, Update, back_off,
+};
+
+use crate::monitor::Monitor;
+use crate::{interrupt, output};
+
+pub(super) struct Reader {
+    pub(super) feed: Box<dyn Feed + Send>,
+    pub(super) tracker: Tracker,
+    /// An error ends the run.
+    pub(super) queue: SyncSender<Reply<Arrival>>,
+    pub(super) monitor: Arc<Monitor>,
+    pub(super) until: Option<u64>,
+    /// How often to try again before the first subscription. After that there is no limit.
+    pub(super) retries: u32,
+}
+
+impl Reader {
+    pub(super) fn run(mut self) {
+        let (reconnections, mut failures) = (self.monitor.reconnections(self.feed.provider()), 0);
+        while !is_past(&self.tracker, self.until) {
+            let (from_slot, before) = (self.tracker.connect(), self.tracker.next_slot());
+            let Err(error) = self.read(from_slot) else { return };
+            self.tracker.fail(error.kind);
+            self.monitor.count_failure(&error);
+
+            // A server that accepts and then fails at once is backed off from too.
+            failures = if self.tracker.next_slot() == before { failures + 1 } else { 1 };
+            let kind = match error.kind {
+                kind @ (SourceErrorKind::Fatal | SourceErrorKind::RateLimited(_)) => kind,
+                _ => SourceErrorKind::Transient,
+            };
+            // Asking without `from_slot` is another request, and so no retry.
+            let retries = if error.kind == SourceErrorKind::Gone && from_slot.is_some() {
+                u32::MAX
+            } else {
+                self.retries
+            };
+            let is_heard = self.queue.send(Ok(Arrival::Failure(error.clone()))).is_ok();
+            let Some(pause) = back_off(kind, failures, retries, fastrand::f64()) else {
+                return drop(self.queue.send(Err(error)));
+            };
+            tracing::warn!("{}; connecting again in {} ms", output::escaped(error), pause.as_millis());
+            if !(is_heard && interrupt::sleep(pause)) {
+                return;
+            }
+            reconnections.inc();
+        }
+    }
+
+    fn read(&mut self, from_slot: Option<u64>) -> Reply<()> {
+        let Self { feed, tracker, queue, monitor, until, retries } = self;
+        feed.read(from_slot, &mut |update| {
+            let slot = match update {
+                Update::Subscribed => {
+                    tracing::info!(from_slot, "{}: subscribed", feed.provider());
+                    *retries = u32::MAX;
+                    None
+                }
+                Update::Input(ref input) => {
+                    monitor.see(&Event::Planned(1));
+                    input.as_ref().ok().map(|seen| seen.transaction.slot())
+                }
+                Update::Block { slot, .. } | Update::Tip { slot, .. } => Some(slot),
+            };
+            slot.inspect(|slot| monitor.see(&Event::Tip(*slot)));
+
+            let spans = tracker.see(&update);
+            for gap in spans.iter().filter(|span| span.state == SpanState::Missing) {
+                let (first, last, reason) = (gap.slots.start(), gap.slots.end(), gap.reason.as_deref());
+                tracing::warn!(reason, "{}: may have missed slots {first}..{last}", feed.provider());
+            }
+            let arrival = Arrival::Update { update, spans, has_blocks: feed.has_blocks() };
+            queue.send(Ok(arrival)).is_ok() && !is_past(tracker, *until)
+        })
+    }
+}
+
+fn is_past(tracker: &Tracker, until: Option<u64>) -> bool {
+    until.is_some() && tracker.next_slot() > until
+}

@@ -1,0 +1,157 @@
+//! Feeds that misbehave, and a database that does not keep up.
+
+use std::time::Duration;
+
+use kb_sol_testkit::builder::Tx;
+use kb_sol_testkit::databases::{RAW, TestDatabase};
+use kb_sol_testkit::feed::Kind::{self, Helius, Yellowstone};
+use kb_sol_testkit::feed::{Feed, Step};
+use kb_sol_testkit::node::{API_KEY, Node};
+use kb_sol_testkit::sample;
+
+use super::{TO_THE_END, assert_equals_files, blocks, start, stream, streaming, whole_sample};
+use crate::{feed, finish, run, wait_until};
+
+kb_sol_testkit::on_both_backends!(
+    through_every_fault_helius_stores_what_the_files_do,
+    through_every_fault_yellowstone_stores_what_the_files_do,
+);
+
+/// It is no JSON and no protobuf.
+const UNREADABLE: &[u8] = b"{\xff s3cr3t-k3y";
+
+/// Gives the slot that each connection asked to replay from.
+fn assert_survives_faults(db: &TestDatabase, kind: Kind) -> Vec<Option<u64>> {
+    let feed = Feed::start(kind, move |asked| {
+        let until = |last| blocks(kind, asked.from_slot.unwrap_or(last - 1)..=last);
+        match asked.number {
+            // It breaks off within slot 1003.
+            0 => [
+                start(kind),
+                blocks(kind, 1001..=1002),
+                blocks(kind, 1003..=1003)[..1].into(),
+                vec![Step::Drop],
+            ]
+            .concat(),
+            // It repeats itself, and then stalls.
+            1 => [until(1007), until(1007)].concat(),
+            2 => vec![Step::Fail(14)],
+            // A transaction of slot 1014 is garbled.
+            _ => {
+                let mut garbled = blocks(kind, 1014..=1016);
+                garbled[0] = Step::Send(UNREADABLE.into());
+                [until(1013), garbled, kind.end_of(1016)].concat()
+            }
+        }
+    });
+    let node = Node::serving(sample());
+    let ran = stream(
+        db,
+        &[&feed],
+        Some(&node),
+        &["--until", "1016", "--timeout", "2s", "--json", "--log", "debug"],
+    );
+    let ran = ran.exits(1).says("nothing came for 2s").says("no luck with ***").says("may have missed slots");
+    assert_eq!((&ran.json()["rejected"], &ran.json()["gaps"]), (&1.into(), &serde_json::json!([])));
+
+    assert_equals_files(db, &[]);
+    assert_eq!(db.column("SELECT payload FROM kb_sol_ops_quarantine"), ["\\x7bff202a2a2a"]);
+    assert!(db.count("kb_sol_obs_transaction_observations WHERE status = 'duplicate'") >= 6);
+    assert!(db.count("kb_sol_obs_transaction_observations WHERE status = 'failed'") >= 3);
+    let tables = db
+        .dump(&["kb_sol_obs_transaction_observations", "kb_sol_ops_quarantine", "kb_sol_ops_settings"], &[]);
+    assert!(![ran.out, ran.err, tables.concat()].concat().contains(API_KEY));
+    feed.subscriptions().iter().map(|asked| asked.from_slot).collect()
+}
+
+fn through_every_fault_helius_stores_what_the_files_do(db: &TestDatabase) {
+    assert_survives_faults(db, Helius);
+}
+
+fn through_every_fault_yellowstone_stores_what_the_files_do(db: &TestDatabase) {
+    assert_eq!(assert_survives_faults(db, Yellowstone), [None, Some(1002), Some(1007), Some(1007)]);
+}
+
+#[test]
+fn a_refused_key_stops_the_run_and_is_not_shown() {
+    for (kind, advice) in [(Helius, "check the API key"), (Yellowstone, "the token was refused")] {
+        let mut refusing = Feed::start(kind, move |_| whole_sample(kind));
+        refusing.url = refusing.url.replace(API_KEY, "wr0ng-k3y");
+        let db = TestDatabase::sqlite();
+        let mut command = streaming(&db, &[&refusing], Some(&Node::serving(sample())), &["--log", "trace"]);
+        command.env("KB_SOL_YELLOWSTONE_TOKEN", "wr0ng-k3y");
+        assert!(!feed(command, "").exits(2).says(advice).err.contains("wr0ng-k3y"));
+        assert_eq!(db.count("kb_sol_obs_transaction_observations WHERE status = 'failed'"), 1);
+    }
+}
+
+#[test]
+fn a_refusal_during_a_run_stops_both_feeds_and_keeps_what_came() {
+    for (kind, other, code) in [(Helius, Yellowstone, -32403), (Yellowstone, Helius, 7)] {
+        let refusing = Feed::start(kind, move |_| [whole_sample(kind), vec![Step::Fail(code)]].concat());
+        let db = TestDatabase::sqlite();
+        stream(&db, &[&refusing, &Feed::start(other, |_| Vec::new())], None, &[]).exits(2).says("the plan");
+        assert_eq!(db.count("kb_sol_core_transactions"), 36);
+    }
+}
+
+#[test]
+fn a_feed_that_never_answers_stops_the_run_after_the_retries() {
+    for kind in [Helius, Yellowstone] {
+        // Each server hangs up on the other's protocol.
+        let mut wrong = Feed::start(if kind == Helius { Yellowstone } else { Helius }, |_| Vec::new());
+        wrong.kind = kind;
+        wrong.url = if kind == Helius {
+            wrong.url.replace("http:", "ws:")
+        } else {
+            wrong.url.replace("ws:", "http:")
+        };
+        let db = TestDatabase::sqlite();
+        stream(&db, &[&wrong], None, &["--retries", "2", "--timeout", "2s"]).exits(2);
+        assert_eq!(db.count("kb_sol_obs_transaction_observations WHERE status = 'failed'"), 3);
+    }
+}
+
+#[test]
+fn a_message_over_the_limit_becomes_a_gap() {
+    for kind in [Helius, Yellowstone] {
+        let feed = Feed::start(kind, move |asked| match asked.from_slot.is_some() || asked.number == 0 {
+            true => [start(kind), blocks(kind, 1001..=1001), vec![Step::Send(vec![b' '; 9 << 20])]].concat(),
+            false => [blocks(kind, 1004..=1016), kind.end_of(1016)].concat(),
+        });
+        stream(&TestDatabase::sqlite(), &[&feed], None, &TO_THE_END)
+            .exits(1)
+            .says("..1004 reason=\"disconnected\"");
+    }
+}
+
+#[test]
+fn a_locked_database_holds_the_server_back_and_nothing_is_lost() {
+    const COUNT: u32 = 3000;
+    // Together they are several times what the queues and the sockets hold.
+    let padding = format!("Program log: {}", "x".repeat(40_000));
+    let results = (0..COUNT).map(|n| Tx::new(n).with("/slot", 1001).logs(&[&padding]).0).collect::<Vec<_>>();
+    for kind in [Helius, Yellowstone] {
+        let (db, steps) =
+            (TestDatabase::sqlite(), [start(kind), kind.block(&results, 1000), kind.end_of(1001)].concat());
+        let (go, waiting) = std::sync::mpsc::channel();
+        let waiting = std::sync::Mutex::new(waiting);
+        let feed =
+            Feed::start(kind, move |_| waiting.lock().unwrap().recv().map(|()| steps.clone()).unwrap());
+        run(&db, &["migrate"]).exits(0);
+        // The filter keeps none of them, which saves the time of storing them. Their coverage is still written.
+        let args = ["--until", "1001", "--json", "--account", &kb_sol_testkit::builder::key(77)];
+        let child = streaming(&db, &[&feed], None, &args).spawn().unwrap();
+        wait_until(|| !feed.subscriptions().is_empty());
+        let lock = db.locked_sqlite();
+        go.send(()).unwrap();
+        wait_until(|| {
+            let before = feed.sent();
+            std::thread::sleep(Duration::from_millis(500));
+            before > 100 && feed.sent() == before
+        });
+        assert!(feed.sent() < COUNT as usize / 2, "{} were read", feed.sent());
+        drop(lock);
+        assert_eq!((finish(child).exits(0).json()["filtered"].take(), db.count(RAW)), (COUNT.into(), 0));
+    }
+}

@@ -1,0 +1,113 @@
+//! What becomes of the slots between two connections, or two runs.
+
+use kb_sol_testkit::databases::{RAW, TestDatabase};
+use kb_sol_testkit::feed::Kind::{Helius, Yellowstone};
+use kb_sol_testkit::feed::{Feed, Step};
+use kb_sol_testkit::node::{Fault, Node};
+use kb_sol_testkit::sample;
+use serde_json::json;
+
+use super::{TO_THE_END, assert_equals_files, blocks, start, stream, streaming, whole_sample};
+use crate::{finish, press_ctrl_c, run, wait_until};
+
+kb_sol_testkit::on_both_backends!(
+    after_a_kill_the_next_run_replays_from_the_last_committed_slot,
+    without_replay_or_a_node_there_is_a_gap_that_backfill_fills,
+);
+
+const OUT_OF_RANGE: i64 = 11;
+const INTERNAL: i64 = 13;
+
+fn after_a_kill_the_next_run_replays_from_the_last_committed_slot(db: &TestDatabase) {
+    let feed = Feed::start(Yellowstone, |asked| match asked.from_slot {
+        None => [
+            start(Yellowstone),
+            blocks(Yellowstone, 1001..=1007),
+            blocks(Yellowstone, 1008..=1008)[..2].into(),
+        ]
+        .concat(),
+        Some(slot) => blocks(Yellowstone, slot..=1016),
+    });
+    run(db, &["migrate"]).exits(0);
+    let mut child = streaming(db, &[&feed], None, &[]).spawn().unwrap();
+    wait_until(|| db.count(RAW) == 19);
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    stream(db, &[&feed], None, &TO_THE_END).exits(0);
+    assert_eq!(feed.subscriptions()[1].from_slot, Some(1008));
+    assert_equals_files(db, &[]);
+}
+
+/// It gives slots 1001 to 1003, breaks off, refuses to replay with `code`, and goes on at 1009.
+fn forgetful(code: i64) -> Feed {
+    Feed::start(Yellowstone, move |asked| match (asked.number, asked.from_slot) {
+        (0, _) => [start(Yellowstone), blocks(Yellowstone, 1001..=1003), vec![Step::Drop]].concat(),
+        (_, Some(_)) => vec![Step::Fail(code)],
+        (_, None) => blocks(Yellowstone, 1009..=1016),
+    })
+}
+
+fn without_replay_or_a_node_there_is_a_gap_that_backfill_fills(db: &TestDatabase) {
+    assert!(
+        stream(db, &[&forgetful(OUT_OF_RANGE)], None, &TO_THE_END)
+            .exits(1)
+            .out
+            .contains("Gap: slots 1004..1009")
+    );
+    assert_eq!(
+        run(db, &["status", "--json"]).exits(0).json()["gaps"],
+        json!([{"scope": "blocks", "first_slot": 1004, "last_slot": 1009, "reason": "disconnected"}])
+    );
+
+    let node = Node::serving(sample());
+    run(db, &["backfill", "--slots", "1001..1016", "--rate", "500", "--rpc", &node.url]).exits(0);
+    assert_eq!(node.take_asked("getBlock").len(), 6);
+    assert_eq!(run(db, &["status", "--json"]).exits(0).json()["gaps"], json!([]));
+    assert_equals_files(db, &[]);
+}
+
+#[test]
+fn without_replay_the_node_fills_the_gap_while_the_stream_runs() {
+    let (db, node) = (TestDatabase::sqlite(), Node::serving(sample()));
+    run(&db, &["migrate"]).exits(0);
+    let child = streaming(&db, &[&forgetful(INTERNAL)], Some(&node), &[]).spawn().unwrap();
+    wait_until(|| db.count("kb_sol_core_transactions WHERE block_time IS NOT NULL") == 36);
+    press_ctrl_c(&child);
+    finish(child).exits(130);
+    assert_equals_files(&db, &[]);
+}
+
+#[test]
+fn a_server_that_ignores_from_slot_is_found_out_by_the_parent() {
+    let (db, feed) = (TestDatabase::sqlite(), Feed::start(Yellowstone, |_| blocks(Yellowstone, 1009..=1016)));
+    let ran = stream(&db, &[&feed], None, &["--from", "1001", "--until", "1016"]).exits(1);
+    assert!(ran.out.contains("Gap: slots 1001..1009 (not_sent)"));
+}
+
+#[test]
+fn a_later_backfill_does_not_hide_the_slots_before_it() {
+    let (db, node) = (TestDatabase::sqlite(), Node::serving(sample()));
+    let feed = Feed::start(Helius, |asked| match asked.number {
+        0 => whole_sample(Helius)[..7].into(),
+        _ => [blocks(Helius, 1015..=1016), Helius.end_of(1016)].concat(),
+    });
+    stream(&db, &[&feed], None, &["--until", "1002"]).exits(0);
+    run(&db, &["backfill", "--slots", "1009..1014", "--rate", "500", "--rpc", &node.url]).exits(0);
+    assert!(stream(&db, &[&feed], None, &TO_THE_END).exits(1).out.contains("Gap: slots 1003..1008"));
+}
+
+#[test]
+fn a_run_with_a_node_dates_what_an_earlier_run_could_not() {
+    let (db, feed) = (TestDatabase::sqlite(), Feed::start(Helius, |_| whole_sample(Helius)));
+    stream(&db, &[&feed], None, &TO_THE_END).exits(0);
+    assert_eq!(db.count("kb_sol_core_transactions WHERE block_time IS NULL"), 36);
+
+    let node = Node::serving(sample());
+    node.misbehave(|request| (request.method == "getBlockTime").then_some(Fault::Status(503, None)));
+    stream(&db, &[&feed], Some(&node), &["--until", "1016", "--retries", "0"]).exits(0).says("HTTP 503");
+    let node = Node::serving(sample());
+    stream(&db, &[&feed], Some(&node), &TO_THE_END).exits(0);
+    assert_eq!(node.take_asked("getBlockTime").len(), 13);
+    assert_equals_files(&db, &[]);
+}

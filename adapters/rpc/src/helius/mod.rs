@@ -1,0 +1,111 @@
+//! The client of Helius's `transactionSubscribe`. It makes one connection at a time; trying again is its caller's.
+
+mod notification;
+mod socket;
+
+use std::time::{Duration, SystemTime};
+
+use http::Uri;
+use kb_sol_engine::internal::{Endpoint, Feed, Keep, Reply, Update};
+use kb_sol_engine::{Commitment, ParseError, Source};
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+use notification::Notice;
+use socket::Socket;
+
+const METHOD: &str = "transactionSubscribe";
+/// The ids of the two requests.
+const TRANSACTIONS: u64 = 1;
+const SLOTS: u64 = 2;
+
+/// A subscription over WebSocket.
+pub struct Helius {
+    uri: Uri,
+    endpoint: Endpoint,
+    request: Value,
+    commitment: Commitment,
+    timeout: Duration,
+}
+
+impl Helius {
+    /// A connection that is silent for `timeout` has failed.
+    pub fn new(
+        url: &str,
+        keep: &Keep,
+        commitment: Commitment,
+        timeout: Duration,
+    ) -> Result<Self, ParseError> {
+        let invalid = || ParseError::expected("a ws:// or wss:// URL");
+        let endpoint = Endpoint::parse(url.trim(), ["ws", "wss"], None).ok_or_else(invalid)?;
+        // A flag that is set selects one kind, so `failed` is left out to get both.
+        let mut filter = json!({});
+        if !keep.votes {
+            filter["vote"] = false.into();
+        }
+        if !keep.any_of_keys().is_empty() {
+            filter["accountInclude"] = json!(keep.any_of_keys());
+        }
+        let options = json!({
+            "commitment": commitment, "encoding": "base64", "transactionDetails": "full", "showRewards": false,
+            "maxSupportedTransactionVersion": 1,
+        });
+        Ok(Self {
+            uri: url.trim().parse().map_err(|_| invalid())?,
+            endpoint: endpoint.of_feed("helius", METHOD),
+            request: json!({"jsonrpc": "2.0", "id": TRANSACTIONS, "method": METHOD, "params": [filter, options]}),
+            commitment,
+            timeout,
+        })
+    }
+
+    fn listen(&self, take: &mut dyn FnMut(Update) -> bool) -> Result<(), Failure> {
+        let mut socket = Socket::connect(&self.uri, self.timeout)?;
+        socket.send(&self.request)?;
+        loop {
+            let (message, source) = (socket.receive()?, self.source_now());
+            let update = match notification::read(&message, self.commitment) {
+                // Asking only now means that every slot that it names is one that transactions are sent for.
+                Notice::Answer { id: TRANSACTIONS, error: None } => {
+                    socket.send(&json!({"jsonrpc": "2.0", "id": SLOTS, "method": "slotSubscribe"}))?;
+                    Update::Subscribed
+                }
+                // Without slots a quiet feed sends nothing, and only its pongs show that it is there.
+                Notice::Answer { id: SLOTS, error: Some(_) } => {
+                    socket.settle_for_pongs();
+                    continue;
+                }
+                Notice::Answer { error: Some(error), .. } => return Err(Failure::of_subscription(error)),
+                Notice::Answer { .. } => continue,
+                Notice::Tip { slot, root } => Update::Tip { slot, root },
+                Notice::Input(mut input) => {
+                    self.endpoint.attribute(&mut input, source);
+                    Update::Input(input)
+                }
+            };
+            if !take(update) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn source_now(&self) -> Source {
+        let mut source = self.endpoint.source.clone();
+        source.received_at = Some(SystemTime::now());
+        source
+    }
+}
+
+impl Feed for Helius {
+    fn provider(&self) -> &str {
+        &self.endpoint.source.provider
+    }
+
+    fn has_blocks(&self) -> bool {
+        false
+    }
+
+    fn read(&self, _: Option<u64>, take: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
+        self.listen(take).map_err(|failure| failure.at(&self.endpoint, self.source_now()))
+    }
+}

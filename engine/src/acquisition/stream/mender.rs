@@ -1,0 +1,102 @@
+//! Asks a node for what the feeds left out: block times, and the blocks of gaps.
+//!
+//! It finds its work in the store, so it also does what earlier runs left.
+
+use super::{Mark, dating};
+use crate::CoreExtractionSelectionFilter;
+use crate::acquisition::{Acquisition, Event, LAST_SLOT, Result, Target};
+use crate::pipeline::pager::Pager;
+use crate::ports::{AcquisitionStore, ChainSource, SourceErrorKind};
+
+/// A round takes so many slots of each kind of work, so that neither starves the other.
+const SLOTS_IN_A_ROUND: u64 = 32;
+
+/// How far the repair of a stream has got.
+#[derive(Debug, Default)]
+pub struct Mender {
+    /// Gaps below this slot have been tried.
+    tried: u64,
+}
+
+impl Mender {
+    /// Does a little of the work, and says whether there may be more. A new mender tries every gap again.
+    pub fn round<S: AcquisitionStore, C: ChainSource>(
+        &mut self,
+        run: &mut Acquisition<'_, S, C>,
+    ) -> Result<bool> {
+        let scope = run.plan.scope(Target::Blocks);
+        let (start, dated) =
+            (Mark::Start.settle(run.store, &scope, None)?, Mark::Dated.settle(run.store, &scope, None)?);
+        let has_more_gaps = start.map_or(Ok(false), |start| self.fill(run, &scope, start))?;
+        Ok(dated.map_or(Ok(false), |first| Self::date(run, &scope, first))? || has_more_gaps)
+    }
+
+    fn fill<S: AcquisitionStore, C: ChainSource>(
+        &mut self,
+        run: &mut Acquisition<'_, S, C>,
+        scope: &str,
+        start: u64,
+    ) -> Result<bool> {
+        let floor = self.tried.max(start);
+        let Some(gap) =
+            run.store.coverage(scope, floor..=LAST_SLOT)?.into_iter().find(|span| !span.is_settled())
+        else {
+            return Ok(false);
+        };
+        let (tip, oldest) = (run.tip()?, run.oldest_slot()?.unwrap_or(0));
+        let first = floor.max(*gap.slots.start()).max(oldest);
+        // The node may trail the feed.
+        if first > tip {
+            return Ok(false);
+        }
+        let last = (first + SLOTS_IN_A_ROUND - 1).min(*gap.slots.end()).min(tip);
+        if first <= last {
+            run.blocks(scope, &[first..=last], tip)?;
+        }
+        self.tried = last + 1;
+        Ok(true)
+    }
+
+    fn date<S: AcquisitionStore, C: ChainSource>(
+        run: &mut Acquisition<'_, S, C>,
+        scope: &str,
+        first: u64,
+    ) -> Result<bool> {
+        // More transactions may come for the slots above the last span, so those are looked at again.
+        let open = run
+            .store
+            .coverage(scope, first..=LAST_SLOT)?
+            .iter()
+            .rfind(|span| span.is_settled())
+            .map(|span| span.slots.end() + 1);
+        let filter = CoreExtractionSelectionFilter { slots: Some(first..=LAST_SLOT), ..Default::default() };
+        let (mut pager, mut slots, mut is_cut) = (Pager::new(filter), Vec::new(), false);
+        while !is_cut && let Some(rows) = pager.next(run.store)? {
+            slots.extend(rows.iter().filter(|raw| raw.context.block_time.is_none()).map(|raw| raw.slot));
+            slots.dedup();
+            is_cut = slots.len() as u64 > SLOTS_IN_A_ROUND || run.source.is_stopping();
+        }
+        slots.truncate(SLOTS_IN_A_ROUND as usize);
+
+        let (source, at_once) = (run.source, SLOTS_IN_A_ROUND as usize);
+        for (slot, reply) in source.each(slots.iter().copied(), at_once, C::block_time).flatten() {
+            match reply {
+                Ok(time) => dating::date(run.store, slot, time)?,
+                Err(error)
+                    if matches!(
+                        error.kind,
+                        SourceErrorKind::Null | SourceErrorKind::NoBlock | SourceErrorKind::Gone
+                    ) =>
+                {
+                    (run.watch)(Event::Undated(&error));
+                }
+                Err(error) => return run.required(Err(error)),
+            }
+        }
+        let reached = slots.last().filter(|_| is_cut).map_or(LAST_SLOT, |slot| slot + 1);
+        if let Some(open) = open.filter(|_| !source.is_stopping()) {
+            Mark::Dated.settle(run.store, scope, Some(reached.min(open)))?;
+        }
+        Ok(is_cut && open.is_some())
+    }
+}
