@@ -7,7 +7,7 @@ use kb_sol_engine::internal::{decode_base64, export_line};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::execution::{Execution, encoded};
-use kb_sol_testkit::{files_under, repository, sample};
+use kb_sol_testkit::{files_under, protobuf, repository, sample};
 use serde_json::{Value, json};
 
 fn main() {
@@ -36,6 +36,7 @@ fn save_reply(reply: &Value) {
     let sighting = read_json(&reply.to_string(), &ReadOptions::default()).remove(0).expect("it is valid");
     let transaction = &sighting.transaction;
     save("reader", reply.to_string());
+    save("protobuf", protobuf::transaction_update(reply));
     save("document", transaction.to_json());
     save("text", format!("{}\n{}", transaction.signature(), transaction.hash()));
     let lines = reply["meta"]["logMessages"].as_array().into_iter().flatten();

@@ -1,6 +1,7 @@
 //! The body of each fuzz target. A `check` panics if kb-sol breaks a promise on its input.
 
 pub mod document;
+pub mod protobuf;
 pub mod reader;
 pub mod text;
 pub mod transaction;
@@ -13,8 +14,9 @@ mod mutation;
 pub type Check = fn(&[u8]);
 
 /// Every target, in the order of their names.
-pub const TARGETS: [(&str, Check); 5] = [
+pub const TARGETS: [(&str, Check); 6] = [
     ("document", document::check),
+    ("protobuf", protobuf::check),
     ("reader", reader::check),
     ("text", text::check),
     ("transaction", transaction::check),
