@@ -118,9 +118,11 @@ fn a_batch_is_due_by_time_rows_or_bytes_and_waits_longer_for_its_blocks_end() {
     assert!(batch(rows(1), true).patience(Duration::from_millis(100)).is_none());
     assert!(batch(vec![read(&" ".repeat(BATCH_BYTES as usize))], true).patience(now).is_none());
 
-    let mut within_block = batch(rows(BATCH_ROWS), true);
-    assert!(within_block.patience(now).is_some());
-    let update = Update::Block { slot: 1, parent_slot: 0, block_time: None };
-    within_block.push(Arrival::Update { update, spans: Vec::new(), has_blocks: true });
-    assert!(within_block.patience(now).is_none());
+    for (count, after_the_block) in [(1, Some(now)), (BATCH_ROWS, None)] {
+        let mut within_block = batch(rows(count), true);
+        assert!(within_block.patience(now) > Some(now));
+        let update = Update::Block { slot: 1, parent_slot: 0, block_time: None };
+        within_block.push(Arrival::Update { update, spans: Vec::new(), has_blocks: true });
+        assert_eq!(within_block.patience(now), after_the_block);
+    }
 }

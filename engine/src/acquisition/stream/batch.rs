@@ -33,7 +33,16 @@ pub struct StreamBatch {
     pub(super) block_times: BTreeMap<u64, i64>,
     arrivals: usize,
     bytes: u64,
-    is_within_block: bool,
+    place: Place,
+}
+
+/// Where the last arrival from a feed with blocks leaves a batch.
+#[derive(Default, PartialEq)]
+enum Place {
+    #[default]
+    Unknown,
+    WithinBlock,
+    AfterBlock,
 }
 
 impl StreamBatch {
@@ -53,11 +62,13 @@ impl StreamBatch {
             Update::Input(input) => {
                 let size = input.as_ref().map_or_else(|refusal| refusal.source.size, |seen| seen.source.size);
                 self.bytes += size.unwrap_or(0);
-                self.is_within_block |= has_blocks;
+                if has_blocks {
+                    self.place = Place::WithinBlock;
+                }
                 self.inputs.push(input);
             }
             Update::Block { slot, block_time, .. } => {
-                self.is_within_block = false;
+                self.place = Place::AfterBlock;
                 self.block_times.extend(block_time.map(|time| (slot, time)));
             }
             Update::Subscribed | Update::Tip { .. } => {}
@@ -66,8 +77,12 @@ impl StreamBatch {
 
     /// How much longer it may wait for more, `age` after its first arrival. `None` means that it is due.
     pub fn patience(&self, age: Duration) -> Option<Duration> {
-        let (rows, longest_wait) = if self.is_within_block { LIMITS_WITHIN_A_BLOCK } else { LIMITS };
-        longest_wait.checked_sub(age).filter(|_| self.arrivals < rows && self.bytes < BATCH_BYTES)
+        let (rows, longest_wait) =
+            if self.place == Place::WithinBlock { LIMITS_WITHIN_A_BLOCK } else { LIMITS };
+        let left =
+            longest_wait.checked_sub(age).filter(|_| self.arrivals < rows && self.bytes < BATCH_BYTES)?;
+        // The next block is a slot away, unless it is already there.
+        Some(if self.place == Place::AfterBlock { Duration::ZERO } else { left })
     }
 
     /// How many transactions and refusals it holds.

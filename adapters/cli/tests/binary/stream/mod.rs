@@ -133,6 +133,28 @@ fn pings_are_sent_and_answered() {
 }
 
 #[test]
+fn a_helius_server_that_refuses_to_name_slots_is_still_read() {
+    let refusal = json!({"id": 2, "error": {"code": -32601, "message": "Method not found"}}).to_string();
+    let feed = Feed::start(Helius, move |_| {
+        [vec![Step::Send(refusal.clone().into())], blocks(Helius, 1001..=1016)].concat()
+    });
+    let db = TestDatabase::sqlite();
+    let child = streaming(&db, &[&feed], None, &["--timeout", "3s"]).spawn().unwrap();
+    // Three pings take as long as the timeout.
+    wait_until(|| feed.pings() > 4);
+    press_ctrl_c(&child);
+    finish(child).exits(130);
+    assert_eq!((db.count(RAW), feed.subscriptions().len()), (36, 1));
+}
+
+#[test]
+fn a_helius_url_needs_no_slash_before_its_key() {
+    let mut feed = Feed::start(Helius, |_| whole_sample(Helius));
+    feed.url = feed.url.replace("/?", "?");
+    stream(&TestDatabase::sqlite(), &[&feed], None, &["--until", "1016", "--retries", "0"]).exits(0);
+}
+
+#[test]
 fn a_run_without_a_usable_feed_says_what_to_give() {
     let db = TestDatabase::sqlite();
     run(&db, &["stream"]).exits(2).says("name a feed with --helius, --yellowstone or both");
