@@ -51,7 +51,8 @@ impl Helius {
             "maxSupportedTransactionVersion": 1,
         });
         Ok(Self {
-            uri: url.trim().parse().map_err(|_| invalid())?,
+            // Printing puts a slash before a query that has no path, which tungstenite does not.
+            uri: url.trim().parse().and_then(|uri: Uri| uri.to_string().parse()).map_err(|_| invalid())?,
             endpoint: endpoint.of_feed("helius", METHOD),
             request: json!({"jsonrpc": "2.0", "id": TRANSACTIONS, "method": METHOD, "params": [filter, options]}),
             commitment,
