@@ -44,10 +44,15 @@ impl Curve {
 
         let reported_coins = event.and_then(|event| event.number("token_amount"));
         let coins = reported_coins.or(coin.moved).ok_or(Failure::UnresolvedSwap("amount of the coin"))?;
-        let is_lamport_payout = quote_mint.is_none() && !self.is_buy;
-        let price = reported_quote
-            .or(quote.moved)
-            .or_else(|| lamports_lost(scope, curve).filter(|_| is_lamport_payout));
+        let moved_quote = || match self.quote {
+            _ if self.is_buy => quote.moved,
+            // A sale's fees are paid out of its price.
+            Some([_, vault, _]) if quote_mint.is_some() => {
+                quote.moved.and(u64::try_from(-net_flow(&scope.movements, scope.account(vault).ok()?)).ok())
+            }
+            _ => lamports_lost(scope, curve),
+        };
+        let price = reported_quote.or_else(moved_quote);
         let price = price.ok_or(Failure::UnresolvedSwap("amount of the quote"))?;
 
         let mut differences = Vec::new();
@@ -56,7 +61,6 @@ impl Curve {
             Some(_) if coin.moved.or(quote.moved).is_none() => Evidence::Event,
             Some(_) => {
                 differences.extend(difference("coin", coins, coin.moved));
-                // A sale's fees are paid out of the amount that its event gives.
                 if self.is_buy {
                     differences.extend(difference("quote", price, quote.moved));
                 }

@@ -235,18 +235,15 @@ fn routes_agree_with_their_legs_and_with_what_jupiter_returns() {
 
 #[test]
 #[ignore = "needs KB_SOL_CORPUS"]
-fn no_successful_instruction_of_a_venue_is_malformed() {
-    let (venues, mut decoded, mut unknown) = (venues(), 0, 0);
+fn every_successful_instruction_of_a_venue_is_decoded() {
+    let (venues, mut decoded) = (venues(), 0);
     for call in Corpus::read().0.iter().flat_map(|(bundle, _)| bundle.calls()) {
         let Some(venue) = venues.iter().find(|venue| venue.programs().contains(call.program_id())) else {
             continue;
         };
-        match venue.decode(call) {
-            Decoded::Events(_) => decoded += 1,
-            Decoded::Unknown => unknown += 1,
-            other => panic!("{}: {other:?}", place(call)),
-        }
+        let result = venue.decode(call);
+        assert!(matches!(result, Decoded::Events(_)), "{}: {result:?}", place(call));
+        decoded += 1;
     }
-    // The two are calls to Whirlpool that move nothing, with a discriminator that its source does not have.
-    assert_eq!((decoded, unknown), (389, 2));
+    assert_eq!(decoded, 391);
 }

@@ -92,5 +92,5 @@ const LEG_WITHOUT_AMM: Layout =
     fields! { input_mint: Key, input_amount: U64, output_mint: Key, output_amount: U64 };
 
 const OTHERS: &str = "
-    claim claim_token close_token create_open_orders create_program_open_orders create_token_account
-    create_token_ledger set_token_ledger";
+    claim claim_token close_token close_wsol_token_account create_idempotent_associated_token_account
+    create_open_orders create_program_open_orders create_token_account create_token_ledger set_token_ledger";

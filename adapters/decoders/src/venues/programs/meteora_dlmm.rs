@@ -49,9 +49,9 @@ const SWAPPED_2: Layout = fields! {
 
 const OTHERS: &str = "
     add_liquidity add_liquidity2 add_liquidity_by_strategy add_liquidity_by_strategy2
-    add_liquidity_by_strategy_one_side add_liquidity_by_weight add_liquidity_by_weight2 add_liquidity_one_side
-    add_liquidity_one_side_precise add_liquidity_one_side_precise2 cancel_limit_order claim_fee claim_fee2
-    claim_reward claim_reward2 close_bin_array close_claim_fee_operator_account
+    add_liquidity_by_strategy_one_side add_liquidity_by_weight add_liquidity_by_weight2
+    add_liquidity_one_side add_liquidity_one_side_precise add_liquidity_one_side_precise2 cancel_limit_order
+    claim_fee claim_fee2 claim_reward claim_reward2 close_bin_array close_claim_fee_operator_account
     close_claim_protocol_fee_operator close_limit_order_if_empty close_operator_account close_position
     close_position2 close_position_if_empty close_preset_parameter close_preset_parameter2 close_token_badge
     create_claim_protocol_fee_operator create_operator_account decrease_position_length

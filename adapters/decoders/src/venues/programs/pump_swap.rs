@@ -86,8 +86,8 @@ const BURNT: Layout = fields! {
 
 const OTHERS: &str = "
     admin_cto_pool admin_set_coin_creator admin_set_coin_creator_fee_editable admin_update_token_incentives
-    claim_cashback claim_token_incentives close_user_volume_accumulator collect_coin_creator_fee create_config
-    create_pool deposit disable extend_account init_boost init_user_volume_accumulator
+    claim_cashback claim_token_incentives close_user_volume_accumulator collect_coin_creator_fee
+    create_config create_pool deposit disable extend_account init_boost init_user_volume_accumulator
     migrate_pool_coin_creator set_boost_authority set_coin_creator set_coin_creator_fee_bps
     set_reserved_fee_recipients sync_user_volume_accumulator toggle_boost toggle_cashback_enabled
     toggle_mayhem_mode transfer_creator_fees_to_pump transfer_creator_fees_to_pump_v2 update_admin

@@ -1,0 +1,82 @@
+//! The events of the decode stage.
+
+use kb_sol_engine::{Decoded, DecodedEvent};
+use kb_sol_testkit::script::{address, numbers};
+use kb_sol_testkit::swaps::JUPITER;
+use serde_json::json;
+
+use crate::variants::*;
+use crate::*;
+
+pub(crate) fn decoded(tx: &Tx) -> Vec<Decoded> {
+    let decode = |call: Call<'_>| {
+        Some(venues().iter().find(|venue| venue.programs().contains(call.program_id()))?.decode(call))
+    };
+    rows(tx).0.calls().filter_map(decode).collect()
+}
+
+pub(crate) fn events(script: Script) -> Vec<DecodedEvent> {
+    match decoded(&script.finish(1)).remove(0) {
+        Decoded::Events(events) => events,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_swap_has_named_accounts_and_typed_arguments_and_then_its_event() {
+    let data = anchor("global:swap", &[&numbers(&[u64::MAX, 5]), &u128::MAX.to_le_bytes(), &[1, 0]]);
+    let swap = Script::new("user").call(WHIRLPOOL, WHIRLPOOL_ACCOUNTS, &data);
+    let [swap, event] = events(swap.emit(&traded("pool", false, [100, 7, 0, 0]))).try_into().unwrap();
+    assert_eq!((swap.name.as_str(), event.name.as_str()), ("swap", "Traded"));
+    assert_eq!(swap.payload["accounts"]["token_vault_b"], address("out_vault"));
+    let args = json!({
+        "amount": u64::MAX.to_string(), "other_amount_threshold": "5", "sqrt_price_limit": u128::MAX.to_string(),
+        "amount_specified_is_input": true, "a_to_b": false,
+    });
+    assert_eq!(swap.payload["args"], args);
+    assert_eq!(event.payload["fields"]["whirlpool"], address("pool"));
+    assert_eq!(event.payload["fields"]["output_amount"], "7");
+}
+
+#[test]
+fn an_event_that_is_announced_both_ways_counts_once_and_its_call_is_known() {
+    let event = curve::event(1000, 70, true, [0; 32], 1000);
+    let swap = calling(PUMP_FUN, "buy", curve::ACCOUNTS).emit(&event).emit_by_call(&event);
+    let carrier = DecodedEvent::new("anchor_event", json!({"accounts": {}, "args": {}}));
+    assert_eq!(decoded(&swap.clone().finish(1))[1], Decoded::Events(vec![carrier]));
+    let [_, event] = events(swap).try_into().unwrap();
+    let fields = &event.payload["fields"];
+    assert_eq!(fields["ix_name"], "b\u{fffd}uy");
+    assert_eq!(
+        fields["shareholders"],
+        json!([{"address": kb_sol_testkit::builder::key(7), "share_bps": 0x0707}])
+    );
+    assert_eq!((&fields["quote_amount"], fields.get("holder_rewards")), (&json!("1000"), None));
+}
+
+#[test]
+fn a_routes_amounts_are_read_after_a_plan_of_any_venues() {
+    let plan = [1, 0, 0, 0, 250, 9, 9, 100, 0, 1];
+    let data = anchor("global:shared_accounts_route", &[&[3], &plan, &numbers(&[100, 7]), &[50, 0, 2]]);
+    let args = json!({
+        "id": 3, "route_plan": "AQAAAPoJCWQAAQ==", "in_amount": "100", "quoted_out_amount": "7",
+        "slippage_bps": 50, "platform_fee_bps": 2,
+    });
+    assert_eq!(events(Script::new("user").call(JUPITER, "", &data))[0].payload["args"], args);
+}
+
+#[test]
+fn other_instructions_are_named_and_unknown_or_short_ones_are_told_apart() {
+    assert_eq!(events(calling(DLMM, "claim_fee2", ""))[0].name, "claim_fee2");
+    assert_eq!(events(Script::new("user").call(AMM_V4, "", &[3]))[0].name, "deposit");
+    let result =
+        |program, data: &[u8]| decoded(&Script::new("user").call(program, "", data).finish(1)).remove(0);
+    assert_eq!(
+        [result(DLMM, &instruction("swap9")), result(DLMM, &[1]), result(AMM_V4, &[18])],
+        [const { Decoded::Unknown }; 3]
+    );
+    assert_eq!(
+        result(AMM_V4, &[9; 16]),
+        Decoded::Malformed("swap_base_in: the data does not hold `minimum_amount_out`".into())
+    );
+}
