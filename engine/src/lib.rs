@@ -57,9 +57,10 @@ pub use extract::{EXTRACTOR_VERSION, InstructionPath, extract};
 pub use key::{Pubkey, Signature};
 pub use pipeline::core_extraction::{ExtractionReport, run_core_extraction};
 pub use pipeline::ingest::{IngestOptions, ingest};
+pub use pipeline::stages::{StageFailure, StageReport, StageRunner};
 pub use ports::{
-    CoreExtractionStore, CoreReader, CoreRow, CoreRowWriter, Decoder, IngestStore, RawReader, StatusReader,
-    StoreError, StoreErrorKind,
+    CoreExtractionStore, CoreReader, CoreRow, CoreRowWriter, Decoder, IngestStore, RawReader, StageStore,
+    StatusReader, StoreError, StoreErrorKind,
 };
 
 /// What kb-sol's other crates need. Any release may change it.
@@ -78,10 +79,13 @@ pub mod internal {
     };
     pub use crate::dtos::ingest_plan::*;
     pub use crate::dtos::ledger::{EXTRACTOR_NAME, ExtractionState, LedgerEntry, LedgerStatus, Stage};
+    pub use crate::dtos::observed::*;
     pub use crate::dtos::providers::{Provider, ProviderCounts};
     pub use crate::dtos::raw::{RawTransactionFields, StoredGraphFields};
     pub use crate::dtos::sighting::{RefusalFields, export_line};
     pub use crate::dtos::status::{GapFields, SchemaHealthFields, StoreStatusFields};
+    pub use crate::dtos::wallet::*;
+    pub use crate::dtos::work::*;
     pub use crate::extract::bundle::{
         AccountKeyFields, BalanceChangeFields, ExtractionBundleFields, InstructionFields, LogFields,
         TransactionSummaryFields,
@@ -89,11 +93,17 @@ pub mod internal {
     pub use crate::pipeline::core_extraction::{extract_batch, extract_signatures};
     pub use crate::pipeline::export::export_batch;
     pub use crate::pipeline::pager::{BATCH_BYTES, BATCH_ROWS, Pager};
+    pub use crate::pipeline::replay::{Replay, ReplayReport};
+    pub use crate::pipeline::stages::worker::decode_bundle;
     pub use crate::pipeline::verify::{Finding, verify};
     pub use crate::ports::{
-        AcquisitionStore, Audit, AuditStore, Block, ChainSource, Expiring, Feed, GENESIS_HASH, Listed, Reply,
-        RetentionStore, Retirement, SourceError, SourceErrorKind, Update, Venue, write_apart_if_rejected,
+        AcquisitionStore, Audit, AuditStore, Block, ChainSource, DecodeCatalog, Expiring, Feed, GENESIS_HASH,
+        Listed, MarketReader, Reply, RetentionStore, Retirement, SourceError, SourceErrorKind, Update, Venue,
+        WalletStore, write_apart_if_rejected,
     };
+    pub use crate::trades::candles::{Candle, Resolution};
+    pub use crate::trades::pair::{Pair, Side};
+    pub use crate::trades::stored::{MarketFilter, Page, StoredTrade};
     pub use crate::trades::{
         Evidence, Materialized, Route, Token, TokenAccount, Trade, UNKNOWN_MINT, WRAPPED_SOL,
     };

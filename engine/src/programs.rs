@@ -54,3 +54,14 @@ pub(crate) fn is_reserved(key: &Pubkey) -> bool {
 pub(crate) fn is_precompile(program: &Pubkey) -> bool {
     [&ED25519, &SECP256K1, &SECP256R1].iter().any(|known| known.as_bytes() == program.as_bytes())
 }
+
+/// Programs that have no built-in decoder, and whose discriminator is not eight bytes.
+pub(crate) static DISCRIMINATOR_WIDTHS: [(Pubkey, u8); 7] = [
+    (ED25519, 0),
+    (SECP256K1, 0),
+    (SECP256R1, 0),
+    (VOTE, 4),
+    (UPGRADEABLE_LOADER, 4),
+    (Pubkey::constant("Stake11111111111111111111111111111111111111"), 4),
+    (Pubkey::constant("metaqbxxUerdq28cj1RbAWkYQm3ybzjb6a8bt518x1s"), 1),
+];

@@ -18,21 +18,26 @@ pub(crate) fn read(
     paths: &[PathBuf],
     options: ReadOptions,
 ) -> Result<impl Iterator<Item = Result<Input>> + Send + use<>> {
-    let mut files = Vec::new();
-    for path in paths {
-        if path == Path::new(STDIN) || !path.metadata().with_context(|| cannot_read(path))?.is_dir() {
-            files.push(path.clone());
-        } else {
-            files.extend(files_in(path)?);
-        }
-    }
-    Ok(files.into_iter().flat_map(move |path| {
+    Ok(files(paths, &JSON_EXTENSIONS)?.into_iter().flat_map(move |path| {
         let (reader, error) = match open(&path, options.clone()) {
             Ok(reader) => (Some(noting_if_empty(reader, &path)), None),
             Err(error) => (None, Some(Err(error))),
         };
         reader.into_iter().flatten().map(Ok).chain(error)
     }))
+}
+
+/// The paths, with each folder's files of these extensions in its place.
+pub(crate) fn files(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if path == Path::new(STDIN) || !path.metadata().with_context(|| cannot_read(path))?.is_dir() {
+            files.push(path.clone());
+        } else {
+            files.extend(files_in(path, extensions)?);
+        }
+    }
+    Ok(files)
 }
 
 /// A failed download leaves an empty file, which should not pass in silence.
@@ -51,7 +56,7 @@ fn open(path: &Path, options: ReadOptions) -> Result<Reader<'static>> {
     Reader::open(path, options).with_context(|| cannot_read(path))
 }
 
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
     let is_visible =
         |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let (mut files, mut others) = (Vec::new(), 0);
@@ -62,7 +67,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         let extension = entry.path().extension().unwrap_or_default();
         match (
             entry.file_type().is_file(),
-            JSON_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)),
+            extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)),
         ) {
             (true, true) => files.push(entry.into_path()),
             (true, false) => others += 1,
@@ -70,7 +75,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     if others > 0 || files.is_empty() {
-        let (folder, known) = (folder.display(), JSON_EXTENSIONS.join(", ."));
+        let (folder, known) = (folder.display(), extensions.join(", ."));
         output::message(
             "note",
             format_args!(

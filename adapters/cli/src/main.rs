@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod export_file;
+mod idls;
 mod inputs;
 mod interrupt;
 mod monitor;

@@ -112,6 +112,10 @@ impl ChainSource for Paced {
         self.patiently(|client| client.history(address, before, tip))
     }
 
+    fn token_accounts(&self, owner: &Pubkey, program: &Pubkey) -> Reply<Vec<Pubkey>> {
+        self.patiently(|client| client.token_accounts(owner, program))
+    }
+
     fn is_stopping(&self) -> bool {
         interrupt::is_requested()
     }

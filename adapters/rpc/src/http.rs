@@ -171,6 +171,24 @@ impl ChainSource for Client {
             parse::<Vec<Entry>>(result)?.into_iter().map(listed).collect()
         })
     }
+
+    fn token_accounts(&self, owner: &Pubkey, program: &Pubkey) -> Reply<Vec<Pubkey>> {
+        #[derive(Deserialize)]
+        struct Accounts {
+            value: Vec<Account>,
+        }
+        #[derive(Deserialize)]
+        struct Account {
+            pubkey: Pubkey,
+        }
+
+        let no_data = json!({"offset": 0, "length": 0});
+        let config = json!({"commitment": self.commitment, "encoding": "base64", "dataSlice": no_data});
+        let params = json!([owner, {"programId": program}, config]);
+        self.call(("getTokenAccountsByOwner", owner.to_string()), params, |result, _| {
+            Ok(parse::<Accounts>(result)?.value.into_iter().map(|account| account.pubkey).collect())
+        })
+    }
 }
 
 fn result_of(body: &[u8]) -> Result<&str, Failure> {

@@ -1,10 +1,8 @@
 //! `kb-sol ingest`, extraction included, into an empty database: ten times the input beside the usual size.
 
-use kb_sol_testkit::databases::TestDatabase;
-
 use crate::binary::{Run, ingest};
 use crate::figures::{median, report};
-use crate::setup::{Layout, Setup};
+use crate::setup::{Backend, Layout, Setup};
 
 const POSTGRES_BYTES: &str = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class \
                               WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace";
@@ -17,15 +15,9 @@ pub(crate) struct Ratios {
     pub(crate) memory: f64,
 }
 
-#[derive(Debug, Clone, Copy)]
-enum Backend {
-    Postgres,
-    Sqlite,
-}
-
 pub(crate) fn measure(setup: &Setup, with_memory: bool) -> Ratios {
     let mut worst = Ratios::default();
-    for backend in [Backend::Postgres, Backend::Sqlite] {
+    for backend in Backend::BOTH {
         let run = |count, layout| ingest_all(setup, backend, count, layout);
         let (small, large) = (setup.size, setup.size * 10);
 
@@ -47,12 +39,8 @@ pub(crate) fn measure(setup: &Setup, with_memory: bool) -> Ratios {
 
 fn ingest_all(setup: &Setup, backend: Backend, count: usize, layout: Layout) -> Run {
     let file = setup.input_file(count, layout);
-    // No run pays for the writes that came before it.
-    setup.cluster.database().execute("CHECKPOINT");
-    let (database, size_query) = match backend {
-        Backend::Postgres => (setup.cluster.database(), POSTGRES_BYTES),
-        Backend::Sqlite => (TestDatabase::sqlite(), SQLITE_BYTES),
-    };
+    let database = setup.database(backend);
+    let size_query = if database.is_postgres() { POSTGRES_BYTES } else { SQLITE_BYTES };
     let run = ingest(&database, &file, &[]).having("/extraction/extracted", count);
     let bytes: f64 = database.column(size_query)[0].parse().expect("a size is a number");
     eprintln!(

@@ -7,6 +7,7 @@ mod extraction;
 mod figures;
 mod growth;
 mod setup;
+mod stages;
 mod timed_process;
 
 use std::cell::LazyCell;
@@ -29,7 +30,9 @@ fn main() -> ExitCode {
     let sides = extraction::Sides { copy: is_asked("extract_vs_copy"), two_jobs: is_asked("jobs2_vs_jobs1") };
     let extraction = LazyCell::new(|| extraction::measure(&setup, sides));
     let growth = LazyCell::new(|| growth::measure(&setup, is_asked("memory_10x")));
-    let ratios: [(&str, &dyn Fn() -> f64); 7] = [
+    let stages = LazyCell::new(|| stages::beside_extraction(&setup));
+    let late = LazyCell::new(|| stages::growth(&setup));
+    let ratios: [(&str, &dyn Fn() -> f64); 11] = [
         ("rpc_vs_carbon", &|| engine.carbon / engine.reply),
         ("canonical_vs_carbon", &|| engine.carbon / engine.document),
         ("extract_vs_copy", &|| extraction.copy / extraction.one_job),
@@ -37,6 +40,10 @@ fn main() -> ExitCode {
         ("skip_vs_extract", &|| extraction.one_job / extraction.skip),
         ("time_10x", &|| growth.time),
         ("memory_10x", &|| growth.memory),
+        ("decode_over_extract", &|| stages.decode),
+        ("materialize_over_extract", &|| stages.materialize),
+        ("decode_10x", &|| late.decode),
+        ("materialize_10x", &|| late.materialize),
     ];
 
     let names = ratios.map(|(name, _)| name);

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use kb_sol_benches::{Workload, server_settings};
-use kb_sol_testkit::databases::Cluster;
+use kb_sol_testkit::databases::{Cluster, TestDatabase};
 use tempfile::TempDir;
 
 const USUAL_SIZE: usize = 10_000;
@@ -24,6 +24,16 @@ pub(crate) enum Layout {
     Array,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Backend {
+    Postgres,
+    Sqlite,
+}
+
+impl Backend {
+    pub(crate) const BOTH: [Self; 2] = [Self::Postgres, Self::Sqlite];
+}
+
 impl Setup {
     pub(crate) fn new() -> Self {
         let size = std::env::var("KB_SOL_BENCH_SIZE").map(|text| text.parse().expect("the size is a number"));
@@ -32,6 +42,15 @@ impl Setup {
             cluster: Cluster::start(&[&server_settings()]),
             size: size.unwrap_or(USUAL_SIZE),
             folder: tempfile::tempdir().expect("there is a temporary folder"),
+        }
+    }
+
+    /// An empty database, after a checkpoint, so that no run pays for the writes that came before it.
+    pub(crate) fn database(&self, backend: Backend) -> TestDatabase {
+        self.cluster.database().execute("CHECKPOINT");
+        match backend {
+            Backend::Postgres => self.cluster.database(),
+            Backend::Sqlite => TestDatabase::sqlite(),
         }
     }
 

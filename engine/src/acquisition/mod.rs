@@ -8,6 +8,7 @@ pub(crate) mod keep;
 pub(crate) mod pacing;
 mod recorder;
 pub(crate) mod stream;
+mod wallets;
 
 use std::ops::RangeInclusive;
 
@@ -70,12 +71,21 @@ pub enum Target {
     Blocks,
     /// The transactions that have this key.
     Address(Pubkey),
+    /// Those that have this key or one of its token accounts.
+    Wallet(Pubkey),
 }
 
 impl Target {
+    fn address(self) -> Option<Pubkey> {
+        match self {
+            Self::Blocks => None,
+            Self::Address(address) | Self::Wallet(address) => Some(address),
+        }
+    }
+
     /// Where to go on from once `slots` are covered.
     fn resumption(self, slots: &RangeInclusive<u64>) -> u64 {
-        let lag = if matches!(self, Self::Address(_)) { history::INDEX_LAG } else { 0 };
+        let lag = if self.address().is_some() { history::INDEX_LAG } else { 0 };
         (slots.end() + 1).saturating_sub(lag).max(*slots.start())
     }
 }
@@ -96,6 +106,7 @@ impl Plan {
         let what = match target {
             Target::Blocks => "blocks".into(),
             Target::Address(address) => format!("address={address}"),
+            Target::Wallet(address) => format!("wallet={address}"),
         };
         let commitment = if self.commitment == Commitment::Finalized {
             "".into()
@@ -149,7 +160,7 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
 
     /// Acquires what is not yet covered in `slots`, and gives the gaps that are left there.
     ///
-    /// A range that ends at `u64::MAX` ends at the tip. `limit` bounds an address to its newest transactions.
+    /// A range that ends at `u64::MAX` ends at the tip. `limit` bounds each address to its newest transactions.
     pub fn backfill(
         &mut self,
         target: Target,
@@ -158,17 +169,18 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
     ) -> Result<Vec<Span>> {
         let tip = self.tip()?;
         let last = if *slots.end() == u64::MAX { tip } else { LAST_SLOT.min(*slots.end()) };
-        self.cover(target, *slots.start()..=last, tip, limit)
+        self.cover_whole(target, 0, |run, part| run.cover(part, *slots.start()..=last, tip, limit))
     }
 
     /// The slot from which `follow` is responsible for `target`: `from`, or where it left off, or else where a
     /// backfill of the address ends, or else the tip.
     pub fn bookmark(&mut self, target: Target, from: Option<u64>) -> Result<u64> {
         let scope = self.plan.scope(target);
-        let spans = if matches!(target, Target::Address(_)) {
-            self.store.coverage(&scope, 0..=LAST_SLOT)?
-        } else {
-            Vec::new()
+        let spans = match target.address() {
+            Some(address) => {
+                self.store.coverage(&self.plan.scope(Target::Address(address)), 0..=LAST_SLOT)?
+            }
+            None => Vec::new(),
         };
         let last = spans.iter().rfind(|span| span.is_settled());
         let after_backfill = last.map(|span| target.resumption(&span.slots));
@@ -183,7 +195,8 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
     /// Acquires from `first` to the tip. Gives the slot to go on from, and the gaps.
     pub fn catch_up(&mut self, target: Target, first: u64) -> Result<(u64, Vec<Span>)> {
         let tip = self.tip()?;
-        Ok((target.resumption(&(first..=tip)), self.cover(target, first..=tip, tip, None)?))
+        let gaps = self.cover_whole(target, first, |run, part| run.cover(part, first..=tip, tip, None))?;
+        Ok((target.resumption(&(first..=tip)), gaps))
     }
 
     fn cover(
@@ -198,10 +211,10 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
         }
         let scope = self.plan.scope(target);
         (self.watch)(Event::Extracted(recorder::extract_leftovers(self.store, &slots)?));
-        let known = match target {
+        let known = match target.address() {
             _ if self.plan.refetch => Vec::new(),
-            Target::Blocks => self.store.coverage(&scope, slots.clone())?,
-            Target::Address(_) => history::without_lag(self.store.coverage(&scope, slots.clone())?),
+            None => self.store.coverage(&scope, slots.clone())?,
+            Some(_) => history::without_lag(self.store.coverage(&scope, slots.clone())?),
         };
         if coverage::unsettled(&slots, &known).is_empty() {
             return Ok(Vec::new());
@@ -218,12 +231,12 @@ impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
         let mut batch = Batch::of_spans(expected.into_iter().flatten());
         batch.is_reset = self.plan.refetch;
         self.commit(&scope, batch)?;
-        match target {
-            Target::Blocks => self.blocks(&scope, &coverage::unsettled(&(oldest..=newest), &known), tip)?,
-            Target::Address(address) if first <= newest => {
+        match target.address() {
+            None => self.blocks(&scope, &coverage::unsettled(&(oldest..=newest), &known), tip)?,
+            Some(address) if first <= newest => {
                 first = self.history(&scope, &address, first..=newest, tip, &known, limit)?;
             }
-            Target::Address(_) => {}
+            Some(_) => {}
         }
 
         let within =

@@ -9,6 +9,10 @@ text_enum! {
     pub enum Stage {
         /// From raw documents to core rows.
         CoreExtraction = "core_extraction",
+        /// From instructions to events.
+        Decode = "decode",
+        /// From swaps to trades and routes.
+        Materialization = "materialization",
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::work::Backlog;
 use crate::{ProcessingState, Pubkey, Signature};
 
 /// A place in the order of all listings: by slot, then by signature.
@@ -36,6 +37,8 @@ pub struct CoreExtractionSelectionFilter {
     /// An extractor of this version has work on it: it is pending, its replay was requested, or an older
     /// version built or failed it.
     pub outstanding_for: Option<u32>,
+    #[doc(hidden)]
+    pub backlog: Option<Backlog>,
     /// It comes after this position. For the next page, set it to that of the last row.
     pub after: Option<Position>,
     /// No more than this many are selected.

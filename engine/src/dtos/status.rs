@@ -20,6 +20,10 @@ record! {
         pub retention_states: BTreeMap<String, u64>,
         /// Failed extractions by error code.
         pub failures: BTreeMap<String, u64>,
+        /// For each later stage, how many transactions are queued.
+        pub queued: BTreeMap<String, u64>,
+        /// For each later stage, its failed instructions by error code.
+        pub stage_failures: BTreeMap<String, BTreeMap<String, u64>>,
         /// Observations by status.
         pub observations: BTreeMap<String, u64>,
         /// Quarantined input by reason.

@@ -3,15 +3,12 @@
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
-use super::hash_mismatch;
 use super::pager::Pager;
+use super::{ROUNDS, hash_mismatch, store_rejected};
 use crate::{
     Attempt, CoreExtractionSelectionFilter, CoreExtractionStore, Diagnostic, ExtractionBundle,
     RawTransaction, RetentionState, Signature, StoreError, WriteOutcome, extract,
 };
-
-/// How often a batch lists a row again when another process changes it under way.
-const ROUNDS: usize = 3;
 
 /// What an extraction did. Each selected transaction counts once.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -118,9 +115,7 @@ impl Work {
         for ((raw, _), outcome) in bundles.into_iter().zip(outcomes) {
             match outcome {
                 WriteOutcome::Written => self.report.extracted += 1,
-                WriteOutcome::Rejected(error) => {
-                    failures.push((raw, Diagnostic::new("store_rejected", error.to_string())))
-                }
+                WriteOutcome::Rejected(error) => failures.push((raw, store_rejected(&error))),
                 lost => self.count_lost(&raw, &lost),
             }
         }

@@ -4,9 +4,14 @@ pub(crate) mod core_extraction;
 pub(crate) mod export;
 pub(crate) mod ingest;
 pub(crate) mod pager;
+pub(crate) mod replay;
+pub(crate) mod stages;
 pub(crate) mod verify;
 
-use crate::{CanonicalTransaction, Diagnostic, Digest};
+use crate::{CanonicalTransaction, Diagnostic, Digest, StoreError};
+
+/// How often a batch reads a transaction again when another process changes it under way.
+const ROUNDS: usize = 3;
 
 const HASH_MISMATCH: &str = "hash_mismatch";
 
@@ -24,4 +29,8 @@ fn read_stored(json: &str, expected: Digest) -> Result<CanonicalTransaction, Dia
         found if found == expected => Ok(transaction),
         found => Err(hash_mismatch(found, expected)),
     }
+}
+
+fn store_rejected(error: &StoreError) -> Diagnostic {
+    Diagnostic::new("store_rejected", error.to_string())
 }

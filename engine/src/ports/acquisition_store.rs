@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::acquisition::coverage::Span;
 use crate::dtos::providers::ProviderCounts;
-use crate::{CoreExtractionStore, IngestStore, Signature, StoreError};
+use crate::{CoreExtractionStore, IngestStore, Pubkey, Signature, StoreError};
 
 /// The setting that names the cluster.
 pub const GENESIS_HASH: &str = "genesis_hash";
@@ -23,6 +23,9 @@ pub trait AcquisitionStore: IngestStore + CoreExtractionStore {
         after: Option<&Signature>,
         limit: usize,
     ) -> Result<Vec<Signature>, StoreError>;
+
+    /// The token accounts that core rows show `owner` to have had, from the slot `since` on.
+    fn token_accounts_seen(&self, owner: &Pubkey, since: u64) -> Result<Vec<Pubkey>, StoreError>;
 
     /// The observations, counted by provider.
     fn provider_counts(&self) -> Result<ProviderCounts, StoreError>;

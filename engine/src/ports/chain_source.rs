@@ -81,6 +81,9 @@ pub trait ChainSource {
     /// The page of `address`'s history that follows `before`, newest first, from a node that has reached `tip`.
     fn history(&self, address: &Pubkey, before: Option<&Signature>, tip: u64) -> Reply<Vec<Listed>>;
 
+    /// The accounts of a token program that `owner` has now.
+    fn token_accounts(&self, owner: &Pubkey, program: &Pubkey) -> Reply<Vec<Pubkey>>;
+
     /// Whether the run has been told to stop.
     fn is_stopping(&self) -> bool {
         false

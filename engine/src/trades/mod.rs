@@ -1,5 +1,9 @@
 //! Trades and routes, as venues report them.
 
+pub(crate) mod candles;
+pub(crate) mod pair;
+pub(crate) mod stored;
+
 use crate::canonical::model::TokenBalance;
 use crate::{CanonicalTransaction, Diagnostic, InstructionPath, Pubkey};
 
@@ -18,6 +22,13 @@ pub struct Token {
     pub decimals: Option<u8>,
     /// The token program that owns it.
     pub program: Option<Pubkey>,
+}
+
+impl Token {
+    /// Its program, which for wrapped SOL need not be in the transaction.
+    pub fn known_program(&self) -> Option<Pubkey> {
+        self.program.or((self.mint == WRAPPED_SOL).then_some(crate::programs::SPL_TOKEN))
+    }
 }
 
 /// A token account that a document lists, before or after, whether or not it changed.
@@ -41,9 +52,11 @@ pub struct Materialized {
 impl Materialized {
     /// Whether the document's token lists could improve on `result`.
     pub fn is_wanting(result: &Result<Self, Diagnostic>) -> bool {
-        let Ok(Self { legs, route }) = result else {
-            return result.as_ref().is_err_and(|failure| failure.code == UNKNOWN_MINT);
-        };
+        result.as_ref().map_or_else(|failure| failure.code == UNKNOWN_MINT, Self::lacks_decimals)
+    }
+
+    pub(crate) fn lacks_decimals(&self) -> bool {
+        let Self { legs, route } = self;
         let ends = legs.iter().map(|leg| [leg.input, leg.output]);
         let ends = ends.chain(route.iter().map(|route| [route.input, route.output]));
         ends.flatten().any(|token| token.decimals.is_none())

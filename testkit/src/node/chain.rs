@@ -1,5 +1,7 @@
 //! What an honest node answers.
 
+use std::collections::BTreeMap;
+
 use base64::Engine;
 use serde_json::{Value, json};
 
@@ -93,6 +95,24 @@ impl Chain {
                 let address = subject.as_str().ok_or(-32602)?;
                 let page = newest_first.filter(|landed| landed.has_key(address)).take(self.page_size);
                 Ok(page.map(|landed| json!({"signature": landed.signature, "slot": landed.slot})).collect())
+            }
+            "getTokenAccountsByOwner" => {
+                let mut open = BTreeMap::new();
+                for landed in held {
+                    for side in ["preTokenBalances", "postTokenBalances"] {
+                        for balance in landed.result["meta"][side].as_array().into_iter().flatten() {
+                            let account =
+                                &landed.keys[balance["accountIndex"].as_u64().ok_or(-32603)? as usize];
+                            let is_asked =
+                                balance["owner"] == *subject && balance["programId"] == config["programId"];
+                            open.insert(account, is_asked && side == "postTokenBalances");
+                        }
+                    }
+                }
+                let owned = open.into_iter().filter(|(_, is_owned)| *is_owned);
+                let value: Vec<_> =
+                    owned.map(|(account, _)| json!({"pubkey": account, "account": {}})).collect();
+                Ok(json!({"context": {"slot": self.tip}, "value": value}))
             }
             _ => Err(-32601),
         }

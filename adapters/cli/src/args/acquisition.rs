@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args};
 use jiff::SignedDuration;
 use kb_sol_engine::{Commitment, Pubkey, Signature};
 
-use super::{Keep, Monitoring, slot_range};
+use super::{Keep, Monitoring, Through, Wallets, slot_range};
 
 #[derive(Args)]
 #[command(next_help_heading = "Endpoint")]
@@ -42,24 +42,30 @@ pub(crate) struct Fetch {
     #[arg(long, group = "what")]
     pub(crate) quarantined: bool,
     #[command(flatten)]
+    pub(crate) through: Through,
+    #[command(flatten)]
     pub(crate) node: Node,
 }
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("what").required(true).multiple(true))]
+#[command(group = ArgGroup::new("what").required(true).multiple(true).args(["address", "slots", "wallet", "wallets"]))]
 pub(crate) struct Backfill {
     /// Get this address's transactions, newest first, instead of whole blocks
-    #[arg(long, value_name = "KEY", group = "what")]
+    #[arg(long, value_name = "KEY", group = "whose")]
     pub(crate) address: Option<Pubkey>,
+    #[command(flatten)]
+    pub(crate) wallets: Wallets,
     /// An inclusive range; with no end, it runs to the tip
-    #[arg(long, value_name = "A..B", value_parser = slot_range, group = "what")]
+    #[arg(long, value_name = "A..B", value_parser = slot_range)]
     pub(crate) slots: Option<RangeInclusive<u64>>,
-    /// Only the address's newest N transactions in the range
-    #[arg(long, value_name = "N", requires = "address")]
+    /// Only each address's newest N transactions in the range
+    #[arg(long, value_name = "N", requires = "whose")]
     pub(crate) limit: Option<u64>,
     /// Ask again for what is covered or stored
     #[arg(long)]
     pub(crate) refetch: bool,
+    #[command(flatten)]
+    pub(crate) through: Through,
     #[command(flatten)]
     pub(crate) wanted: Wanted,
     #[command(flatten)]
@@ -84,14 +90,18 @@ impl Wanted {
 #[derive(Args)]
 pub(crate) struct Follow {
     /// Follow this address instead of every block
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "KEY", group = "whose")]
     pub(crate) address: Option<Pubkey>,
+    #[command(flatten)]
+    pub(crate) wallets: Wallets,
     /// Start at this slot [default: where it left off, else where the address's backfill ends, else the tip]
     #[arg(long, value_name = "SLOT")]
     pub(crate) from: Option<u64>,
     /// The pause between polls
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = pause)]
     pub(crate) interval: Duration,
+    #[command(flatten)]
+    pub(crate) through: Through,
     #[command(flatten)]
     pub(crate) wanted: Wanted,
     #[command(flatten)]
@@ -139,7 +149,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 }
 
 /// What is deleted cannot come back, so `6m` must not be taken for minutes where months were meant.
-fn age(text: &str) -> Result<SignedDuration, &'static str> {
+pub(super) fn age(text: &str) -> Result<SignedDuration, &'static str> {
     if text.trim_end().ends_with(['m', 'M']) {
         return Err("m could be minutes or months; write min, or a number of days");
     }

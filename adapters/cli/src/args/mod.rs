@@ -1,17 +1,25 @@
 //! The arguments, and their help.
 
 mod acquisition;
+mod markets;
+mod selection;
+mod stages;
 mod stream;
+mod wallet;
 
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
-use kb_sol_engine::{Commitment, CoreExtractionSelectionFilter, ProcessingState, Pubkey, Signature};
+use kb_sol_engine::{Commitment, Pubkey};
 use kb_sol_rpc::ReadOptions;
 
 pub(crate) use acquisition::{Backfill, Fetch, Follow, Node, Prune};
+pub(crate) use markets::{Candles, Listing};
+use selection::slot_range;
+pub(crate) use selection::{Scope, Selection};
+pub(crate) use stages::{Decode, Idls, Programs, Replay, Through, Work};
 pub(crate) use stream::{Monitoring, Stream};
+pub(crate) use wallet::{WalletCommand, Wallets};
 
 /// Keeps one canonical copy of each Solana transaction, and turns it into rows.
 #[derive(Parser)]
@@ -56,6 +64,23 @@ pub(crate) enum Command {
     /// With no selection but --limit, it takes what is pending or replay-requested, and what an older version
     /// built or failed. With one, it takes whatever in it is not current, failures included.
     Extract(Extract),
+    /// Turn instructions into events, with the built-in decoders and any Anchor IDL
+    ///
+    /// It takes what is pending or replay-requested. The database keeps each IDL, so later runs need no --idl.
+    Decode(Decode),
+    /// Decode, then turn swaps into trades, catalogs and candles
+    Materialize(Work),
+    /// Ask for a stage's work to be done again; the stage's own command then does it
+    Replay(Replay),
+    /// Rank programs and their discriminators by use, and show what is not decoded
+    Programs(Programs),
+    /// List trades
+    Trades(Listing),
+    /// List candles; --pool and --trader choose pairs, and a candle covers all of its pair's pools
+    Candles(Candles),
+    /// Watch public addresses, and show what an address gained and lost
+    #[command(subcommand)]
+    Wallet(WalletCommand),
     /// Print a transaction's call tree, keys and balance changes
     Show(Show),
     /// Print each transaction's canonical document, with no database
@@ -105,8 +130,10 @@ pub(crate) struct Ingest {
     #[arg(long, value_name = "C", default_value = "confirmed")]
     pub(crate) commitment: Commitment,
     /// Only store; leave the transactions pending
-    #[arg(long)]
+    #[arg(long, conflicts_with = "through")]
     pub(crate) no_extract: bool,
+    #[command(flatten)]
+    pub(crate) through: Through,
     /// Let input that disagrees with the store take over; the old document goes to quarantine
     #[arg(long)]
     pub(crate) replace: bool,
@@ -155,6 +182,8 @@ pub(crate) struct Show {
     /// The slot of input that has none
     #[arg(long, value_name = "N")]
     pub(crate) slot: Option<u64>,
+    #[command(flatten)]
+    pub(crate) idls: Idls,
 }
 
 #[derive(Args)]
@@ -173,56 +202,4 @@ pub(crate) struct Export {
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) selection: Selection,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Selection (all must hold)")]
-pub(crate) struct Selection {
-    /// One of these signatures
-    #[arg(long, value_name = "S")]
-    signature: Vec<Signature>,
-    /// In this inclusive range; either end may be left out
-    #[arg(long, value_name = "A..B", value_parser = slot_range)]
-    slots: Option<RangeInclusive<u64>>,
-    /// In this state: pending, core_extracted or failed
-    #[arg(long, value_name = "S")]
-    state: Option<ProcessingState>,
-    /// Calling this program at any depth; finds only what was already extracted
-    #[arg(long, value_name = "ID")]
-    program: Option<Pubkey>,
-    /// Having this key; finds only what was already extracted
-    #[arg(long, value_name = "KEY")]
-    account: Option<Pubkey>,
-    /// At most this many, lowest slots first
-    #[arg(long, value_name = "N")]
-    limit: Option<u64>,
-}
-
-impl Selection {
-    pub(crate) fn has_condition(&self) -> bool {
-        !self.signature.is_empty()
-            || self.slots.is_some()
-            || self.state.is_some()
-            || self.program.or(self.account).is_some()
-    }
-
-    pub(crate) fn filter(&self) -> CoreExtractionSelectionFilter {
-        let mut filter = CoreExtractionSelectionFilter::default();
-        filter.signatures = Some(self.signature.clone()).filter(|signatures| !signatures.is_empty());
-        filter.slots = self.slots.clone();
-        filter.state = self.state;
-        filter.program_id = self.program;
-        filter.account = self.account;
-        filter.limit = self.limit;
-        filter
-    }
-}
-
-fn slot_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
-    let end = |text: &str, open| {
-        if text.is_empty() { Ok(open) } else { text.parse().map_err(|_| "expected A..B or a slot") }
-    };
-    let (first, last) = text.split_once("..").unwrap_or((text, text));
-    let range = end(first, 0)?..=end(last.trim_start_matches('='), u64::MAX)?;
-    if range.is_empty() || text.is_empty() { Err("the range holds no slot") } else { Ok(range) }
 }

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use clap::Args;
 use tracing::level_filters::LevelFilter;
 
+use super::Through;
 use super::acquisition::{Node, Wanted};
 
 #[derive(Args)]
@@ -24,6 +25,8 @@ pub(crate) struct Stream {
     /// Stop once every feed is past this slot
     #[arg(long, value_name = "SLOT")]
     pub(crate) until: Option<u64>,
+    #[command(flatten)]
+    pub(crate) through: Through,
     #[command(flatten)]
     pub(crate) wanted: Wanted,
     #[command(flatten)]

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use kb_sol_diesel::Store;
+use kb_sol_engine::Pubkey;
 use kb_sol_engine::internal::{
     Acquisition, AcquisitionError, AcquisitionStore, BATCH_ROWS, Event, Keep, Plan, SourceErrorKind, Span,
     Target,
@@ -12,22 +13,22 @@ use kb_sol_engine::internal::{
 use kb_sol_rpc::Client;
 use serde::Serialize;
 
+use super::follower::Follower;
 use super::input_counts::InputCounts;
-use crate::args::{Backfill, Fetch, Follow, Global, Node};
+use super::{stages, wallet};
+use crate::args::{Backfill, Fetch, Follow, Global, Node, Through, Wallets};
 use crate::monitor::Monitor;
 use crate::output::Problems;
 use crate::paced::Paced;
 use crate::{Exit, interrupt, output};
 
-/// `follow` asks for its gaps again once in so many polls.
-const POLLS_BETWEEN_REPAIRS: u64 = 30;
 const GAPS_SHOWN: usize = 10;
 
 pub(super) type Run<'a> = Acquisition<'a, Store<'static>, Paced>;
 
 pub(super) fn fetch(global: &Global, args: &Fetch) -> Result<Exit> {
     let keep = Keep { votes: true, ..Keep::default() };
-    acquire(global, &args.node, (keep, false), None, |run, store| {
+    acquire(global, (&args.node, &args.through), (keep, false), None, |run, store| {
         run.fetch(&args.signatures)?;
         let mut after = None;
         while args.quarantined && !interrupt::is_requested() {
@@ -41,41 +42,40 @@ pub(super) fn fetch(global: &Global, args: &Fetch) -> Result<Exit> {
 }
 
 pub(super) fn backfill(global: &Global, args: &Backfill) -> Result<Exit> {
-    let (target, slots) =
-        (args.address.map_or(Target::Blocks, Target::Address), args.slots.clone().unwrap_or(0..=u64::MAX));
-    acquire(global, &args.node, (args.wanted.keep(), args.refetch), None, |run, _| {
-        run.backfill(target, slots, args.limit)
+    let (targets, slots) =
+        (targets(global, args.address, &args.wallets)?, args.slots.clone().unwrap_or(0..=u64::MAX));
+    acquire(global, (&args.node, &args.through), (args.wanted.keep(), args.refetch), None, |run, _| {
+        let mut gaps = Vec::new();
+        for target in targets {
+            gaps.extend(run.backfill(target, slots.clone(), args.limit)?);
+        }
+        Ok(gaps)
     })
 }
 
 pub(super) fn follow(global: &Global, args: &Follow) -> Result<Exit> {
-    let target = args.address.map_or(Target::Blocks, Target::Address);
+    let targets = targets(global, args.address, &args.wallets)?;
     let monitor = Monitor::start(&args.monitoring)?;
-    acquire(global, &args.node, (args.wanted.keep(), false), Some(&monitor), |run, _| {
-        let mut bookmark = run.bookmark(target, args.from)?;
-        tracing::info!("following from slot {bookmark}; Ctrl-C stops");
-        let (mut next, mut open_gaps) = (bookmark, Vec::new());
-        for poll in 0.. {
-            let first = if poll % POLLS_BETWEEN_REPAIRS == 0 { bookmark } else { next };
-            match run.catch_up(target, first) {
-                Ok((after_tip, gaps)) => {
-                    next = after_tip;
-                    open_gaps.retain(|gap: &Span| *gap.slots.start() < first);
-                    open_gaps.extend(gaps);
-                    if first == bookmark {
-                        let first_gap = open_gaps.first().map_or(next, |gap| next.min(*gap.slots.start()));
-                        bookmark = run.bookmark(target, Some(first_gap))?;
-                    }
-                }
-                Err(error) => outlast(error, &monitor)?,
-            }
+    acquire(global, (&args.node, &args.through), (args.wanted.keep(), false), Some(&monitor), |run, _| {
+        let start = |target| Follower::start(run, target, args.from);
+        let mut followers = targets.into_iter().map(start).collect::<Result<Vec<_>, _>>()?;
+        loop {
+            followers
+                .iter_mut()
+                .try_for_each(|follower| follower.poll(run).or_else(|error| outlast(error, &monitor)))?;
             monitor.backlog.set(0);
             if !interrupt::sleep(args.interval) {
-                break;
+                return Ok(followers.into_iter().flat_map(|follower| follower.open_gaps).collect());
             }
         }
-        Ok(open_gaps)
     })
+}
+
+fn targets(global: &Global, address: Option<Pubkey>, wallets: &Wallets) -> Result<Vec<Target>> {
+    if wallets.wallet.is_empty() && !wallets.wallets {
+        return Ok(vec![address.map_or(Target::Blocks, Target::Address)]);
+    }
+    Ok(wallet::chosen(&Store::open(&global.database)?, wallets)?.into_iter().map(Target::Wallet).collect())
 }
 
 /// A long run goes on after a failure of the endpoint that may pass.
@@ -96,7 +96,7 @@ pub(super) fn outlast(error: AcquisitionError, monitor: &Monitor) -> Result<(), 
 /// `work` gives the gaps that it leaves.
 fn acquire(
     global: &Global,
-    node: &Node,
+    (node, through): (&Node, &Through),
     (keep, refetch): (Keep, bool),
     monitor: Option<&Monitor>,
     work: impl FnOnce(&mut Run<'_>, &Store<'static>) -> Result<Vec<Span>, AcquisitionError>,
@@ -117,13 +117,15 @@ fn acquire(
         counts.see(event, &problems);
     };
     let plan = Plan { keep, commitment: node.commitment, refetch };
-    let gaps = match Acquisition::start(&store, &source, plan, &mut watch)
-        .and_then(|mut run| work(&mut run, &store))
-    {
-        // Ctrl-C ends the retries of whatever was being asked.
-        Err(AcquisitionError::Source(_)) if interrupt::is_requested() => Vec::new(),
-        result => result?,
-    };
+    let (gaps, later) = stages::beside(&store, through.stage(), || {
+        match Acquisition::start(&store, &source, plan, &mut watch).and_then(|mut run| work(&mut run, &store))
+        {
+            // Ctrl-C ends the retries of whatever was being asked.
+            Err(AcquisitionError::Source(_)) if interrupt::is_requested() => Ok(Vec::new()),
+            result => Ok(result?),
+        }
+    })?;
+    counts.stages = later;
     drop(progress);
     summarize(global, counts, gaps)
 }

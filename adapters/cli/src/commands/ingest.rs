@@ -8,8 +8,8 @@ use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{BATCH_BYTES, BATCH_ROWS, extract_signatures};
 use kb_sol_engine::{IngestOptions, Input, Signature, StoreError, ingest};
 
-use super::extract;
 use super::input_counts::InputCounts;
+use super::{extract, stages};
 use crate::args::{Global, Ingest};
 use crate::output::{self, Problems};
 use crate::{Exit, inputs, interrupt};
@@ -28,13 +28,15 @@ pub(super) fn run(global: &Global, args: Ingest) -> Result<Exit> {
 
     let problems = InputCounts::problems();
     let (stored_sender, stored) = mpsc::sync_channel(0);
-    let (counts, extraction) = std::thread::scope(|scope| {
-        let extractor = scope.spawn(|| extract_batches(&store, stored, &problems));
-        let counts = store_batches(&store, &read, &args, stored_sender, &problems);
-        (counts, extractor.join().expect("the extractor panicked"))
-    });
-    let mut counts = counts?;
-    counts.extraction = Some(extraction?).filter(|_| !args.no_extract);
+    let ((mut counts, extraction), later) = stages::beside(&store, args.through.stage(), || {
+        std::thread::scope(|scope| {
+            let extractor = scope.spawn(|| extract_batches(&store, stored, &problems));
+            let counts = store_batches(&store, &read, &args, stored_sender, &problems);
+            let extraction = extractor.join().expect("the extractor panicked");
+            Ok((counts?, extraction?))
+        })
+    })?;
+    (counts.extraction, counts.stages) = (Some(extraction).filter(|_| !args.no_extract), later);
     if let Some(extraction) = &counts.extraction {
         extract::note_earlier_failures(&store, extraction.failed)?;
     }

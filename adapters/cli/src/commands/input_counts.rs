@@ -6,6 +6,7 @@ use kb_sol_engine::internal::Event;
 use kb_sol_engine::{Input, ObservationStatus};
 use serde::Serialize;
 
+use super::stage_counts::StageCounts;
 use super::{extract, tally};
 use crate::output::Problems;
 
@@ -21,6 +22,8 @@ pub(super) struct InputCounts {
     /// Files that could not be opened, or requests that gave nothing.
     pub(super) unobtained: u64,
     pub(super) extraction: Option<extract::Counts>,
+    #[serde(flatten)]
+    pub(super) stages: StageCounts,
 }
 
 impl InputCounts {
@@ -70,6 +73,7 @@ impl InputCounts {
         self.conflict
             + self.rejected
             + self.unobtained
+            + self.stages.failures()
             + self.extraction.as_ref().map_or(0, |counts| counts.failed)
     }
 }
@@ -87,6 +91,7 @@ impl fmt::Display for InputCounts {
             (self.unobtained, "not obtained"),
         ]);
         write!(f, "Input: {input}.")?;
-        self.extraction.iter().try_for_each(|extraction| write!(f, "\nExtraction: {extraction}."))
+        self.extraction.iter().try_for_each(|extraction| write!(f, "\nExtraction: {extraction}."))?;
+        self.stages.lines().try_for_each(|line| write!(f, "\n{line}"))
     }
 }

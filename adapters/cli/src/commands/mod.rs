@@ -2,16 +2,24 @@
 
 mod acquire;
 mod convert;
+mod decode;
 mod export;
 mod extract;
+mod follower;
 mod ingest;
 mod input_counts;
+mod markets;
+mod programs;
 mod prune;
+mod replay;
 mod show;
 mod sources;
+mod stage_counts;
+mod stages;
 mod status;
 mod stream;
 mod verify;
+mod wallet;
 
 use std::io::Write;
 
@@ -32,6 +40,13 @@ pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
         Command::Prune(args) => prune::run(&global, &args),
         Command::Sources => sources::run(&global),
         Command::Extract(args) => extract::run(&global, &args),
+        Command::Decode(args) => decode::decode(&global, &args),
+        Command::Materialize(args) => decode::materialize(&global, &args),
+        Command::Replay(args) => replay::run(&global, args),
+        Command::Programs(args) => programs::run(&global, &args),
+        Command::Trades(args) => markets::trades(&global, &args),
+        Command::Candles(args) => markets::candles(&global, &args),
+        Command::Wallet(command) => wallet::run(&global, command),
         Command::Show(args) => show::run(&global, args),
         Command::Canonical(files) => convert::canonical(&files),
         Command::Bundle(files) => convert::bundle(&files),

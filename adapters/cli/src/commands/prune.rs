@@ -5,13 +5,17 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use kb_sol_diesel::Store;
-use kb_sol_engine::CoreExtractionSelectionFilter;
-use kb_sol_engine::internal::{BATCH_ROWS, Expiring, Pager, RetentionStore, Retirement};
+use kb_sol_engine::internal::{
+    BATCH_ROWS, DecodeCatalog, Expiring, Pager, RetentionStore, Retirement, Stage,
+};
+use kb_sol_engine::{CoreExtractionSelectionFilter, StageStore};
 use kb_sol_rpc::{ReadOptions, Reader};
 use serde::Serialize;
 
+use super::stages::Stages;
 use super::{export, tally};
 use crate::args::{Global, Prune};
+use crate::idls::IdlSet;
 use crate::{Exit, export_file, output};
 
 #[derive(Default, Serialize)]
@@ -31,6 +35,11 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     if !args.dry_run {
         store.migrate()?;
     }
+    if args.delete && !args.dry_run && store.is_behind(Stage::Materialization)? {
+        // Candles outlive their trades, so they must be complete first.
+        Stages::open(&store, Stage::Materialization, IdlSet::default())?
+            .run(&CoreExtractionSelectionFilter::default(), |_| output::progress("completing candles"))?;
+    }
     let now = Timestamp::now().as_second();
     let ago = |age: SignedDuration| now.saturating_sub(age.as_secs());
     let mut filter = CoreExtractionSelectionFilter::default();
@@ -45,6 +54,7 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     } else if args.delete {
         summary.deleted = retire(&store, filter, Retirement::Delete, args.dry_run)?;
     }
+    while summary.deleted > 0 && !args.dry_run && store.refresh_aggregates(Stage::Decode)? {}
     let expire = |table, age: Option<_>| age.map_or(Ok(0), |age| store.expire(table, ago(age), args.dry_run));
     summary.observations = expire(Expiring::Observations, args.delete_observations)?;
     summary.quarantine = expire(Expiring::Quarantine, args.delete_quarantine)?;

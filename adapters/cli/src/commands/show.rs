@@ -2,25 +2,30 @@
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::StoredGraphFields;
+use kb_sol_engine::internal::{DecodeCatalog, PlacedEvent, StoredGraphFields, decode_bundle};
 use kb_sol_engine::{
     CoreExtractionSelectionFilter, CoreExtractionStore, CoreReader, ProcessingState, RawReader, Signature,
-    StoredGraph, extract,
+    StatusReader, StoredGraph, extract,
 };
 
 use super::convert;
 use crate::args::{Files, Global, Show};
+use crate::idls::IdlSet;
 use crate::render::TransactionView;
 use crate::{Exit, output};
 
 pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
-    let print = |graph: &StoredGraph| Ok(output::result(global.json, graph, TransactionView(graph))?);
+    let print = |graph: &StoredGraph, events: &[PlacedEvent]| {
+        let view = TransactionView { graph, events };
+        Ok(output::result(global.json, &view, &view)?)
+    };
+    let idls = IdlSet::read(&args.idls)?;
     if let Some(signature) =
         args.target.to_str().and_then(|text| text.parse().ok()).filter(|_| !args.target.exists())
     {
-        let graph = stored(&Store::open_existing(&global.database)?, signature)?;
-        return match graph {
-            Ok(graph) => print(&graph).map(|()| Exit::Done),
+        let store = Store::open_existing(&global.database)?;
+        return match stored(&store, signature)? {
+            Ok(graph) => print(&graph, &events(&store, &graph, idls)?).map(|()| Exit::Done),
             Err(cause) => {
                 output::message("error", format_args!("{signature} {cause}"));
                 Ok(Exit::SomeFailed)
@@ -33,7 +38,29 @@ pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
         args.target.display()
     );
     let files = Files { paths: vec![args.target], slot: args.slot };
-    convert::each_bundle(&files, |bundle, context| print(&StoredGraphFields { bundle, context }.into()))
+    let decoders = idls.into_decoders();
+    convert::each_bundle(&files, |bundle, context| {
+        let events = decode_bundle(&decoders, &bundle);
+        print(&StoredGraphFields { bundle, context }.into(), &events)
+    })
+}
+
+/// What the decoders at hand give now, and what others have stored.
+fn events(
+    store: &Store<'_>,
+    StoredGraph { bundle, .. }: &StoredGraph,
+    idls: IdlSet,
+) -> Result<Vec<PlacedEvent>> {
+    let is_migrated = store.schema_health()?.pending_migrations.is_empty();
+    let (kept, stored) =
+        if is_migrated { (store.idls()?, store.events(&bundle.signature)?) } else { Default::default() };
+    let decoders = idls.with_kept(kept).into_decoders();
+    let mut events = decode_bundle(&decoders, bundle);
+    events.extend(
+        stored.into_iter().filter(|event| decoders.iter().all(|own| own.name() != event.decoder_name)),
+    );
+    events.sort_by(|a, b| a.instruction_path.cmp(&b.instruction_path));
+    Ok(events)
 }
 
 /// The stored rows if they are up to date, else those that the stored document gives.

@@ -55,6 +55,12 @@ fn text(Report { counts, schema, .. }: &Report) -> String {
             lists
                 .map(|(label, counts)| (label, if counts.is_empty() { "none".into() } else { list(counts) })),
         );
+        rows.extend((!counts.queued.is_empty()).then(|| ("queued", list(&counts.queued))));
+        let failures = counts.stage_failures.iter();
+        rows.extend(
+            failures
+                .map(|(stage, codes)| ("failures", format!("{}: {}", output::escaped(stage), list(codes)))),
+        );
         rows.extend(acquisition(counts));
     }
     rows.iter()

@@ -9,6 +9,10 @@ pub(super) fn with_decimals(amount: impl Into<i128>, decimals: u8) -> String {
     format!("{sign}{whole}{}{fraction}", if fraction.is_empty() { "" } else { "." })
 }
 
+pub(super) fn signed(delta: i128, decimals: u8) -> String {
+    format!("{}{}", if delta > 0 { "+" } else { "" }, with_decimals(delta, decimals))
+}
+
 pub(super) fn sol(lamports: u64) -> String {
     format!("{} SOL", with_decimals(lamports, 9))
 }

@@ -4,25 +4,39 @@ use std::collections::HashMap;
 use std::fmt::{self, Formatter};
 
 use indicatif::HumanCount;
-use kb_sol_engine::internal::encode_base64;
+use kb_sol_engine::internal::{PlacedEvent, encode_base64};
 use kb_sol_engine::{ExtractionBundle, Instruction, InstructionPath, Log, LogKind, Outcome};
 
-use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, NAME, names};
+use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, NAME, events, names};
 use crate::output::escaped;
 
 enum Item<'a> {
     Call(&'a Instruction),
     Log(&'a Log),
+    Fields(String),
 }
 
 struct Tree<'a> {
     bundle: &'a ExtractionBundle,
     /// What is directly under each call, and under `None` the top level.
     items: HashMap<Option<InstructionPath>, Vec<Item<'a>>>,
+    /// What each decoded call is named.
+    names: HashMap<&'a InstructionPath, &'a str>,
 }
 
-pub(super) fn write(f: &mut Formatter<'_>, bundle: &ExtractionBundle) -> fmt::Result {
-    let mut items: HashMap<_, Vec<_>> = HashMap::new();
+pub(super) fn write(
+    f: &mut Formatter<'_>,
+    bundle: &ExtractionBundle,
+    decoded: &[PlacedEvent],
+) -> fmt::Result {
+    let (mut items, mut names) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+    // Of several decoders of one call, the last is shown: an IDL or a user's own knows more than a built-in one.
+    for of_call in decoded.chunk_by(|a, b| a.instruction_path == b.instruction_path) {
+        let shown = &of_call[of_call.iter().rposition(|event| event.event_index == 0).unwrap_or(0)..];
+        names.insert(&shown[0].instruction_path, &*shown[0].name);
+        let lines = shown.iter().flat_map(|event| events::lines(event, bundle)).map(Item::Fields);
+        items.insert(Some(shown[0].instruction_path.clone()), lines.collect());
+    }
     let mut calls = bundle.instructions.iter().peekable();
     let mut last_failure = None;
     for log in &bundle.logs {
@@ -44,7 +58,7 @@ pub(super) fn write(f: &mut Formatter<'_>, bundle: &ExtractionBundle) -> fmt::Re
     }
 
     writeln!(f, "\n{HEADING}Calls{HEADING:#}")?;
-    Tree { bundle, items }.write_under(f, None, "")?;
+    Tree { bundle, items, names }.write_under(f, None, "")?;
 
     let mut unlinked = bundle.logs.iter().filter(|log| log.instruction_path.is_none()).peekable();
     if unlinked.peek().is_some() {
@@ -66,6 +80,7 @@ impl Tree<'_> {
             let rail = if Some(position) < last_call { "│  " } else { "   " };
             match item {
                 Item::Log(log) => writeln!(f, "{DIM}{indent}{rail}{DIM:#}{}", log_text(log))?,
+                Item::Fields(line) => writeln!(f, "{DIM}{indent}{rail}{DIM:#}{line}")?,
                 Item::Call(call) => {
                     write!(
                         f,
@@ -87,12 +102,11 @@ impl Tree<'_> {
             Outcome::NotExecuted => (DIM, "· not executed"),
             _ => (DOUBTFUL, "? outcome unknown"),
         };
-        write!(
-            f,
-            "{} {NAME}{}{NAME:#} {style}{outcome}{style:#}",
-            call.path,
-            names::or_address(&call.program_id)
-        )?;
+        write!(f, "{} {NAME}{}{NAME:#}", call.path, names::or_address(&call.program_id))?;
+        if let Some(name) = self.names.get(&call.path) {
+            write!(f, " {HEADING}{}{HEADING:#}", escaped(name))?;
+        }
+        write!(f, " {style}{outcome}{style:#}")?;
         if let Some(units) = call.compute_units {
             write!(f, " {DIM}{} CU{DIM:#}", HumanCount(units))?;
         }

@@ -1,13 +1,18 @@
-//! A transaction as people read it.
+//! Transactions and rows as people read them.
 
+mod activity;
 mod amounts;
 mod call_tree;
-mod names;
+mod events;
+mod markets;
+pub(crate) mod names;
 mod table;
 mod transaction;
 
 use anstyle::{AnsiColor, Style};
 
+pub(crate) use activity::activity;
+pub(crate) use markets::MarketRow;
 pub(crate) use table::table;
 pub(crate) use transaction::TransactionView;
 

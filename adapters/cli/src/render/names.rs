@@ -2,7 +2,21 @@
 
 use kb_sol_engine::Pubkey;
 
-pub(super) fn of(address: &Pubkey) -> Option<&'static str> {
+const SYMBOLS: [(&str, &str); 3] = [
+    ("SOL", "So11111111111111111111111111111111111111112"),
+    ("USDC", "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"),
+    ("USDT", "Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB"),
+];
+
+pub(crate) fn mint_of(symbol: &str) -> Option<&'static str> {
+    SYMBOLS.iter().find(|(known, _)| known.eq_ignore_ascii_case(symbol)).map(|(_, mint)| *mint)
+}
+
+pub(super) fn symbol_of(mint: &Pubkey) -> Option<&'static str> {
+    SYMBOLS.iter().find(|(_, known)| *known == mint.as_str()).map(|(symbol, _)| *symbol)
+}
+
+pub(crate) fn of(address: &Pubkey) -> Option<&'static str> {
     Some(match address.as_str() {
         "11111111111111111111111111111111" => "System",
         "AddressLookupTab1e1111111111111111111111111" => "Address Lookup Table",
@@ -34,10 +48,7 @@ pub(super) fn of(address: &Pubkey) -> Option<&'static str> {
         "Eo7WjKq67rjJQSZxS6z3YkapzY3eMj6Xy8X5EQVn5UaB" => "Meteora DAMM v1",
         "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG" => "Meteora DAMM v2",
 
-        "So11111111111111111111111111111111111111112" => "wrapped SOL",
-        "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v" => "USDC",
-        "Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB" => "USDT",
-        _ => return None,
+        _ => return symbol_of(address).map(|symbol| if symbol == "SOL" { "wrapped SOL" } else { symbol }),
     })
 }
 

@@ -3,19 +3,26 @@
 use std::fmt::{self, Display, Formatter};
 
 use indicatif::HumanCount;
+use kb_sol_engine::internal::PlacedEvent;
 use kb_sol_engine::{AccountKey, BalanceChange, StoredGraph, TransactionStatus};
+use serde::Serialize;
 
-use super::amounts::{sol, with_decimals};
+use super::amounts::{signed, sol, with_decimals};
 use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, call_tree, names};
 use crate::output::escaped;
 
-pub(crate) struct TransactionView<'a>(pub(crate) &'a StoredGraph);
+#[derive(Serialize)]
+pub(crate) struct TransactionView<'a> {
+    #[serde(flatten)]
+    pub(crate) graph: &'a StoredGraph,
+    pub(crate) events: &'a [PlacedEvent],
+}
 
 impl Display for TransactionView<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let bundle = &self.0.bundle;
-        write_summary(f, self.0)?;
-        call_tree::write(f, bundle)?;
+        let bundle = &self.graph.bundle;
+        write_summary(f, self.graph)?;
+        call_tree::write(f, bundle, self.events)?;
 
         writeln!(f, "\n{HEADING}Keys{HEADING:#}")?;
         bundle.account_keys.iter().try_for_each(|key| write_key(f, key))?;
@@ -104,5 +111,5 @@ fn write_change(f: &mut Formatter<'_>, change: &BalanceChange, width: usize) -> 
 }
 
 fn delta(change: &BalanceChange) -> String {
-    format!("{}{}", if change.delta > 0 { "+" } else { "" }, with_decimals(change.delta, change.decimals))
+    signed(change.delta, change.decimals)
 }

@@ -24,7 +24,7 @@ kb_sol_testkit::on_both_backends!(
 const WALLET: &str = "9hSR6S7WPtxmTojgo6GG3k4yDPecgJY292j7xrsUGWBu";
 const ALL_SLOTS: [&str; 3] = ["backfill", "--slots", "1001..1016"];
 
-fn asking(db: &TestDatabase, node: &Node, args: &[&str]) -> Command {
+pub(crate) fn asking(db: &TestDatabase, node: &Node, args: &[&str]) -> Command {
     let mut command = command(&db.url, args);
     command.env("KB_SOL_RPC_URL", &node.url);
     for (flag, value) in [("--rate", "500"), ("--retries", "1")] {
@@ -33,7 +33,7 @@ fn asking(db: &TestDatabase, node: &Node, args: &[&str]) -> Command {
     command
 }
 
-fn ask(db: &TestDatabase, node: &Node, args: &[&str]) -> Ran {
+pub(crate) fn ask(db: &TestDatabase, node: &Node, args: &[&str]) -> Ran {
     feed(asking(db, node, args), "")
 }
 

@@ -3,13 +3,16 @@
 mod acquisition;
 mod commands;
 mod corpus;
+mod decoding;
 mod faults;
 mod limits;
 mod released;
 mod retention;
 mod show;
 mod stream;
+mod trades;
 mod verify;
+mod wallets;
 
 use std::io::Write;
 use std::path::Path;

@@ -9,16 +9,27 @@ fn the_tree_has_names_outcomes_units_logs_and_the_failing_call() {
     let out = run_on(&TestDatabase::sqlite(), &["show", "-"], &sample()[28].to_string()).exits(0).out;
     let calls = "\
 Calls
-├─ 0 Associated Token Account ✓ 13,517 CU
+├─ 0 Associated Token Account create ✓ 13,517 CU
+│  │  accounts: account #1, mint #6, owner #8, payer #0, system_program #3, token_program #5
 │  │  log: Create
-│  ├─ 0.0 SPL Token ✓ 183 CU returned pQAAAAAAAAA=
-│  ├─ 0.1 System ✓
+│  ├─ 0.0 SPL Token get_account_data_size ✓ 183 CU returned pQAAAAAAAAA=
+│  │     accounts: mint #6
+│  │     trailing: BwA=
+│  ├─ 0.1 System create_account ✓
+│  │     accounts: new_account #1, source #0
+│  │     args: lamports 2039280, owner #5, space 165
 │  │  log: Initialize the associated token account
-│  ├─ 0.2 SPL Token ✓ 38 CU
-│  └─ 0.3 SPL Token ✓ 235 CU
+│  ├─ 0.2 SPL Token initialize_immutable_owner ✓ 38 CU
+│  │     accounts: account #1
+│  └─ 0.3 SPL Token initialize_account3 ✓ 235 CU
+│        accounts: account #1, mint #6
+│        args: owner #8
 └─ 1 Re1ay11111111111111111111111111111111111111 ✗ failed
-   └─ 1.0 SPL Token ✗ failed 193 CU ◀ the transaction failed here
+   └─ 1.0 SPL Token transfer_checked ✗ failed 193 CU ◀ the transaction failed here
+         accounts: authority #0, destination #1, mint #6, source #2
+         args: amount 1000000000000, decimals 6
          log: Error: insufficient funds
+         failed: custom program error: 0x1
 ";
     assert!(out.contains(calls) && out.contains("-0.000005 SOL"), "{out}");
 }

@@ -1,12 +1,18 @@
 //! Rows as the tables hold them, and their conversions to and from the engine's types.
 
+pub(crate) mod candle;
 pub(crate) mod coverage;
+pub(crate) mod event;
 pub(crate) mod graph;
 pub(crate) mod graph_rows;
 pub(crate) mod ledger;
 pub(crate) mod observation;
+pub(crate) mod processor;
 pub(crate) mod raw;
 pub(crate) mod results;
+pub(crate) mod trade;
+pub(crate) mod usage;
+pub(crate) mod wallet;
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -18,6 +24,17 @@ use crate::error::{corrupt, rejected};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
+/// What writers take turns at, apart from rows. They take these in this order, and before any row.
+#[derive(Clone, Copy)]
+pub(crate) enum Lock {
+    /// The set of processors. Whoever relies on it shares the lock.
+    Registry,
+    /// The observations of programs.
+    Usage,
+    /// The catalogs and candles.
+    Markets,
+}
+
 /// Converts a number on its way into a column.
 fn store<T: TryFrom<N>, N: Copy + Display>(number: N) -> Result<T> {
     T::try_from(number).map_err(|_| rejected(format_args!("{number} does not fit its column")))
@@ -28,7 +45,7 @@ fn load<T: TryFrom<N>, N: Copy + Display>(number: N) -> Result<T> {
     T::try_from(number).map_err(|_| corrupt(format_args!("{number} is out of range")))
 }
 
-fn parse<T: FromStr<Err: Display>>(text: impl AsRef<str>) -> Result<T> {
+pub(crate) fn parse<T: FromStr<Err: Display>>(text: impl AsRef<str>) -> Result<T> {
     text.as_ref().parse().map_err(corrupt)
 }
 

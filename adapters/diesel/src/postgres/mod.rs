@@ -16,7 +16,11 @@ type Conn = PgConnection;
 
 const NAME: &str = "postgres";
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/postgres");
-const MIGRATION_SQL: [&str; 1] = [include_str!("../../migrations/postgres/0000kbsol0001_core/up.sql")];
+const MIGRATION_SQL: [&str; 3] = [
+    include_str!("../../migrations/postgres/0000kbsol0001_core/up.sql"),
+    include_str!("../../migrations/postgres/0000kbsol0002_stages/up.sql"),
+    include_str!("../../migrations/postgres/0000kbsol0003_wallets/up.sql"),
+];
 const NOW: &str = "now()";
 const SERVER_VERSION: &str = "current_setting('server_version')";
 const CURRENT_SCHEMA: &str = "current_schema()::text";
@@ -49,6 +53,12 @@ fn lock_raw_rows(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
 /// Holds until the transaction ends. The key spells "kb-sol" in ASCII.
 fn lock_migrations(conn: &mut Conn) -> QueryResult<()> {
     conn.batch_execute("SELECT pg_advisory_xact_lock(x'6b622d736f6c'::bigint)")
+}
+
+/// Holds until the transaction ends, for this schema alone. The first key spells "kbs" and the lock's number.
+fn take(conn: &mut Conn, lock: queries::Lock, is_shared: bool) -> QueryResult<()> {
+    let (kind, key) = (if is_shared { "_shared" } else { "" }, 0x6b62_7300 + lock as i32);
+    conn.batch_execute(&format!("SELECT pg_advisory_xact_lock{kind}({key}, hashtext(current_schema()))"))
 }
 
 fn prepare_for_migrations(_: &mut Conn) -> QueryResult<()> {

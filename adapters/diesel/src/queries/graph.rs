@@ -1,6 +1,7 @@
 //! The six core tables.
 
 use diesel::prelude::*;
+use kb_sol_engine::internal::Stage;
 
 use super::{Conn, each_part, in_parts, now};
 use crate::entities::graph::GraphRows;
@@ -38,8 +39,12 @@ pub(crate) fn load(conn: &mut Conn, signatures: &[&str]) -> QueryResult<GraphRow
     })
 }
 
-/// The other tables follow by cascade.
+/// The other tables follow by cascade, and so does the output of later stages, whose work starts anew.
 pub(crate) fn delete(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
+    super::usage::mark_stale(conn, signatures)?;
+    super::trades::mark_stale(conn, signatures)?;
+    super::ledger::delete(conn, Stage::Decode, signatures)?;
+    super::ledger::delete(conn, Stage::Materialization, signatures)?;
     each_part(signatures, |part| {
         diesel::delete(transactions::table.filter(transactions::signature.eq_any(part))).execute(conn)
     })

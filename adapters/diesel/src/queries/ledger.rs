@@ -4,10 +4,10 @@ use diesel::dsl::{Concat, Eq};
 use diesel::prelude::*;
 use diesel::upsert::excluded;
 use kb_sol_engine::Diagnostic;
-use kb_sol_engine::internal::{ExtractionState, Stage};
+use kb_sol_engine::internal::{Done, ExtractionState, LedgerStatus, Stage};
 
-use super::{Conn, MAX_BINDS, each_part, in_parts};
-use crate::entities::ledger::{LedgerRow, NewLedgerRow};
+use super::{Conn, MAX_BINDS, each_part, in_parts, now};
+use crate::entities::ledger::{EntryRow, LedgerRow, NewLedgerRow};
 use crate::error::Result;
 use crate::schema::ledger;
 
@@ -17,6 +17,12 @@ pub(crate) fn of_extraction(conn: &mut Conn, signatures: &[&str]) -> QueryResult
     in_parts(signatures, |part| {
         let rows = ledger::table.filter(ledger::signature.eq_any(part).and(is_of(Stage::CoreExtraction)));
         rows.select(LedgerRow::as_select()).load(conn)
+    })
+}
+
+pub(crate) fn entries(conn: &mut Conn, signatures: &[&str]) -> QueryResult<Vec<EntryRow>> {
+    in_parts(signatures, |part| {
+        ledger::table.filter(ledger::signature.eq_any(part)).select(EntryRow::as_select()).load(conn)
     })
 }
 
@@ -50,6 +56,34 @@ pub(crate) fn record_extractions<'a>(
     Ok(upsert(conn, &repeated)?)
 }
 
+/// Records the attempts on instructions. Here too, the row of another version goes.
+pub(crate) fn record_work(conn: &mut Conn, batch: &[&Done<'_>]) -> Result<()> {
+    let (mut first, mut repeated) = (Vec::new(), Vec::new());
+    let mut gone: Vec<_> = batch.iter().flat_map(|done| &done.withdrawn).map(|entry| entry.id).collect();
+    for attempt in batch.iter().flat_map(|done| &done.attempts) {
+        let row = NewLedgerRow::of_instruction(attempt)?;
+        if attempt.repeats().is_some() {
+            repeated.push(row);
+        } else {
+            gone.extend(attempt.earlier.map(|entry| entry.id));
+            first.push(row);
+        }
+    }
+    each_part(&gone, |part| diesel::delete(ledger::table.filter(ledger::id.eq_any(part))).execute(conn))?;
+    bulk_insert!(conn, ledger::table, first)?;
+    upsert(conn, &repeated)?;
+    let outdated: Vec<_> = batch.iter().flat_map(|done| &done.outdated).map(|entry| entry.id).collect();
+    Ok(request_replay(conn, &outdated)?)
+}
+
+pub(crate) fn request_replay(conn: &mut Conn, ids: &[i64]) -> QueryResult<()> {
+    each_part(ids, |part| {
+        diesel::update(ledger::table.filter(ledger::id.eq_any(part)))
+            .set((ledger::status.eq(LedgerStatus::ReplayRequested.as_str()), ledger::updated_at.eq(now())))
+            .execute(conn)
+    })
+}
+
 fn upsert(conn: &mut Conn, rows: &[NewLedgerRow<'_>]) -> QueryResult<()> {
     for part in rows.chunks(MAX_BINDS / COLUMNS) {
         diesel::insert_into(ledger::table)
@@ -75,7 +109,7 @@ fn upsert(conn: &mut Conn, rows: &[NewLedgerRow<'_>]) -> QueryResult<()> {
     Ok(())
 }
 
-fn delete(conn: &mut Conn, stage: Stage, signatures: &[&str]) -> QueryResult<()> {
+pub(super) fn delete(conn: &mut Conn, stage: Stage, signatures: &[&str]) -> QueryResult<()> {
     each_part(signatures, |part| {
         let rows = ledger::table.filter(ledger::signature.eq_any(part).and(is_of(stage)));
         diesel::delete(rows).execute(conn)

@@ -16,10 +16,14 @@ use crate::sql_types::JsonText;
 
 /// Locks the rows that exist, and then reads their state, which can no longer change.
 pub(crate) fn lock(conn: &mut Conn, signatures: &[&str]) -> Result<States> {
+    hold(conn, signatures)?;
+    states(conn, signatures)
+}
+
+pub(crate) fn hold(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
     let mut sorted = signatures.to_vec();
     sorted.sort_unstable();
-    sorted.chunks(MAX_BINDS).try_for_each(|part| lock_raw_rows(conn, part))?;
-    states(conn, &sorted)
+    sorted.chunks(MAX_BINDS).try_for_each(|part| lock_raw_rows(conn, part))
 }
 
 pub(crate) fn states(conn: &mut Conn, signatures: &[&str]) -> Result<States> {

@@ -22,8 +22,9 @@ pub(crate) fn drop_documents(conn: &mut Conn, signatures: &[&str], archive: Opti
     })
 }
 
-/// The graph and the ledger follow by cascade.
+/// The graph, the ledger and the trades follow by cascade. Their candles are not marked stale, and so stay.
 pub(crate) fn delete(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
+    super::usage::mark_stale(conn, signatures)?;
     each_part(signatures, |part| diesel::delete(raw::table.filter(raw::signature.eq_any(part))).execute(conn))
 }
 

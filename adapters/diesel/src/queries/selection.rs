@@ -2,13 +2,15 @@
 //!
 //! The most selective condition names the index to walk, and the others are checked row by row. Values are
 //! written into the text, because a partial index serves only a query that shows its condition. Each is a
-//! number, a time, a fixed name or base58, so none can hold a quote.
+//! number, a time, a label or base58, so none can hold a quote.
+
+use std::fmt::Display;
 
 use diesel::prelude::*;
-use kb_sol_engine::internal::{EXTRACTOR_NAME, Stage};
+use kb_sol_engine::internal::{Backlog, EXTRACTOR_NAME, Stage};
 use kb_sol_engine::{CoreExtractionSelectionFilter as Filter, ProcessingState};
 
-use super::Conn;
+use super::{Conn, quoted};
 use crate::entities::results::Name;
 use crate::sql_types::Moment;
 
@@ -20,10 +22,10 @@ const LEDGER: &str = "kb_sol_ops_processing_ledger";
 type Condition = Vec<(&'static str, String)>;
 
 pub(crate) fn signatures(conn: &mut Conn, filter: &Filter, only_extracted: bool) -> QueryResult<Vec<String>> {
-    if filter.signatures.as_ref().is_some_and(Vec::is_empty) {
+    let mut conditions = conditions(filter);
+    if filter.signatures.as_ref().is_some_and(Vec::is_empty) || conditions.iter().any(Vec::is_empty) {
         return Ok(Vec::new());
     }
-    let mut conditions = conditions(filter);
     if only_extracted || conditions.is_empty() {
         conditions.push(vec![(if only_extracted { CORE } else { RAW }, "1 = 1".into())]);
     }
@@ -46,17 +48,15 @@ pub(crate) fn signatures(conn: &mut Conn, filter: &Filter, only_extracted: bool)
 
 /// From the most selective to the least.
 fn conditions(filter: &Filter) -> Vec<Condition> {
-    let signatures = filter.signatures.as_ref().map(|signatures| {
-        let quoted: Vec<_> = signatures.iter().map(|signature| format!("'{signature}'")).collect();
-        vec![(RAW, format!("signature IN ({})", quoted.join(", ")))]
-    });
+    let signatures = filter
+        .signatures
+        .as_ref()
+        .map(|signatures| vec![(RAW, format!("signature IN ({})", quoted(signatures)))]);
     let in_state = |state: ProcessingState| (RAW, format!("processing_state = '{state}'"));
     let outstanding = filter.outstanding_for.map(|version| {
         let replays =
             (LEDGER, format!("stage = '{}' AND status = 'replay_requested'", Stage::CoreExtraction));
-        let left_by = |older| {
-            (LEDGER, format!("processor_name = '{EXTRACTOR_NAME}' AND processor_version = '{older}'"))
-        };
+        let left_by = |older| done_by(EXTRACTOR_NAME, older);
         [in_state(ProcessingState::Pending), replays].into_iter().chain((0..version).map(left_by)).collect()
     });
     let owner = filter.owner.map(|owner| {
@@ -77,10 +77,42 @@ fn conditions(filter: &Filter) -> Vec<Condition> {
     let state = filter.state.map(|state| vec![in_state(state)]);
     let (rare_state, usual_state) =
         if filter.state == Some(ProcessingState::CoreExtracted) { (None, state) } else { (state, None) };
-    [signatures, outstanding, rare_state, owner, account, program, age, usual_state]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        signatures,
+        filter.backlog.as_ref().map(backlog),
+        outstanding,
+        rare_state,
+        owner,
+        account,
+        program,
+        age,
+        usual_state,
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+fn backlog(backlog: &Backlog) -> Condition {
+    match backlog {
+        Backlog::Queued(stage, names) => {
+            let names = quoted(names.iter().map(String::as_str).chain([""]));
+            vec![(
+                "kb_sol_ops_work_queue",
+                format!("stage = '{stage}' AND COALESCE(processor_name, '') IN ({names})"),
+            )]
+        }
+        Backlog::InState(stage, status) => {
+            vec![(LEDGER, format!("stage = '{stage}' AND status = '{status}'"))]
+        }
+        Backlog::DoneBy(processors) => {
+            processors.iter().map(|(name, version)| done_by(name, version)).collect()
+        }
+    }
+}
+
+fn done_by(name: &str, version: impl Display) -> (&'static str, String) {
+    (LEDGER, format!("processor_name = '{name}' AND processor_version = '{version}'"))
 }
 
 fn exists(condition: &Condition) -> String {

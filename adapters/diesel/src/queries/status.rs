@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use diesel::dsl::{count_star, max, min, sql};
 use diesel::prelude::*;
-use diesel::sql_types::BigInt;
-use kb_sol_engine::internal::{GENESIS_HASH, SpanState, StoreStatusFields};
+use diesel::sql_types::{BigInt, Bool};
+use kb_sol_engine::internal::{GENESIS_HASH, SpanState, Stage, StoreStatusFields};
 use kb_sol_engine::{Gap, StoreStatus};
 
 use super::Conn;
 use crate::entities::coverage::SpanRow;
-use crate::schema::{observations, quarantine, raw_transactions as raw, slot_coverage as spans};
+use crate::schema::{ledger, observations, quarantine, raw_transactions as raw, slot_coverage as spans};
 
 pub(crate) fn counts(conn: &mut Conn) -> QueryResult<StoreStatus> {
     let kinds = (raw::processing_state, raw::retention_state, raw::error_code);
@@ -31,6 +31,8 @@ pub(crate) fn counts(conn: &mut Conn) -> QueryResult<StoreStatus> {
         processing_states,
         retention_states: totals(groups.iter().map(|((_, state, _), count)| (state.clone(), *count))),
         failures: totals(groups.iter().filter_map(|((.., code), count)| Some((code.clone()?, *count)))),
+        queued: totals(super::queue::counts(conn)?),
+        stage_failures: stage_failures(conn)?,
         observations: totals(observations.load(conn)?),
         quarantine: totals(quarantine.load(conn)?),
         genesis_hash: super::acquisition::setting(conn, GENESIS_HASH)?,
@@ -40,15 +42,28 @@ pub(crate) fn counts(conn: &mut Conn) -> QueryResult<StoreStatus> {
     Ok(fields.into())
 }
 
+fn stage_failures(conn: &mut Conn) -> QueryResult<BTreeMap<String, BTreeMap<String, u64>>> {
+    // A partial index serves only a query whose text shows its condition.
+    let failed = ledger::table
+        .filter(sql::<Bool>("status = 'failed'").and(ledger::stage.ne(Stage::CoreExtraction.as_str())));
+    let groups = failed.group_by((ledger::stage, ledger::error_code));
+    let counts = groups.select((ledger::stage, ledger::error_code.assume_not_null(), count_star()));
+    Ok(nested(counts.load(conn)?))
+}
+
 fn coverage(conn: &mut Conn) -> QueryResult<BTreeMap<String, BTreeMap<String, u64>>> {
     let slots = sql::<BigInt>("CAST(sum(last_slot - first_slot + 1) AS BIGINT)");
     let sums =
         spans::table.group_by((spans::scope, spans::state)).select((spans::scope, spans::state, slots));
-    let mut scopes = BTreeMap::<_, BTreeMap<_, _>>::new();
-    for (scope, state, count) in sums.load::<(String, String, i64)>(conn)? {
-        scopes.entry(scope).or_default().insert(state, count.unsigned_abs());
+    Ok(nested(sums.load(conn)?))
+}
+
+fn nested(counts: Vec<(String, String, i64)>) -> BTreeMap<String, BTreeMap<String, u64>> {
+    let mut groups = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for (group, name, count) in counts {
+        groups.entry(group).or_default().insert(name, count.unsigned_abs());
     }
-    Ok(scopes)
+    groups
 }
 
 fn gaps(conn: &mut Conn) -> QueryResult<Vec<Gap>> {

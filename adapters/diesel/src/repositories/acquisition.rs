@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use kb_sol_engine::internal::{AcquisitionStore, ProviderCounts, Span};
-use kb_sol_engine::{Signature, StoreError};
+use kb_sol_engine::{Pubkey, Signature, StoreError};
 
 use crate::Store;
 use crate::error::corrupt;
@@ -27,6 +27,12 @@ impl AcquisitionStore for Store<'_> {
         let rows = on_backend!(self, |db| db
             .read(|conn| Ok(queries::acquisition::refused_signatures(conn, after, limit)?)))?;
         rows.iter().map(|row| row.name.parse().map_err(corrupt)).collect()
+    }
+
+    fn token_accounts_seen(&self, owner: &Pubkey, since: u64) -> Result<Vec<Pubkey>, StoreError> {
+        let accounts = on_backend!(self, |db| db
+            .read(|conn| Ok(queries::wallets::token_accounts(conn, owner, since)?)))?;
+        accounts.iter().map(|account| account.parse().map_err(corrupt)).collect()
     }
 
     fn provider_counts(&self) -> Result<ProviderCounts, StoreError> {

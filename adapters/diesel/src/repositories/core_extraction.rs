@@ -88,6 +88,7 @@ impl Store<'_> {
                 texts(states().filter(|state| state.graph.is_some()).map(|state| &state.raw.signature));
             queries::graph::delete(conn, &replaced)?;
             queries::graph::insert(conn, &rows)?;
+            queries::queue::add_new(conn, states().map(|state| &state.raw))?;
             let extracted = texts(states().map(|state| &state.raw.signature));
             queries::raw::set_state(conn, &extracted, ProcessingState::CoreExtracted, None)?;
             queries::ledger::record_extractions(

@@ -27,13 +27,17 @@ impl IngestStore for Store<'_> {
             });
             let plan = plan(with_document.collect());
 
-            let mut new_rows = Vec::new();
+            let (mut new_rows, mut updated) = (Vec::new(), Vec::new());
             for write in &plan.writes {
                 match (NewRawRow::new(write)?, write.change) {
                     (row, RawChange::Insert) => new_rows.push(row),
-                    (row, change) => queries::ingest::update_raw(conn, &row, change)?,
+                    (row, change) => {
+                        queries::ingest::update_raw(conn, &row, change)?;
+                        updated.push(row.signature);
+                    }
                 }
             }
+            queries::trades::copy_context(conn, &updated)?;
             queries::ingest::insert_raw(conn, &new_rows)?;
             let observations =
                 plan.observations.iter().map(ObservationRow::new).collect::<Result<Vec<_>, _>>()?;

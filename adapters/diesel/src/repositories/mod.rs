@@ -3,10 +3,14 @@
 mod acquisition;
 mod core_extraction;
 mod core_rows;
+mod decode_catalog;
 mod ingest;
+mod markets;
 mod reads;
 mod retention;
 mod schema;
+mod stages;
+mod wallets;
 
 use kb_sol_engine::Signature;
 

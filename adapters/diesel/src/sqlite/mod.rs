@@ -16,7 +16,11 @@ type Conn = SqliteConnection;
 
 const NAME: &str = "sqlite";
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
-const MIGRATION_SQL: [&str; 1] = [include_str!("../../migrations/sqlite/0000kbsol0001_core/up.sql")];
+const MIGRATION_SQL: [&str; 3] = [
+    include_str!("../../migrations/sqlite/0000kbsol0001_core/up.sql"),
+    include_str!("../../migrations/sqlite/0000kbsol0002_stages/up.sql"),
+    include_str!("../../migrations/sqlite/0000kbsol0003_wallets/up.sql"),
+];
 const NOW: &str = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')";
 const SERVER_VERSION: &str = "sqlite_version()";
 const CURRENT_SCHEMA: &str = "NULL";
@@ -39,6 +43,10 @@ fn lock_raw_rows(_: &mut Conn, _: &[&str]) -> QueryResult<()> {
 }
 
 fn lock_migrations(_: &mut Conn) -> QueryResult<()> {
+    Ok(())
+}
+
+fn take(_: &mut Conn, _: queries::Lock, _: bool) -> QueryResult<()> {
     Ok(())
 }
 

@@ -15,7 +15,12 @@ kb_sol_testkit::on_both_backends!(
 );
 
 /// Makes `event` on `table` raise an error where `condition` holds, for as long as `test` runs.
-fn with_fault(db: &TestDatabase, (event, table): (&str, &str), condition: &str, test: impl FnOnce()) {
+pub(crate) fn with_fault(
+    db: &TestDatabase,
+    (event, table): (&str, &str),
+    condition: &str,
+    test: impl FnOnce(),
+) {
     let trigger = format!("CREATE TRIGGER fault BEFORE {event} ON {table} FOR EACH ROW WHEN ({condition})");
     if db.is_postgres() {
         db.execute(&format!("{RAISE}; {trigger} EXECUTE FUNCTION fault()"));

@@ -2,13 +2,18 @@
 
 mod atomicity;
 mod concurrency;
+mod decoders;
+mod decoding;
 mod extraction;
 mod ingest;
 mod lent;
+mod markets;
 mod model;
 mod reads;
+mod replay;
 mod schema;
 mod selection;
+mod usage;
 mod views;
 
 use kb_sol_diesel::Store;

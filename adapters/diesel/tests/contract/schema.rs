@@ -115,7 +115,7 @@ fn described(db: &TestDatabase) -> BTreeSet<String> {
         );
         constraints.chain(columns_and_indexes).collect()
     };
-    lines.into_iter().filter(|line| !line.contains("__diesel")).collect()
+    lines.into_iter().filter(|line| !line.contains("__diesel") && !line.starts_with("sqlite_")).collect()
 }
 
 #[test]

@@ -1,7 +1,9 @@
-use kb_sol_engine::IngestOptions;
+use kb_sol_engine::{IngestOptions, StageRunner};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::{Tx, key};
 use kb_sol_testkit::databases::TestDatabase;
+use kb_sol_testkit::script::Mint;
+use kb_sol_testkit::swaps::Swap;
 use kb_sol_testkit::{files_under, repository};
 use serde_json::{Value, json};
 
@@ -89,6 +91,16 @@ fn on_the_sample_sol_and_rent_only_move_between_owners(db: &TestDatabase) {
 
 fn every_recipe_in_the_manual_gives_rows(db: &TestDatabase) {
     store_sample(db);
+    let (store, coin) = (open(db), Mint::new("coin", 6));
+    let swap =
+        Swap { pool: "pool", trader: "alice", input: (Mint::new(WRAPPED_SOL, 9), 7), output: (coin, 5) };
+    put(&store, &[swap.routed(1).with("/blockTime", 1_768_478_400)]);
+    extract(&store);
+    let decoders = StageRunner::for_decoders(&store, kb_sol_decoders::built_in());
+    for runner in [decoders, StageRunner::for_venues(&store, kb_sol_decoders::venues())] {
+        assert_eq!(runner.unwrap().run(&store, Default::default()).unwrap().failures, []);
+    }
+
     let pages = files_under(&repository("docs"))
         .into_iter()
         .filter(|path| path.extension().is_some_and(|end| end == "md"));
@@ -102,10 +114,6 @@ fn every_recipe_in_the_manual_gives_rows(db: &TestDatabase) {
     let recipes: Vec<_> = blocks.filter(|recipe| !recipe.starts_with(other_backend)).collect();
     assert!(recipes.len() >= 6);
     for recipe in recipes {
-        if recipe.lines().any(|line| line.starts_with("UPDATE")) {
-            db.execute(recipe);
-        } else {
-            assert!(!db.rows(recipe).is_empty(), "{recipe}");
-        }
+        assert!(!db.rows(recipe).is_empty(), "{recipe}");
     }
 }

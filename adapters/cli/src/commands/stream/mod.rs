@@ -16,6 +16,7 @@ use kb_sol_yellowstone::Yellowstone;
 
 use super::acquire::{self, Run};
 use super::input_counts::InputCounts;
+use super::stages;
 use crate::args::{self, Global};
 use crate::monitor::Monitor;
 use crate::output::Problems;
@@ -68,17 +69,21 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
     }
     drop(queue);
 
-    std::thread::scope(|scope| {
-        let writer = scope.spawn(|| or_stop(writer::run(&store, &mut stream, arrivals, &watch)));
-        let mended =
-            node.as_mut().map_or(Ok(()), |node| or_stop(mend(node, &monitor, || writer.is_finished())));
-        writer.join().expect("the writer panicked").and(mended)
+    let ((), later) = stages::beside(&store, args.through.stage(), || {
+        std::thread::scope(|scope| {
+            let writer = scope.spawn(|| or_stop(writer::run(&store, &mut stream, arrivals, &watch)));
+            let mended =
+                node.as_mut().map_or(Ok(()), |node| or_stop(mend(node, &monitor, || writer.is_finished())));
+            writer.join().expect("the writer panicked").and(mended)
+        })
     })?;
     if !interrupt::is_requested() {
         readers.into_iter().for_each(|reader| reader.join().expect("a reader panicked"));
     }
     let gaps = stream.gaps()?;
-    acquire::summarize(global, counts.into_inner().expect("counting does not panic"), gaps)
+    let mut counts = counts.into_inner().expect("counting does not panic");
+    counts.stages = later;
+    acquire::summarize(global, counts, gaps)
 }
 
 fn feeds(args: &args::Stream, Plan { keep, commitment, .. }: &Plan) -> Result<Vec<Box<dyn Feed + Send>>> {

@@ -1,5 +1,9 @@
 //! The tables as diesel sees them. Columns that only the database writes, and nothing here reads, are left out.
 
+mod stages;
+
+pub(crate) use stages::*;
+
 diesel::table! {
     use diesel::sql_types::*;
     use crate::sql_types::{Document, Instant};
@@ -244,5 +248,18 @@ diesel::table! {
         state -> Text,
         reason -> Nullable<Text>,
         cursor_signature -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    use diesel::sql_types::*;
+    use crate::sql_types::Instant;
+
+    #[sql_name = "kb_sol_wallet_accounts"]
+    wallets {
+        id -> BigInt,
+        address -> Text,
+        label -> Nullable<Text>,
+        updated_at -> Instant,
     }
 }

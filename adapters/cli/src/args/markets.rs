@@ -1,0 +1,74 @@
+//! The arguments of `trades` and `candles`.
+
+use clap::Args;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, civil};
+use kb_sol_engine::Pubkey;
+use kb_sol_engine::internal::{MarketFilter, Pair, Resolution};
+
+use super::acquisition::age;
+use crate::render::names;
+
+#[derive(Args)]
+pub(crate) struct Listing {
+    /// Only the latest N [default: 50 in a table, else all]
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<u32>,
+    /// Print CSV
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) csv: bool,
+    /// Between these two mints, in either order; SOL, USDC and USDT stand for theirs
+    #[arg(long, value_name = "MINT/MINT", value_parser = pair, help_heading = FILTER)]
+    pair: Option<Pair>,
+    /// In this pool
+    #[arg(long, value_name = "KEY", help_heading = FILTER)]
+    pool: Option<Pubkey>,
+    /// With this mint on either side
+    #[arg(long, value_name = "MINT", value_parser = mint, help_heading = FILTER)]
+    mint: Option<Pubkey>,
+    /// By this trader
+    #[arg(long, value_name = "KEY", help_heading = FILTER)]
+    trader: Option<Pubkey>,
+    /// From this time on: 2026-01-31, 2026-01-31T12:00:00Z, seconds since 1970, or an age such as 12h
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = FILTER)]
+    since: Option<i64>,
+    /// Before this time
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = FILTER)]
+    until: Option<i64>,
+}
+
+const FILTER: &str = "Filter (all must hold)";
+
+impl Listing {
+    pub(crate) fn filter(&self) -> MarketFilter {
+        let Self { pair, pool, mint, trader, since, until, .. } = *self;
+        MarketFilter { pair, pool, mint, trader, since, until }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Candles {
+    /// How long each lasts: 1m, 5m, 1h or 1d
+    #[arg(long, visible_alias = "interval", value_name = "R", default_value = "1m")]
+    pub(crate) resolution: Resolution,
+    #[command(flatten)]
+    pub(crate) listing: Listing,
+}
+
+fn mint(text: &str) -> Result<Pubkey, &'static str> {
+    names::mint_of(text).unwrap_or(text).parse().map_err(|_| "expected a mint's address, SOL, USDC or USDT")
+}
+
+fn pair(text: &str) -> Result<Pair, &'static str> {
+    let (a, b) = text.split_once('/').ok_or("expected two mints with / between them")?;
+    Ok(Pair::of(mint(a)?, mint(b)?))
+}
+
+/// A date or a time with no offset is in UTC, as block times are.
+fn time(text: &str) -> Result<i64, &'static str> {
+    let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>()?);
+    let instant = || text.parse::<Timestamp>().or_else(|_| in_utc()).map(Timestamp::as_second).ok();
+    let ago = || age(text).ok().map(|age| Timestamp::now().as_second().saturating_sub(age.as_secs()));
+    (text.parse().ok().or_else(instant).or_else(ago))
+        .ok_or("expected a date, a date and time, seconds since 1970, or an age such as 30min, 12h or 7d")
+}

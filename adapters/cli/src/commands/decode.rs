@@ -1,0 +1,60 @@
+//! `decode` and `materialize`.
+
+use anyhow::{Result, ensure};
+use kb_sol_diesel::Store;
+use kb_sol_engine::internal::{Backlog, DecodeCatalog, LedgerStatus, Replay, Stage};
+use kb_sol_engine::{CoreExtractionSelectionFilter, CoreExtractionStore};
+
+use super::stages::{Stages, command_of};
+use crate::args::{Decode, Global, Work};
+use crate::idls::IdlSet;
+use crate::{Exit, interrupt, output};
+
+pub(super) fn decode(global: &Global, args: &Decode) -> Result<Exit> {
+    match &args.forget {
+        Some(name) => forget(global, name),
+        None => run(global, Stage::Decode, IdlSet::read(&args.idls)?, &args.work),
+    }
+}
+
+pub(super) fn materialize(global: &Global, args: &Work) -> Result<Exit> {
+    run(global, Stage::Materialization, IdlSet::default(), args)
+}
+
+fn run(global: &Global, stage: Stage, idls: IdlSet, args: &Work) -> Result<Exit> {
+    let store = Store::open(&global.database)?;
+    interrupt::install()?;
+    let (mut stages, filter) = (Stages::open(&store, stage, idls)?, args.scope.filter());
+    if args.force || args.state.is_some() {
+        Replay { status: args.state, ..Replay::of(stage, filter.clone()) }.request(&store)?;
+    }
+    stages.run(&filter, |stage| {
+        output::progress(if stage == Stage::Decode { "decoding" } else { "materializing" })
+    })?;
+
+    let (counts, command) = (stages.counts, command_of(stage));
+    let mut failed = CoreExtractionSelectionFilter::default();
+    (failed.backlog, failed.limit) = (Some(Backlog::InState(stage, LedgerStatus::Failed)), Some(1));
+    if counts.failures() == 0 && !store.list_raw_transactions_for_core_extraction(&failed)?.is_empty() {
+        let advice = format_args!(
+            "some instructions failed earlier; `kb-sol {command} --state failed` tries them again"
+        );
+        output::message("note", advice);
+    }
+    output::result(global.json, &counts, counts.lines().collect::<Vec<_>>().join("\n"))?;
+    interrupt::say_how_to_go_on(&format!("run `kb-sol {command}`"));
+    Ok(Exit::after(counts.failures()))
+}
+
+fn forget(global: &Global, name: &str) -> Result<Exit> {
+    let is_built_in = kb_sol_decoders::built_in().iter().any(|decoder| decoder.name() == name);
+    ensure!(!is_built_in, "{name} is built in, so the next run would bring it back");
+    let store = Store::open_existing(&global.database)?;
+    store.migrate()?;
+    let program = name.strip_prefix("idl:").and_then(|program| program.parse().ok());
+    let existed = store.forget_decoder(name, program.as_ref())?;
+    ensure!(existed, "the database has no decoder named {name}; kb_sol_ops_processors lists them");
+    while kb_sol_engine::StageStore::refresh_aggregates(&store, Stage::Decode)? {}
+    output::result(global.json, &serde_json::json!({ "forgotten": name }), format_args!("Removed {name}."))?;
+    Ok(Exit::Done)
+}

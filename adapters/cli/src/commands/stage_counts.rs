@@ -1,0 +1,110 @@
+//! What the stages after extraction did in a run.
+
+use std::fmt;
+
+use kb_sol_engine::StageReport;
+use kb_sol_engine::internal::Stage;
+use serde::Serialize;
+
+use super::tally;
+use crate::output::Problems;
+
+#[derive(Default, Serialize)]
+pub(super) struct StageCounts {
+    #[serde(skip)]
+    refused_idls: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decode: Option<Counts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    materialization: Option<Counts>,
+}
+
+impl StageCounts {
+    pub(super) fn refusing(refused_idls: u64) -> Self {
+        Self { refused_idls, ..Self::default() }
+    }
+
+    pub(super) fn of(&mut self, stage: Stage) -> &mut Counts {
+        if stage == Stage::Decode {
+            self.decode.get_or_insert(Counts::of(Yield::Events { unknown: 0, without_decoder: 0, events: 0 }))
+        } else {
+            self.materialization.get_or_insert(Counts::of(Yield::Trades { trades: 0, routes: 0 }))
+        }
+    }
+
+    pub(super) fn failures(&self) -> u64 {
+        self.refused_idls
+            + self.decode.iter().chain(&self.materialization).map(|counts| counts.failed).sum::<u64>()
+    }
+
+    pub(super) fn lines(&self) -> impl Iterator<Item = String> {
+        self.decode.iter().chain(&self.materialization).map(ToString::to_string)
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct Counts {
+    transactions: u64,
+    succeeded: u64,
+    failed: u64,
+    #[serde(flatten)]
+    gave: Yield,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Yield {
+    Events { unknown: u64, without_decoder: u64, events: u64 },
+    Trades { trades: u64, routes: u64 },
+}
+
+impl Counts {
+    fn of(gave: Yield) -> Self {
+        Self { transactions: 0, succeeded: 0, failed: 0, gave }
+    }
+
+    pub(super) fn add(&mut self, report: StageReport, problems: &Problems) {
+        self.transactions += report.transactions;
+        self.succeeded += report.succeeded;
+        self.failed += report.failures.len() as u64;
+        match &mut self.gave {
+            Yield::Events { unknown, without_decoder, events } => {
+                *unknown += report.unknown;
+                *without_decoder += report.without_decoder;
+                *events += report.rows;
+            }
+            Yield::Trades { trades, routes } => {
+                *trades += report.rows;
+                *routes += report.routes;
+            }
+        }
+        for failure in report.failures {
+            let place =
+                failure.instruction.map(|(path, name)| format!(" at {path}, {name}")).unwrap_or_default();
+            let (signature, why) = (failure.signature, failure.diagnostic);
+            problems.report("failed", format_args!("{signature}{place}: {} ({})", why.message, why.code));
+        }
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (transactions, failed) = ((self.transactions, "transactions"), (self.failed, "failed"));
+        match self.gave {
+            Yield::Events { unknown, without_decoder, events } => {
+                let (decoded, lacking) =
+                    ((self.succeeded, "instructions decoded"), (without_decoder, "with no decoder"));
+                let counts =
+                    [transactions, decoded, (unknown, "not recognised"), lacking, failed, (events, "events")];
+                write!(f, "Decoding: {}.", tally(&counts))
+            }
+            Yield::Trades { trades, routes } => {
+                write!(
+                    f,
+                    "Materialization: {}.",
+                    tally(&[transactions, (trades, "trades"), (routes, "routes"), failed])
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! `wallet`, and the wallets that other commands name.
+
+use anyhow::{Context, Result, ensure};
+use kb_sol_diesel::Store;
+use kb_sol_engine::internal::{Activity, Wallet, WalletStore};
+use kb_sol_engine::{Pubkey, Signature};
+use serde::Serialize;
+
+use crate::args::{Global, WalletCommand, Wallets};
+use crate::render::{self, table};
+use crate::{Exit, output};
+
+/// Too short for a secret key in any spelling, and for most seed phrases.
+const LONGEST_LABEL: usize = 40;
+
+#[derive(Serialize)]
+struct Shown {
+    address: Pubkey,
+    #[serde(flatten)]
+    activity: Activity,
+}
+
+pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
+    match command {
+        WalletCommand::Add { address, label } => {
+            let wallet =
+                Wallet { address: public_address(&address)?, label: label.map(checked_label).transpose()? };
+            let store = Store::open(&global.database)?;
+            let is_rival =
+                |other: &Wallet| other.label.is_some() && other.label == wallet.label && *other != wallet;
+            ensure!(!store.wallets()?.iter().any(is_rival), "another wallet has that label");
+            store.watch(&wallet)?;
+            output::result(global.json, &wallet, format_args!("Watching {}.", wallet.address))?;
+        }
+        WalletCommand::List => {
+            let wallets = Store::open_existing(&global.database)?.wallets()?;
+            let row =
+                |wallet: &Wallet| vec![wallet.address.to_string(), wallet.label.clone().unwrap_or_default()];
+            output::result(global.json, &wallets, table(&["address", "label"], wallets.iter().map(row)))?;
+        }
+        WalletCommand::Remove { wallet } => {
+            let store = Store::open_existing(&global.database)?;
+            let address = resolve(&store.wallets()?, &wallet)?;
+            ensure!(store.unwatch(&address)?, "{address} is not watched");
+            let result = serde_json::json!({ "removed": address });
+            output::result(global.json, &result, format_args!("No longer watching {address}."))?;
+        }
+        WalletCommand::Show { wallet, slots, limit } => {
+            let store = Store::open_existing(&global.database)?;
+            let address = resolve(&store.wallets()?, &wallet)?;
+            let activity = Activity::of(store.movements(&address, slots.unwrap_or(0..=u64::MAX))?, limit);
+            let text = render::activity(&address, &activity);
+            output::result(global.json, &Shown { address, activity }, text)?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+/// The addresses that `--wallet` or `--wallets` name.
+pub(super) fn chosen(store: &Store<'_>, args: &Wallets) -> Result<Vec<Pubkey>> {
+    let watched = store.wallets()?;
+    if args.wallets {
+        ensure!(!watched.is_empty(), "no wallet is watched; add one with `kb-sol wallet add ADDRESS`");
+        return Ok(watched.iter().map(|wallet| wallet.address).collect());
+    }
+    args.wallet.iter().map(|name| resolve(&watched, name)).collect()
+}
+
+fn resolve(watched: &[Wallet], name: &str) -> Result<Pubkey> {
+    match watched.iter().find(|wallet| wallet.label.as_deref() == Some(name.trim())) {
+        Some(wallet) => Ok(wallet.address),
+        None => public_address(name).context("no wallet has that label"),
+    }
+}
+
+/// No message repeats the text, which may be a secret.
+fn public_address(text: &str) -> Result<Pubkey> {
+    let is_keypair = text.trim().parse::<Signature>().is_ok() || text.trim().starts_with('[');
+    ensure!(!is_keypair, "that looks like a secret key, and was not stored; give the public address");
+    text.trim().parse().ok().context("that is not an address, which is 32 bytes in base58")
+}
+
+fn checked_label(label: String) -> Result<String> {
+    let label = label.trim();
+    ensure!(
+        (1..=LONGEST_LABEL).contains(&label.chars().count()),
+        "a label has 1 to {LONGEST_LABEL} characters"
+    );
+    ensure!(label.parse::<Pubkey>().is_err(), "a label cannot be an address");
+    Ok(label.into())
+}

@@ -1,0 +1,85 @@
+//! `materialize`, `trades` and `candles`.
+
+use kb_sol_testkit::databases::TestDatabase;
+use kb_sol_testkit::script::{Mint, address};
+use kb_sol_testkit::swaps::Swap;
+use serde_json::{Value, json};
+
+use crate::{run, run_on};
+
+kb_sol_testkit::on_both_backends!(
+    swaps_become_trades_and_candles_in_every_format,
+    pruning_completes_candles_before_it_deletes_their_trades,
+);
+
+const USDC: &str = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v";
+/// 2026-01-15T12:00:00Z.
+const NOON: i64 = 1_768_478_400;
+
+/// Alice buys 2 coins for 3 USDC, and a minute later Bob sells 1 for 2 through Jupiter.
+fn swaps() -> String {
+    let (usdc, coin) = (Mint::new(USDC, 6), Mint::new("coin", 9));
+    let buy = Swap { pool: "pool", trader: "alice", input: (usdc, 3_000_000), output: (coin, 2_000_000_000) };
+    let sell = Swap { pool: "pool", trader: "bob", input: (coin, 1_000_000_000), output: (usdc, 2_000_000) };
+    let later = sell.routed(2).with("/slot", 250).with("/blockTime", NOON + 60);
+    [buy.direct(1).with("/blockTime", NOON).json(), later.json()].join("\n")
+}
+
+fn lines(db: &TestDatabase, args: &[&str]) -> Vec<Value> {
+    let out = run(db, &[args, &["--json"]].concat()).exits(0).out;
+    out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn swaps_become_trades_and_candles_in_every_format(db: &TestDatabase) {
+    run_on(db, &["ingest", "-"], &swaps()).exits(0);
+    run(db, &["trades"]).exits(0).says("`kb-sol materialize`");
+    assert!(
+        run(db, &["materialize"])
+            .exits(0)
+            .out
+            .ends_with("Materialization: 2 transactions, 2 trades, 1 routes.\n")
+    );
+
+    let trades = lines(db, &["trades", "--pair", &format!("usdc/{}", address("coin"))]);
+    let summary =
+        |trade: &Value| json!([trade["side"], trade["price"], trade["input_amount"], trade["route_path"]]);
+    assert_eq!(
+        trades.iter().map(summary).collect::<Value>(),
+        json!([["buy", 1.5, "3000000", null], ["sell", 2.0, "1000000000", "0"]])
+    );
+    for filter in [["--trader", &address("bob")], ["--since", "2026-01-15T13:00:01+01:00"], ["--limit", "1"]]
+    {
+        assert_eq!(lines(db, &[&["trades"], &filter[..]].concat()), trades[1..]);
+    }
+    assert_eq!(
+        lines(db, &["trades", "--since", "2026-01-15", "--until", &(NOON + 60).to_string()]),
+        trades[..1]
+    );
+
+    let table = run(db, &["trades"]).exits(0).out;
+    assert!(
+        table.contains("2026-01-15T12:00:00Z  raydium_cpmm  buy ") && table.contains("USDC   1.50000"),
+        "{table}"
+    );
+    let csv = run(db, &["candles", "--resolution", "1h", "--csv"]).exits(0).out;
+    let candle = format!("{NOON},1h,{},{USDC},1.5,2.0,1.5,2.0,3000000000,5000000,2", address("coin"));
+    assert_eq!(csv.lines().skip(1).collect::<Vec<_>>(), [candle]);
+
+    for listing in ["trades", "candles"] {
+        let header = run(db, &[listing, "--csv", "--mint", "SOL"]).exits(0).out;
+        let mut columns: Vec<_> = header.trim_end().split(',').collect();
+        columns.sort_unstable();
+        assert_eq!(columns, lines(db, &[listing])[0].as_object().unwrap().keys().collect::<Vec<_>>());
+    }
+}
+
+fn pruning_completes_candles_before_it_deletes_their_trades(db: &TestDatabase) {
+    run_on(db, &["ingest", "--through", "materialize", "-"], &swaps()).exits(0);
+    let candles = lines(db, &["candles"]);
+    assert_eq!(candles.len(), 2);
+    run(db, &["extract", "--force"]).exits(0);
+    run(db, &["prune", "--slots", "0..", "--delete"]).exits(0);
+    run(db, &["materialize"]).exits(0);
+    assert_eq!((lines(db, &["trades"]), lines(db, &["candles"])), (Vec::new(), candles));
+    assert_eq!(db.count("kb_sol_obs_program_observations"), 0);
+}

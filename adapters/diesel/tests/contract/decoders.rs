@@ -1,0 +1,120 @@
+//! Decoders and a venue for the tests of the later stages.
+
+use kb_sol_diesel::Store;
+use kb_sol_engine::internal::{
+    Evidence, Materialized, Route, Token, TokenAccount, Trade, UNKNOWN_MINT, Venue,
+};
+use kb_sol_engine::{
+    Call, CoreExtractionSelectionFilter as Filter, Decoded, DecodedEvent, Decoder, Diagnostic, Pubkey,
+    StageReport, StageRunner,
+};
+use kb_sol_testkit::builder::{Tx, key};
+use serde_json::json;
+
+pub(crate) fn pubkey(n: u8) -> Pubkey {
+    key(n).parse().unwrap()
+}
+
+#[derive(Clone)]
+pub(crate) struct Probe {
+    pub(crate) name: &'static str,
+    pub(crate) version: &'static str,
+    pub(crate) programs: Vec<Pubkey>,
+    pub(crate) width: u8,
+    pub(crate) decode: fn(Call<'_>) -> Decoded,
+}
+
+/// A decoder of the key at `index`. It does not know the tag 0, and names other instructions after their tag.
+pub(crate) fn probe(name: &'static str, version: &'static str, index: u8) -> Probe {
+    let decode = |call: Call<'_>| match call.data().first() {
+        Some(0) => Decoded::Unknown,
+        tag => Decoded::Events(vec![
+            DecodedEvent::new(format!("tag{}", tag.unwrap_or(&0)), json!({"logs": call.logs().count()})),
+            DecodedEvent::new("second", json!("a\0b")),
+        ]),
+    };
+    Probe { name, version, programs: vec![pubkey(index + 1)], width: 1, decode }
+}
+
+impl Decoder for Probe {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn version(&self) -> &str {
+        self.version
+    }
+
+    fn surface(&self) -> &str {
+        self.name
+    }
+
+    fn programs(&self) -> &[Pubkey] {
+        &self.programs
+    }
+
+    fn discriminator_width(&self) -> u8 {
+        self.width
+    }
+
+    fn decode(&self, call: Call<'_>) -> Decoded {
+        (self.decode)(call)
+    }
+}
+
+/// Its data spells a swap out: the pool, the two mints and the two amounts. Mint 50 is known only from the
+/// document's lists, and any other has its number modulo 4 as decimals.
+impl Venue for Probe {
+    fn materialize(&self, call: Call<'_>, listed: &[TokenAccount]) -> Result<Materialized, Diagnostic> {
+        let &[pool, input, output, input_amount, output_amount] = call.data() else {
+            return Err(Diagnostic::new("unresolved_swap", "it is not five bytes"));
+        };
+        let token = |n| match n {
+            50 => {
+                listed.first().map(|account| account.token).ok_or(Diagnostic::new(UNKNOWN_MINT, "unlisted"))
+            }
+            _ => Ok(Token { mint: pubkey(n), decimals: Some(n % 4), program: None }),
+        };
+        let (input, output, trader) = (token(input)?, token(output)?, Some(pubkey(1)));
+        let [input_amount, output_amount] =
+            [input_amount, output_amount].map(|n| u64::MAX / 255 * u64::from(n));
+        let trade = Trade {
+            pool: pubkey(pool),
+            trader,
+            user_account: pubkey(1),
+            route_path: None,
+            input,
+            input_amount,
+            output,
+            output_amount,
+            paid_amount: None,
+            received_amount: Some(output_amount),
+            evidence: Evidence::Transfers,
+            disagreement: None,
+        };
+        let route = Route { trader, input, input_amount, output, output_amount, is_fully_covered: true };
+        Ok(Materialized { legs: vec![trade], route: Some(route) })
+    }
+}
+
+pub(crate) fn runner(store: &Store<'_>, probes: &[Probe]) -> StageRunner {
+    StageRunner::for_decoders(store, probes.iter().map(|probe| Box::new(probe.clone()) as _).collect())
+        .unwrap()
+}
+
+pub(crate) fn decode(store: &Store<'_>, probes: &[Probe]) -> StageReport {
+    runner(store, probes).run(store, Filter::default()).unwrap()
+}
+
+/// Extracts, decodes and materializes, with the key at index 5 as the venue.
+pub(crate) fn materialize(store: &Store<'_>) -> StageReport {
+    let venue = probe("dex", "1", 5);
+    let materializer = StageRunner::for_venues(store, vec![Box::new(venue.clone())]).unwrap();
+    crate::extract(store);
+    decode(store, &[venue]);
+    materializer.run(store, Filter::default()).unwrap()
+}
+
+pub(crate) fn swap(n: u32, slot: u64, time: Option<i64>, data: [u8; 5]) -> Tx {
+    Tx::new(n).with("/slot", slot).with("/blockTime", time).call_with(5, &data)
+}

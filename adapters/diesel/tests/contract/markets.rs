@@ -1,0 +1,217 @@
+use kb_sol_diesel::Store;
+use kb_sol_engine::internal::{
+    MarketFilter, MarketReader, Page, Pair, Replay, Resolution, RetentionStore, Retirement, Stage,
+};
+use kb_sol_engine::{CoreExtractionSelectionFilter as Filter, run_core_extraction};
+use kb_sol_testkit::builder::{Tx, key};
+use kb_sol_testkit::databases::{LEDGER, TestDatabase};
+use proptest::prelude::*;
+use proptest::test_runner::TestRunner;
+
+use crate::decoders::{materialize, pubkey, swap};
+use crate::{attempt, listed, open, put, put_with, seen, sig};
+
+kb_sol_testkit::on_both_backends!(
+    candles_take_trades_in_the_order_of_the_chain,
+    a_trade_that_is_timed_later_enters_its_candles,
+    a_failed_transaction_gives_no_trade_and_an_unresolved_swap_is_a_failure,
+    a_token_that_core_rows_lack_comes_from_the_document,
+    deleting_transactions_keeps_their_candles,
+    listings_are_filtered_and_paged,
+    any_order_of_arrival_and_replay_gives_the_rows_of_one_clean_run,
+);
+
+const TRADES: &str = "kb_sol_mat_trade_events";
+const CATALOGS: [&str; 3] = ["kb_sol_catalog_tokens", "kb_sol_catalog_pools", "kb_sol_catalog_pairs"];
+
+/// Each candle as `start open high low close trades`.
+fn candles(store: &Store<'_>, resolution: Resolution) -> Vec<String> {
+    let candles = store.candles(&MarketFilter::default(), resolution, Page::Last(99)).unwrap();
+    let line = |c: &kb_sol_engine::internal::Candle| {
+        format!("{} {:.0} {:.0} {:.0} {:.0} {}", c.start_time, c.open, c.high, c.low, c.close, c.trade_count)
+    };
+    candles.iter().map(line).collect()
+}
+
+/// Sells one unit of mint 21 for `price` units of mint 24, which has one decimal less.
+fn sale(n: u32, slot: u64, time: Option<i64>, price: u8) -> Tx {
+    swap(n, slot, time, [30, 21, 24, 1, price])
+}
+
+fn candles_take_trades_in_the_order_of_the_chain(db: &TestDatabase) {
+    let store = open(db);
+    let placed = |tx: Tx, index: u32| tx.with("/transactionIndex", index);
+    let purchase = swap(5, 9, Some(60), [31, 24, 21, 255, 255]);
+    let last_in_its_slot = sale(1, 7, Some(59), 4).call_with(5, &[30, 21, 24, 1, 5]);
+    put(
+        &store,
+        &[
+            last_in_its_slot,
+            placed(sale(2, 7, Some(59), 9), 10),
+            placed(sale(3, 7, Some(59), 2), 9),
+            purchase,
+        ],
+    );
+    assert_eq!(materialize(&store).rows, 5);
+    assert_eq!(candles(&store, Resolution::Minute), ["0 20 90 20 50 4", "60 10 10 10 10 1"]);
+
+    put(&store, &[sale(4, 6, Some(58), 3)]);
+    materialize(&store);
+    for resolution in [Resolution::FiveMinutes, Resolution::Hour, Resolution::Day] {
+        assert_eq!(candles(&store, resolution), ["0 30 90 10 10 6"]);
+    }
+    let day = store.candles(&MarketFilter::default(), Resolution::Day, Page::Last(1)).unwrap()[0];
+    let unit = i128::from(u64::MAX / 255);
+    assert_eq!((day.pair.base_mint, day.base_volume, day.quote_volume), (pubkey(21), 260 * unit, 278 * unit));
+    assert_eq!(CATALOGS.map(|table| db.count(table)), [2, 2, 1]);
+    assert_eq!(db.column("SELECT decimals FROM kb_sol_catalog_tokens ORDER BY mint"), ["1", "0"]);
+}
+
+fn a_trade_that_is_timed_later_enters_its_candles(db: &TestDatabase) {
+    let store = open(db);
+    put(&store, &[sale(1, 7, None, 4)]);
+    materialize(&store);
+    assert_eq!((db.count(TRADES), candles(&store, Resolution::Day).len()), (1, 0));
+    put(&store, &[sale(1, 7, Some(125), 4)]);
+    assert_eq!(materialize(&store).transactions, 0);
+    assert_eq!(candles(&store, Resolution::Minute), ["120 40 40 40 40 1"]);
+    assert_eq!(db.column("SELECT block_time FROM kb_sol_mat_route_events"), ["125"]);
+}
+
+fn a_failed_transaction_gives_no_trade_and_an_unresolved_swap_is_a_failure(db: &TestDatabase) {
+    let store = open(db);
+    put(&store, &[sale(1, 7, Some(0), 4).call(6).failing_at(1), sale(2, 7, Some(0), 4).call(5)]);
+    let report = materialize(&store);
+    assert_eq!((report.rows, report.failures.len(), report.failures[0].signature), (1, 1, sig(2)));
+    assert_eq!(
+        db.count(&format!("{LEDGER} WHERE stage = 'materialization' AND error_code = 'unresolved_swap'")),
+        1
+    );
+}
+
+fn a_token_that_core_rows_lack_comes_from_the_document(db: &TestDatabase) {
+    let store = open(db);
+    put(
+        &store,
+        &[swap(1, 7, None, [30, 50, 24, 1, 1]).token("pre", 1, 50, 60, 9).token("post", 1, 50, 60, 9)],
+    );
+    assert_eq!(materialize(&store).failures, []);
+    assert_eq!(
+        db.column(&format!("SELECT input_mint || ' ' || input_decimals FROM {TRADES}")),
+        [format!("{} 6", key(50))]
+    );
+}
+
+fn deleting_transactions_keeps_their_candles(db: &TestDatabase) {
+    let store = open(db);
+    put(&store, &[sale(1, 7, Some(0), 4)]);
+    materialize(&store);
+    store.retire(&[(sig(1), listed(&store, 1).canonical_hash)], Retirement::Delete).unwrap();
+    put(&store, &[sale(2, 8, Some(60), 6)]);
+    materialize(&store);
+    assert_eq!((db.count(TRADES), candles(&store, Resolution::Hour)), (1, vec!["0 40 60 40 60 2".into()]));
+}
+
+fn listings_are_filtered_and_paged(db: &TestDatabase) {
+    let store = open(db);
+    let other_pair = swap(3, 7, Some(0), [31, 22, 24, 1, 1]).with("/transactionIndex", 0);
+    put(
+        &store,
+        &[sale(1, 7, Some(0), 1), sale(2, 8, Some(60), 1).call_with(5, &[32, 21, 24, 1, 1]), other_pair],
+    );
+    materialize(&store);
+    let all = MarketFilter::default();
+    let cases = [
+        (all.clone(), 4, 3),
+        (MarketFilter { pair: Some(Pair::of(pubkey(24), pubkey(21))), ..all.clone() }, 3, 2),
+        (MarketFilter { pool: Some(pubkey(32)), ..all.clone() }, 1, 2),
+        (MarketFilter { mint: Some(pubkey(22)), ..all.clone() }, 1, 1),
+        (MarketFilter { mint: Some(pubkey(24)), until: Some(60), ..all.clone() }, 2, 2),
+        (MarketFilter { trader: Some(pubkey(1)), since: Some(60), ..all.clone() }, 2, 1),
+        (MarketFilter { trader: Some(pubkey(2)), ..all.clone() }, 0, 0),
+    ];
+    for (filter, trade_count, candle_count) in cases {
+        let (mut trades, mut candles) = (Vec::new(), Vec::new());
+        for _ in 0..5 {
+            trades.extend(store.trades(&filter, Page::After(trades.last(), 1)).unwrap());
+            candles
+                .extend(store.candles(&filter, Resolution::Minute, Page::After(candles.last(), 1)).unwrap());
+        }
+        assert_eq!((trades.len(), candles.len()), (trade_count, candle_count), "{filter:?}");
+        assert_eq!(store.trades(&filter, Page::Last(2)).unwrap(), trades[trade_count.saturating_sub(2)..]);
+        assert_eq!(store.candles(&filter, Resolution::Minute, Page::Last(9)).unwrap(), candles);
+    }
+    assert_eq!(store.trades(&all, Page::After(None, 1)).unwrap()[0].signature, sig(3));
+}
+
+/// A transaction's slot, its position there, and its swaps.
+type Placed = (u64, Option<u32>, Vec<[u8; 5]>);
+
+fn placed() -> impl Strategy<Value = Placed> {
+    // A pool always has the same two mints, and some pools share them.
+    let swap = (0..6u8, any::<bool>(), 0..9u8, 0..9u8).prop_map(|(pool, is_sale, a, b)| {
+        let mints = [21 + pool % 4, 25 + pool % 2];
+        [30 + pool, mints[usize::from(is_sale)], mints[usize::from(!is_sale)], a, b]
+    });
+    (0..8u64, proptest::option::of(0..3u32), proptest::collection::vec(swap, 0..3))
+}
+
+fn built(n: usize, (slot, index, swaps): &Placed, is_timed: bool) -> Tx {
+    let time = [0, 30, 60, 299, 300, 3600, 86_399, 86_400][*slot as usize];
+    let tx = Tx::new(n as u32).with("/slot", *slot).with("/blockTime", is_timed.then_some(time));
+    let tx = tx.with("/transactionIndex", index.filter(|_| is_timed)).call(6);
+    swaps.iter().fold(tx, |tx, swap| tx.call_with(5, swap))
+}
+
+fn derived(db: &TestDatabase) -> Vec<String> {
+    let others = [
+        TRADES,
+        "kb_sol_mat_route_events",
+        "kb_sol_agg_pair_candles",
+        "kb_sol_decode_decoded_events",
+        "kb_sol_obs_program_observations",
+        "kb_sol_obs_instruction_observations",
+    ];
+    db.dump(&[&CATALOGS[..], &others].concat(), &["id", "created_at", "updated_at"])
+}
+
+fn any_order_of_arrival_and_replay_gives_the_rows_of_one_clean_run(db: &TestDatabase) {
+    const COUNT: usize = 6;
+    let transactions = proptest::collection::vec((placed(), placed()), COUNT);
+    let steps = proptest::collection::vec((0..COUNT, 0..7u8, any::<bool>()), 8..20);
+    let last_arrivals = Just(Vec::from_iter(0..COUNT)).prop_shuffle();
+    let property = |(transactions, steps, last_arrivals): (
+        Vec<(Placed, Placed)>,
+        Vec<(usize, u8, bool)>,
+        Vec<usize>,
+    )| {
+        let (clean, mixed) = (db.another(), db.another());
+        let finals: Vec<_> =
+            transactions.iter().enumerate().map(|(n, (last, _))| built(n, last, true)).collect();
+        put(&open(&clean), &finals);
+        materialize(&open(&clean));
+
+        let store = open(&mixed);
+        let offer = |tx: &Tx| drop(put_with(&store, [seen(tx)], true));
+        for (n, step, catches_up) in steps {
+            let (last, forked) = &transactions[n];
+            let only = Filter::of_signatures([sig(n as u32)]);
+            match step {
+                0 => offer(&finals[n]),
+                1 => offer(&built(n, last, false)),
+                2 | 3 => offer(&built(n, forked, true).with("/meta/fee", 1)),
+                4 => drop(run_core_extraction(&store, only, attempt(1, true)).unwrap()),
+                5 => drop(Replay::of(Stage::Decode, only).request(&store).unwrap()),
+                _ => drop(Replay::of(Stage::Materialization, only).request(&store).unwrap()),
+            }
+            if catches_up {
+                materialize(&store);
+            }
+        }
+        last_arrivals.into_iter().for_each(|n| offer(&finals[n]));
+        materialize(&store);
+        prop_assert_eq!(derived(&mixed), derived(&clean));
+        Ok(())
+    };
+    TestRunner::new(kb_sol_testkit::seeded(24)).run(&(transactions, steps, last_arrivals), property).unwrap();
+}

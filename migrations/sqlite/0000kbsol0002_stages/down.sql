@@ -1,0 +1,17 @@
+DROP TABLE kb_sol_agg_pair_candles;
+DROP TABLE kb_sol_catalog_pairs;
+DROP TABLE kb_sol_catalog_pools;
+DROP TABLE kb_sol_catalog_tokens;
+DROP TABLE kb_sol_mat_route_events;
+DROP TABLE kb_sol_mat_trade_events;
+DROP TABLE kb_sol_obs_program_observations;
+DROP TABLE kb_sol_obs_instruction_observations;
+DROP TABLE kb_sol_obs_slot_observations;
+DROP TABLE kb_sol_decode_decoded_events;
+DROP TABLE kb_sol_decode_idls;
+DROP TABLE kb_sol_ops_stale_markets;
+DROP TABLE kb_sol_ops_stale_slots;
+DROP TABLE kb_sol_ops_work_queue;
+DROP TABLE kb_sol_ops_processors;
+DROP INDEX ix_kb_sol_ops_processing_ledger_failed;
+DELETE FROM kb_sol_ops_processing_ledger WHERE stage <> 'core_extraction';

@@ -1,0 +1,1 @@
+DROP TABLE kb_sol_wallet_accounts;
