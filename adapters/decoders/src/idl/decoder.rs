@@ -40,12 +40,11 @@ impl IdlDecoder {
     pub fn from_json(json: &str, program: Option<Pubkey>) -> Result<Self, IdlError> {
         let mut idl: Value =
             serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(IdlError::invalid)?;
-        // Another crate of the build may have made serde_json keep the order.
-        idl.sort_all_objects();
         let program = if program.is_some() { program } else { own_address(&idl)? };
         origin::check(&idl, program.as_ref())?;
         let interface = load(&idl)?;
         let program = program.ok_or(IdlError::NeedsProgramId)?;
+        normalize(&mut idl);
         Ok(Self {
             name: format!("idl:{program}"),
             version: Digest::of(idl.to_string()).to_string(),
@@ -83,6 +82,20 @@ impl IdlDecoder {
             Ok(body) => Ok(body.into_announcement(&event.name)),
             Err(misfit) => Err(misfit.within(&event.name)),
         })
+    }
+}
+
+/// Gives an IDL one spelling. No float bears on decoding, and one may change when it is written and read.
+fn normalize(value: &mut Value) {
+    match value {
+        Value::Number(number) if number.is_f64() => *value = Value::Null,
+        Value::Array(items) => items.iter_mut().for_each(normalize),
+        Value::Object(entries) => {
+            // Another crate of the build may have made serde_json keep the order.
+            entries.sort_keys();
+            entries.values_mut().for_each(normalize);
+        }
+        _ => {}
     }
 }
 

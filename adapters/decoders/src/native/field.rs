@@ -30,7 +30,7 @@ pub(super) enum Field {
     /// Values to the end of the data.
     Repeated(&'static Field),
     /// One of token metadata's three fixed fields, or a key of the user's.
-    MetadataField,
+    MetadataKey,
 }
 
 impl Field {
@@ -64,7 +64,7 @@ impl Field {
             Self::Repeated(field) => {
                 std::iter::from_fn(|| (!data.0.is_empty()).then(|| field.read(data))).collect()
             }
-            Self::MetadataField => match data.byte()? {
+            Self::MetadataKey => match data.byte()? {
                 0 => Ok("name".into()),
                 1 => Ok("symbol".into()),
                 2 => Ok("uri".into()),

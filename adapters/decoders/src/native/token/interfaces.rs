@@ -1,6 +1,6 @@
 //! The token metadata and token group interfaces, which Token-2022 implements under tags of eight bytes.
 
-use crate::native::field::Field::{Bool, MetadataField, Optional, Text, U64, ZeroableKey};
+use crate::native::field::Field::{Bool, MetadataKey, Optional, Text, U64, ZeroableKey};
 use crate::native::layout::{Arg, Layout, layout};
 
 const NEW_AUTHORITY: Arg = ("new_authority", ZeroableKey);
@@ -20,7 +20,7 @@ pub(super) const LAYOUTS: &[Layout] = &[
         &[221, 233, 49, 45, 181, 202, 220, 200],
         "update_token_metadata_field",
         ON_METADATA,
-        &[("field", MetadataField), ("value", Text(4))],
+        &[("field", MetadataKey), ("value", Text(4))],
     ),
     layout(
         &[234, 18, 32, 56, 89, 141, 37, 181],

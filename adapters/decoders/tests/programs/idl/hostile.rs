@@ -28,7 +28,8 @@ fn elements_that_take_no_bytes_are_malformed() {
 
 #[test]
 fn a_type_that_contains_itself_is_malformed() {
-    let grown = json!({"defined": {"name": "Grow", "generics": [{"kind": "type", "type": {"vec": {"generic": "T"}}}]}});
+    let list = json!({"kind": "type", "type": {"vec": {"generic": "T"}}});
+    let grown = json!({"defined": {"name": "Grow", "generics": [list]}});
     let types = json!([
         record("Loop", &[("next", defined("Loop"))]),
         {"name": "Alias", "type": {"kind": "type", "alias": defined("Alias")}},

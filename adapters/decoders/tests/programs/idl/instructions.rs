@@ -8,13 +8,19 @@ use crate::{decode, key, malformed, only_event};
 fn both_formats_give_the_same_payload() {
     let legacy = json!({"name": "demo", "instructions": [{
         "name": "swapAToB",
-        "accounts": [{"name": "theUser"}, {"name": "poolSide", "accounts": [{"name": "vaultA"}, {"name": "feeBox", "isOptional": true}]}],
+        "accounts": [
+            {"name": "theUser"},
+            {"name": "poolSide", "accounts": [{"name": "vaultA"}, {"name": "feeBox", "isOptional": true}]},
+        ],
         "args": [{"name": "amountIn", "type": "u8"}],
     }]});
     let current = json!({"metadata": {"name": "demo", "spec": "0.1.0"}, "instructions": [{
         "name": "swap_a_to_b",
         "discriminator": hashed("global:swap_a_to_b", &[]),
-        "accounts": [{"name": "the_user"}, {"name": "pool_side", "accounts": [{"name": "vault_a"}, {"name": "fee_box", "optional": true}]}],
+        "accounts": [
+            {"name": "the_user"},
+            {"name": "pool_side", "accounts": [{"name": "vault_a"}, {"name": "fee_box", "optional": true}]},
+        ],
         "args": [{"name": "amount_in", "type": "u8"}],
     }]});
     // The program's own id stands for an account only where that is not optional.

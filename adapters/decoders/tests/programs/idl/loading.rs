@@ -33,6 +33,13 @@ fn the_version_follows_the_content_and_not_its_spelling() {
 }
 
 #[test]
+fn the_version_survives_a_float_that_changes_when_it_is_read_again() {
+    let json = r#"{"instructions": [], "note": 92222222222222222222222222}"#;
+    let rewritten = load(&serde_json::from_str(json).unwrap());
+    assert_eq!(IdlDecoder::from_json(json, Some(key(1))).unwrap().version(), rewritten.version());
+}
+
+#[test]
 fn the_surface_is_the_name_made_to_fit() {
     let surface = |name: &str| load(&json!({"name": name, "instructions": []})).surface().to_owned();
     assert_eq!(surface("My café\0 v1.2"), "My_caf___v1.2");

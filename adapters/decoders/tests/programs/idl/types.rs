@@ -70,7 +70,11 @@ fn containers_read_what_borsh_writes() {
 
 #[test]
 fn an_enum_is_its_variants_name_with_any_fields_under_it() {
-    let variants = json!([{"name": "Off"}, {"name": "At", "fields": ["u8", "i8"]}, {"name": "By", "fields": [{"name": "n", "type": "u8"}]}]);
+    let variants = json!([
+        {"name": "Off"},
+        {"name": "At", "fields": ["u8", "i8"]},
+        {"name": "By", "fields": [{"name": "n", "type": "u8"}]},
+    ]);
     let types = json!([{"name": "Mode", "type": {"kind": "enum", "variants": variants}}]);
     let modes = value(json!({"array": [defined("Mode"), 3]}), &types, &[0, 1, 4, 255, 2, 7]);
     assert_eq!(modes, json!(["Off", {"At": [4, -1]}, {"By": {"n": 7}}]));
@@ -85,8 +89,12 @@ fn generic_arguments_pass_through_definitions_and_aliases() {
     let (t, n) =
         (json!({"kind": "type", "name": "T"}), json!({"kind": "const", "name": "N", "type": "usize"}));
     let types = json!([
-        {"name": "Row", "generics": [t, n], "type": {"kind": "type", "alias": {"array": [{"generic": "T"}, {"generic": "N"}]}}},
-        {"name": "Pair", "generics": [n, t], "type": {"kind": "struct", "fields": [of("Row", json!([generic("T"), generic("N")])), {"generic": "T"}]}},
+        {"name": "Row", "generics": [t, n], "type": {
+            "kind": "type", "alias": {"array": [{"generic": "T"}, {"generic": "N"}]},
+        }},
+        {"name": "Pair", "generics": [n, t], "type": {
+            "kind": "struct", "fields": [of("Row", json!([generic("T"), generic("N")])), {"generic": "T"}],
+        }},
         {"name": "Unit", "type": {"kind": "struct"}},
     ]);
     let pair = of("Pair", json!([{"kind": "const", "value": "2"}, {"kind": "type", "type": "i8"}]));
@@ -97,12 +105,15 @@ fn generic_arguments_pass_through_definitions_and_aliases() {
 
 #[test]
 fn the_legacy_format_has_generics_aliases_and_account_types_too() {
-    let row = json!({"definedWithTypeArgs": {"name": "Row", "args": [{"type": {"defined": "Owner"}}, {"value": "1"}]}});
+    let args = json!([{"type": {"defined": "Owner"}}, {"value": "1"}]);
+    let row = json!({"definedWithTypeArgs": {"name": "Row", "args": args}});
     let idl = json!({
         "name": "demo",
         "instructions": [{"name": "run", "accounts": [], "args": [{"name": "allOwners", "type": row}]}],
         "accounts": [record("Owner", &[("ownerKey", json!("publicKey"))])],
-        "types": [{"name": "Row", "generics": ["T", "N"], "type": {"kind": "alias", "value": {"genericLenArray": [{"generic": "T"}, "N"]}}}],
+        "types": [{"name": "Row", "generics": ["T", "N"], "type": {
+            "kind": "alias", "value": {"genericLenArray": [{"generic": "T"}, "N"]},
+        }}],
     });
     let (_, payload) = only_event(decode(&load(&idl), &[], &hashed("global:run", &[3; 32])));
     assert_eq!(payload["args"], json!({"all_owners": [{"owner_key": key(3)}]}));

@@ -2,14 +2,13 @@
 
 /// Checks an official instruction: its name, its arguments, and optionally its extra accounts.
 macro_rules! case {
-    ($built:expr, $name:literal, $args:tt $(, $extra:expr)?) => {
+    ($built:expr, $name:literal, $args:tt $(, [$($extra:literal),*])?) => {
         let (name, payload) = decode_built!($built);
         assert_eq!((name.as_str(), &payload["args"]), ($name, &serde_json::json!($args)));
-        let extra: &[&str] = &[] $(.iter().copied().chain($extra).collect::<Vec<_>>())?;
-        let expected: Vec<_> = extra.iter().map(|name| crate::native::text(name)).collect();
+        let expected = serde_json::json!([$($(crate::native::text($extra)),*)?]);
         assert_eq!(
             payload.get("extra_accounts").cloned().unwrap_or(serde_json::json!([])),
-            serde_json::json!(expected),
+            expected,
             $name
         );
         assert_eq!(payload.get("trailing"), None, $name);
