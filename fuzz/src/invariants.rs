@@ -23,17 +23,17 @@ fn check_canonical_form(transaction: &CanonicalTransaction) {
     // A `Value` sorts its keys, which for ASCII keys and integers is all that RFC 8785 asks.
     let value: Value = serde_json::from_str(&json).expect("a document is JSON");
     assert_eq!(value.to_string(), json, "it is not in RFC 8785 form");
-    assert!(is_portable(&value), "JSONB or JavaScript would change {json}");
+    assert!(is_portable(&value, str::is_ascii), "JSONB or JavaScript would change {json}");
 }
 
-fn is_portable(value: &Value) -> bool {
+pub(crate) fn is_portable(value: &Value, is_key: fn(&str) -> bool) -> bool {
     match value {
         Value::Null | Value::Bool(_) => true,
         Value::Number(number) => number.as_i64().is_some_and(|n| n.unsigned_abs() < UNSAFE_INTEGER),
         Value::String(text) => !text.contains('\0'),
-        Value::Array(items) => items.iter().all(is_portable),
+        Value::Array(items) => items.iter().all(|item| is_portable(item, is_key)),
         Value::Object(map) => {
-            map.iter().all(|(key, item)| key.is_ascii() && !key.contains('\0') && is_portable(item))
+            map.iter().all(|(key, item)| is_key(key) && !key.contains('\0') && is_portable(item, is_key))
         }
     }
 }

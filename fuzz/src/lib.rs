@@ -5,6 +5,7 @@ pub mod protobuf;
 pub mod reader;
 pub mod text;
 pub mod transaction;
+pub mod venues;
 pub mod wire;
 
 mod invariants;
@@ -14,11 +15,12 @@ mod mutation;
 pub type Check = fn(&[u8]);
 
 /// Every target, in the order of their names.
-pub const TARGETS: [(&str, Check); 6] = [
+pub const TARGETS: [(&str, Check); 7] = [
     ("document", document::check),
     ("protobuf", protobuf::check),
     ("reader", reader::check),
     ("text", text::check),
     ("transaction", transaction::check),
+    ("venues", venues::check),
     ("wire", wire::check),
 ];

@@ -1,0 +1,137 @@
+//! Input: bytes that choose calls to venues and token programs, their accounts and data, events and balances.
+
+use arbitrary::{Result, Unstructured};
+use kb_sol_decoders::venues;
+use kb_sol_engine::internal::{Evidence, TokenAccount, Venue};
+use kb_sol_engine::{Call, Decoded};
+use kb_sol_rpc::{ReadOptions, read_json};
+use kb_sol_testkit::builder::{TOKEN, TOKEN_2022};
+use kb_sol_testkit::script::{Mint, Script, anchor};
+
+use crate::invariants::is_portable;
+
+const MAX_STEPS: usize = 24;
+/// Few, so that a transfer often joins the accounts that a swap names.
+const ACCOUNTS: [&str; 6] = ["user", "a", "b", "c", "d", "So11111111111111111111111111111111111111112"];
+const SWAPS: &str =
+    "buy sell buy_v2 sell_v2 boost_buy_and_burn swap swap2 swap_v2 swap_base_input buy_exact_in
+    swap_with_price_impact2 swap_router_base_in two_hop_swap two_hop_swap_v2 route route_v2 exact_out_route
+    route_with_token_ledger shared_accounts_route shared_accounts_route_v2";
+const EVENTS: &str =
+    "TradeEvent BuyEvent SellEvent BoostBuyAndBurnEvent SwapEvent SwapsEvent FeeEvent Traded Swap
+    Swap2Evt EvtSwap EvtSwap2";
+const CODES: [&str; 5] =
+    ["missing_account", "unknown_mint", "unknown_swap", "unresolved_route", "unresolved_swap"];
+
+pub fn check(input: &[u8]) {
+    let (venues, mut choices) = (venues(), Unstructured::new(input));
+    let (mut script, mut depth) = (Script::new(ACCOUNTS[0]), 0);
+    let has_heights = choices.arbitrary::<u8>().is_ok_and(|roll| roll < 224);
+    for _ in 0..MAX_STEPS {
+        if choices.is_empty() {
+            break;
+        }
+        script = step(script, &mut depth, &venues, &mut choices).expect("no choice is among nothing");
+    }
+    let mut tx = script.finish(1);
+    if !has_heights {
+        let groups = tx.0["meta"]["innerInstructions"].as_array_mut().into_iter().flatten();
+        let calls = groups.flat_map(|group| group["instructions"].as_array_mut()).flatten();
+        calls.for_each(|call| drop(call["stackHeight"].take()));
+        tx = tx.logs(&["Log truncated"]);
+    }
+    // Balances beyond 64 bits are refused.
+    let Ok(sighting) = read_json(&tx.json(), &ReadOptions::default()).remove(0) else { return };
+    let listed = sighting.transaction.token_accounts();
+    let bundle = sighting.transaction.extract().expect("a script is consistent");
+    for call in bundle.calls() {
+        if let Some(venue) = venues.iter().find(|venue| venue.programs().contains(call.program_id())) {
+            check_call(venue.as_ref(), call, &[]);
+            check_call(venue.as_ref(), call, &listed);
+        }
+    }
+}
+
+fn check_call(venue: &dyn Venue, call: Call<'_>, listed: &[TokenAccount]) {
+    let decoded = venue.decode(call);
+    if let Decoded::Events(events) = &decoded {
+        assert!(
+            events.iter().all(|event| is_portable(&event.payload, str::is_ascii)),
+            "JSONB or JavaScript would change {events:?}"
+        );
+    }
+    let result = match venue.materialize(call, listed) {
+        Ok(result) => result,
+        Err(failure) => {
+            return assert!(CODES.contains(&failure.code.as_str()), "{failure:?} is not documented");
+        }
+    };
+    assert!(result.route.is_none() || result.legs.is_empty(), "a route adds volume");
+    for trade in result.legs {
+        assert_ne!(decoded, Decoded::Unknown, "an unknown instruction is guessed at");
+        if let Decoded::Events(events) = &decoded {
+            assert!(trade.evidence == Evidence::Transfers || events.len() > 1, "the event is not decoded");
+        }
+        let mut callers = std::iter::successors(call.parent(), |caller| caller.parent());
+        match &trade.route_path {
+            Some(path) => assert!(callers.any(|caller| caller.path() == path), "the route is no caller"),
+            None => assert!(trade.trader.is_none_or(|trader| trader == call.bundle().transaction.fee_payer)),
+        }
+    }
+}
+
+fn step(
+    script: Script,
+    depth: &mut u8,
+    venues: &[Box<dyn Venue>],
+    choices: &mut Unstructured<'_>,
+) -> Result<Script> {
+    let account = |choices: &mut Unstructured<'_>| choices.choose(&ACCOUNTS).copied();
+    let program = *choices.choose(&[TOKEN, TOKEN_2022])?;
+    let mint = Mint { name: account(choices)?, decimals: 6, program };
+    Ok(match choices.int_in_range(0..=9)? {
+        0 if *depth < 4 => {
+            *depth += 1;
+            let venue = choices.choose(venues)?;
+            let tag =
+                if venue.discriminator_width() == 1 { Vec::new() } else { tag("global", SWAPS, choices)? };
+            script.call(venue.programs()[0].as_str(), &accounts(choices)?, &[tag, bytes(choices)?].concat())
+        }
+        1 if *depth > 0 => {
+            *depth -= 1;
+            script.end()
+        }
+        2 if *depth > 0 => script.emit_by_call(&[tag("event", EVENTS, choices)?, bytes(choices)?].concat()),
+        3 if *depth > 0 => script.emit(&[tag("event", EVENTS, choices)?, bytes(choices)?].concat()),
+        4 if *depth > 0 => script.log("Program log: ray_log: ", &bytes(choices)?),
+        5 => script.call(program, &accounts(choices)?, &bytes(choices)?).end(),
+        6 => script.pay(account(choices)?, account(choices)?, choices.arbitrary::<u16>()?.into()),
+        roll => {
+            let parties = [account(choices)?, account(choices)?, account(choices)?];
+            let amount = choices.arbitrary::<u64>()? >> choices.int_in_range(0..=63)?;
+            match roll {
+                7 => script.transfer_checked(parties, mint, amount, choices.int_in_range(0..=2)?),
+                8 => script.credit(parties[0], mint, amount.into()),
+                _ => script.transfer(parties, mint, amount),
+            }
+        }
+    })
+}
+
+fn tag(namespace: &str, names: &str, choices: &mut Unstructured<'_>) -> Result<Vec<u8>> {
+    let names: Vec<_> = names.split_whitespace().collect();
+    Ok(anchor(&format!("{namespace}:{}", choices.choose(&names)?), &[]))
+}
+
+fn accounts(choices: &mut Unstructured<'_>) -> Result<String> {
+    let names = (0..choices.int_in_range(0..=28)?).map(|_| choices.choose(&ACCOUNTS).copied());
+    Ok(names.collect::<Result<Vec<_>>>()?.join(" "))
+}
+
+/// Chosen bytes between two runs of zeros, so that a short input reaches any field of a long event.
+fn bytes(choices: &mut Unstructured<'_>) -> Result<Vec<u8>> {
+    let (before, chosen, after) =
+        (choices.int_in_range(0..=511)?, choices.int_in_range(0..=63)?, choices.int_in_range(0..=255)?);
+    let before = if choices.arbitrary()? { before } else { 0 };
+    Ok([&vec![0; before], choices.bytes(chosen.min(choices.len()))?, &vec![0; after]].concat())
+}
