@@ -1,4 +1,5 @@
-//! Transactions written call by call, with accounts by name. Keys, frame logs and balances follow from the calls.
+//! Transactions written call by call, with accounts by name. Keys, frame logs and balances follow from the
+//! calls.
 
 use std::collections::BTreeMap;
 
@@ -50,7 +51,8 @@ impl<'a> Mint<'a> {
     }
 }
 
-/// A successful transaction in the making. Each call stays open, and takes the next as its callee, until [`Self::end`].
+/// A successful transaction in the making. Each call stays open, and takes the next as its callee, until
+/// [`Self::end`].
 #[derive(Debug, Clone, Default)]
 pub struct Script {
     keys: Vec<String>,
@@ -133,14 +135,16 @@ impl Script {
         self
     }
 
-    /// Leaves a token account out of the token lists, like one that is opened and closed within the transaction.
+    /// Leaves a token account out of the token lists, like one that is opened and closed within the
+    /// transaction.
     pub fn unlisted(mut self, account: &str) -> Self {
         let index = self.index(account);
         self.tokens.remove(&index);
         self
     }
 
-    /// Moves tokens with a `Transfer`, which names no mint. `accounts` are the sender, the recipient and the authority.
+    /// Moves tokens with a `Transfer`, which names no mint. `accounts` are the sender, the recipient and the
+    /// authority.
     pub fn transfer(self, accounts: [&str; 3], mint: Mint<'_>, amount: u64) -> Self {
         let data = [&[3][..], &amount.to_le_bytes()].concat();
         self.call(mint.program, &accounts.join(" "), &data).end().moving(accounts, mint, amount)

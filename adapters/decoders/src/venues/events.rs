@@ -20,15 +20,16 @@ pub(super) struct EventType {
     pub(super) reporter: Option<Reporter>,
 }
 
-/// A venue's account of one swap in one pool. Both amounts are as sent, before any Token-2022 fee is withheld.
+/// A venue's account of one swap in one pool. Both amounts are as sent, before any Token-2022 fee is
+/// withheld.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Report {
     pub(super) input: u64,
     pub(super) output: u64,
     /// The Token-2022 fees on input and output.
     pub(super) withheld: Option<[u64; 2]>,
-    /// Whether the input went to the second of the pool's vaults.
-    pub(super) is_reversed: bool,
+    /// Whether the input went to the second of the pool's vaults, if it says.
+    pub(super) is_reversed: Option<bool>,
 }
 
 impl Report {
@@ -48,7 +49,8 @@ impl Event<'_> {
     }
 }
 
-/// The declared events of `call`, in order. Some programs announce each both ways, so logs count only without calls.
+/// The declared events of `call`, in order. Some programs announce each both ways, so logs count only without
+/// calls.
 pub(super) fn announced<'a>(
     program: &'a Program,
     call: Call<'a>,
@@ -70,7 +72,8 @@ pub(super) fn announced<'a>(
     logged.filter_map(|bytes| recognise(bytes.into())).collect()
 }
 
-/// One report for each pool crossed, as far as the events go. A program may announce a swap in two types of event.
+/// One report for each pool crossed, as far as the events go. A program may announce a swap in two types of
+/// event.
 pub(super) fn reports(program: &Program, events: &[Event<'_>]) -> Vec<Option<Report>> {
     let is_present = |kind: &&EventType| events.iter().any(|event| event.kind.name == kind.name);
     let preferred = program.events.iter().find(is_present).map(|kind| kind.name);

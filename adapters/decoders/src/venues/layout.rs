@@ -51,7 +51,8 @@ pub(super) struct Record<'a> {
 }
 
 impl Layout {
-    /// Programs ignore bytes after the last field, and so does this. The error names the field that does not fit.
+    /// Programs ignore bytes after the last field, and so does this. The error names the field that does not
+    /// fit.
     pub(super) fn read(self, bytes: &[u8]) -> Result<Record<'_>, &'static str> {
         self.size(bytes).map(|_| self.over(bytes))
     }

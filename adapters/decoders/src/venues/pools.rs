@@ -45,7 +45,8 @@ pub(super) fn declared(scope: &Scope<'_>, crossings: &[Crossing]) -> Result<Vec<
     cross_all(scope, &crossings.iter().map(locate).collect::<Result<Vec<_>, _>>()?)
 }
 
-/// Each hop lists its pool, the trader's output account and two vaults in a row. Any number of other accounts follow.
+/// Each hop lists its pool, the trader's output account and two vaults in a row. Any number of other accounts
+/// follow.
 pub(super) fn listed(scope: &Scope<'_>) -> Result<Vec<Trade>, Failure> {
     let user = scope.account("payer")?;
     let mut source = scope.account("input_token_account")?;
@@ -80,10 +81,10 @@ fn cross_all(scope: &Scope<'_>, hops: &[Hop]) -> Result<Vec<Trade>, Failure> {
 
 impl Hop {
     /// The flow that the transfers take, or else the event.
-    fn oriented(&self, own: &[Movement<'_>], report: Option<Report>) -> [u8; 4] {
+    fn oriented(&self, own: &[Movement<'_>], report: Option<Report>) -> Option<[u8; 4]> {
         let [a, b, c, d] = self.flow;
         let reversed = match self.direction {
-            Direction::Fixed => return self.flow,
+            Direction::Fixed => return Some(self.flow),
             Direction::EitherVault => [a, c, b, d],
             Direction::EitherWay => [d, c, b, a],
         };
@@ -91,8 +92,8 @@ impl Hop {
             let mut sides = flow.chunks(2);
             sides.any(|side| own.iter().any(|movement| side == [movement.from, movement.to]))
         };
-        let reported = if report.is_some_and(|report| report.is_reversed) { reversed } else { self.flow };
-        [self.flow, reversed].into_iter().find(is_taken).unwrap_or(reported)
+        let reported = || Some(if report?.is_reversed? { reversed } else { self.flow });
+        [self.flow, reversed].into_iter().find(is_taken).or_else(reported)
     }
 
     fn cross(
@@ -102,7 +103,8 @@ impl Hop {
         report: Option<Report>,
     ) -> Result<Trade, Failure> {
         let bundle = scope.call.bundle();
-        let [source, input_vault, output_vault, destination] = self.oriented(own, report);
+        let [source, input_vault, output_vault, destination] =
+            self.oriented(own, report).ok_or(Failure::UnresolvedSwap("direction"))?;
         let between =
             |from, to| own.iter().filter(move |movement| movement.from == from && movement.to == to);
 

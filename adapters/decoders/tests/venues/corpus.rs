@@ -84,7 +84,8 @@ fn every_swap_gives_a_whole_trade_and_nothing_fails() {
     println!("{counts:?}");
 }
 
-/// What AMM v4 logs, what Pump.fun announces, or what Jupiter announces after a leg that has no fee outside its vaults.
+/// What AMM v4 logs, what Pump.fun announces, or what Jupiter announces after a leg that has no fee outside
+/// its vaults.
 fn reported(call: Call<'_>) -> Option<(u64, u64)> {
     if is_of(call, &["675k"]) {
         let log = decode_base64(call.logs().find_map(|log| log.text.strip_prefix("Program log: ray_log: "))?)

@@ -62,6 +62,17 @@ fn transfers_beside_a_swap_are_never_taken_for_its_own() {
 }
 
 #[test]
+fn an_event_that_gives_no_direction_is_not_enough() {
+    let swap = calling(DAMM_V1, "swap", "pool source destination _ _ in_vault out_vault _ _ _ _ _ user _ _");
+    let swap = swap.emit(&anchor("event:Swap", &[&[1; 40]])).credit("in_vault", USD, 1).credit(
+        "out_vault",
+        COIN,
+        -1,
+    );
+    assert_eq!(code(swap), "unresolved_swap");
+}
+
+#[test]
 fn a_swap_with_too_few_accounts_fails() {
     assert_eq!(code(calling(WHIRLPOOL, "swap", "_ user pool")), "missing_account");
 }

@@ -1,7 +1,7 @@
 //! Jupiter's aggregator.
 //!
-//! The size of a route plan's step depends on its venue, and that list grows every few weeks. So the plan is kept
-//! as bytes, and the arguments that follow it are counted from the end.
+//! The size of a route plan's step depends on its venue, and that list grows every few weeks. So the plan is
+//! kept as bytes, and the arguments that follow it are counted from the end.
 
 use super::{Action, Layout, Program, Pubkey};
 use crate::venues::route::Ends;

@@ -1,4 +1,5 @@
-//! Meteora's first pools. They keep their tokens in a lending program's vaults, so their transfers are grandchildren.
+//! Meteora's first pools. They keep their tokens in a lending program's vaults, so their transfers are
+//! grandchildren.
 
 use super::{Action, Crossing, Direction, Program, Pubkey, Report};
 

@@ -25,7 +25,7 @@ pub(super) fn program() -> Program {
 }
 
 fn report(event: Record<'_>, input: &str, output: &str) -> Option<Report> {
-    Some(Report { is_reversed: event.flag("trade_direction")?, ..Report::of(event, input, output)? })
+    Some(Report { is_reversed: event.flag("trade_direction"), ..Report::of(event, input, output)? })
 }
 
 fn report_with_fees(event: Record<'_>) -> Option<Report> {

@@ -33,7 +33,10 @@ pub(super) fn program() -> Program {
 }
 
 fn report(event: Record<'_>) -> Option<Report> {
-    Some(Report { is_reversed: !event.flag("swap_for_y")?, ..Report::of(event, "amount_in", "amount_out")? })
+    Some(Report {
+        is_reversed: Some(!event.flag("swap_for_y")?),
+        ..Report::of(event, "amount_in", "amount_out")?
+    })
 }
 
 const SWAPPED: Layout = fields! {

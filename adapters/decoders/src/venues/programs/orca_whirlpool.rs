@@ -72,7 +72,7 @@ pub(super) fn program() -> Program {
 fn report(event: Record<'_>) -> Option<Report> {
     Some(Report {
         withheld: Some([event.number("input_transfer_fee")?, event.number("output_transfer_fee")?]),
-        is_reversed: !event.flag("a_to_b")?,
+        is_reversed: Some(!event.flag("a_to_b")?),
         ..Report::of(event, "input_amount", "output_amount")?
     })
 }

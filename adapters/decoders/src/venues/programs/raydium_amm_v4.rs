@@ -39,7 +39,10 @@ pub(super) fn program() -> Program {
 
 fn report(log: Record<'_>, input: &str, output: &str) -> Option<Report> {
     const PC_TO_COIN: u64 = 1;
-    Some(Report { is_reversed: log.number("direction")? == PC_TO_COIN, ..Report::of(log, input, output)? })
+    Some(Report {
+        is_reversed: Some(log.number("direction")? == PC_TO_COIN),
+        ..Report::of(log, input, output)?
+    })
 }
 
 const BASE_IN: Layout = fields! {

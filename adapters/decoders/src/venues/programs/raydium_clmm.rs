@@ -32,7 +32,7 @@ fn report(event: Record<'_>) -> Option<Report> {
         input: input?.checked_add(input_fee?)?,
         output: output?.checked_add(output_fee?)?,
         withheld: Some([input_fee?, output_fee?]),
-        is_reversed: false,
+        is_reversed: None,
     })
 }
 
