@@ -18,6 +18,9 @@ fn main() {
     }
     sample().iter().for_each(save_reply);
     save_envelopes(&Tx::full(1).0);
+    for program in 0..7 {
+        (0..48).for_each(|tag| save("native", [&[program, 4, tag][..], &[0; 80]].concat()));
+    }
 
     for n in 0..60 {
         let rolls: Vec<_> = (0..n / 2).flat_map(|block| *Digest::of([n, block]).as_bytes()).collect();

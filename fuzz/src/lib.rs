@@ -1,6 +1,8 @@
 //! The body of each fuzz target. A `check` panics if kb-sol breaks a promise on its input.
 
 pub mod document;
+pub mod idl;
+pub mod native;
 pub mod protobuf;
 pub mod reader;
 pub mod text;
@@ -8,6 +10,7 @@ pub mod transaction;
 pub mod venues;
 pub mod wire;
 
+mod decoding;
 mod invariants;
 mod mutation;
 
@@ -15,8 +18,10 @@ mod mutation;
 pub type Check = fn(&[u8]);
 
 /// Every target, in the order of their names.
-pub const TARGETS: [(&str, Check); 7] = [
+pub const TARGETS: [(&str, Check); 9] = [
     ("document", document::check),
+    ("idl", idl::check),
+    ("native", native::check),
     ("protobuf", protobuf::check),
     ("reader", reader::check),
     ("text", text::check),
