@@ -110,6 +110,8 @@ pub struct Subscription {
     pub account_include: Vec<String>,
 }
 
+/// `None` means that the client has gone.
+type Serve = fn(TcpStream, &Arc<Shared>) -> Option<()>;
 type Script = Box<dyn Fn(&Subscription) -> Vec<Step> + Send + Sync>;
 
 struct Shared {
@@ -143,8 +145,7 @@ impl Feed {
     pub fn start(kind: Kind, script: impl Fn(&Subscription) -> Vec<Step> + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("loopback has a free port");
         let address = listener.local_addr().expect("it is bound");
-        // `None` means that the client has gone.
-        let (url, serve): (_, fn(TcpStream, &Arc<Shared>) -> Option<()>) = match kind {
+        let (url, serve): (_, Serve) = match kind {
             Kind::Helius => (format!("ws://{address}/?api-key={API_KEY}"), websocket::serve),
             Kind::Yellowstone => (format!("http://{address}"), grpc::serve),
         };

@@ -53,7 +53,6 @@ pub(super) fn serve(stream: TcpStream, shared: &Arc<Shared>) -> Option<()> {
     }
 }
 
-#[expect(clippy::result_large_err, reason = "tungstenite asks for this type")]
 fn check_key(request: &Request, response: Response) -> Result<Response, ErrorResponse> {
     if request.uri().query() == Some(&format!("api-key={API_KEY}")) {
         return Ok(response);
