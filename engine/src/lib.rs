@@ -90,7 +90,7 @@ pub mod internal {
         AccountKeyFields, BalanceChangeFields, ExtractionBundleFields, InstructionFields, LogFields,
         TransactionSummaryFields,
     };
-    pub use crate::pipeline::core_extraction::{extract_batch, extract_signatures};
+    pub use crate::pipeline::core_extraction::{BuiltBatch, extract_signatures};
     pub use crate::pipeline::export::export_batch;
     pub use crate::pipeline::pager::{BATCH_BYTES, BATCH_ROWS, Pager};
     pub use crate::pipeline::replay::{Replay, ReplayReport};

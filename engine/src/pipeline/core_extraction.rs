@@ -49,7 +49,7 @@ pub fn run_core_extraction(
 ) -> Result<ExtractionReport, StoreError> {
     let (mut pager, mut report) = (Pager::new(filter), ExtractionReport::default());
     while let Some(batch) = pager.next(store)? {
-        report += extract_batch(store, batch, pager.filter(), attempt)?;
+        report += BuiltBatch::of(store, batch, attempt)?.commit(store, pager.filter())?;
     }
     Ok(report)
 }
@@ -65,53 +65,73 @@ pub fn extract_signatures(
     run_core_extraction(store, filter, Attempt::default())
 }
 
-/// Extracts one batch of the rows that `filter` listed.
-pub fn extract_batch(
-    store: &impl CoreExtractionStore,
-    mut batch: Vec<RawTransaction>,
-    filter: &CoreExtractionSelectionFilter,
+/// A batch whose graphs are built and not yet written. The next one can be built while it is written.
+pub struct BuiltBatch {
     attempt: Attempt,
-) -> Result<ExtractionReport, StoreError> {
-    let mut work = Work { report: ExtractionReport::default(), stale: Vec::new() };
-    for _ in 0..ROUNDS {
-        work.round(store, batch, attempt)?;
-        if work.stale.is_empty() {
-            return Ok(work.report);
-        }
-        let (stale_count, signatures) = (work.stale.len(), Some(std::mem::take(&mut work.stale)));
-        let again = CoreExtractionSelectionFilter { signatures, after: None, limit: None, ..filter.clone() };
-        batch = store.list_raw_transactions_for_core_extraction(&again)?;
-        work.report.current += (stale_count - batch.len()) as u64;
-    }
-    // Whoever keeps changing these rows leaves them pending, and extracts them next.
-    work.report.current += batch.len() as u64;
-    Ok(work.report)
-}
-
-struct Work {
-    report: ExtractionReport,
+    bundles: Vec<(RawTransaction, ExtractionBundle)>,
+    failures: Vec<(RawTransaction, Diagnostic)>,
     stale: Vec<Signature>,
+    report: ExtractionReport,
 }
 
-impl Work {
-    fn round(
-        &mut self,
+impl BuiltBatch {
+    /// Reads and extracts the documents of those listed rows that need it.
+    pub fn of(
         store: &impl CoreExtractionStore,
         batch: Vec<RawTransaction>,
         attempt: Attempt,
+    ) -> Result<Self, StoreError> {
+        let report = ExtractionReport::default();
+        let mut built =
+            Self { attempt, bundles: Vec::new(), failures: Vec::new(), stale: Vec::new(), report };
+        built.build(store, batch)?;
+        Ok(built)
+    }
+
+    /// Writes the graphs. A row that has changed since `filter` listed it is extracted again.
+    pub fn commit(
+        mut self,
+        store: &impl CoreExtractionStore,
+        filter: &CoreExtractionSelectionFilter,
+    ) -> Result<ExtractionReport, StoreError> {
+        self.write(store)?;
+        for _ in 1..ROUNDS {
+            if self.stale.is_empty() {
+                break;
+            }
+            let (stale_count, signatures) = (self.stale.len(), Some(std::mem::take(&mut self.stale)));
+            let again =
+                CoreExtractionSelectionFilter { signatures, after: None, limit: None, ..filter.clone() };
+            let batch = store.list_raw_transactions_for_core_extraction(&again)?;
+            self.report.current += (stale_count - batch.len()) as u64;
+            self.build(store, batch)?;
+            self.write(store)?;
+        }
+        // Whoever keeps changing these rows leaves them pending, and extracts them next.
+        self.report.current += self.stale.len() as u64;
+        Ok(self.report)
+    }
+
+    fn build(
+        &mut self,
+        store: &impl CoreExtractionStore,
+        batch: Vec<RawTransaction>,
     ) -> Result<(), StoreError> {
-        let batch = self.needing_work(store, batch, attempt)?;
+        let batch = self.needing_work(store, batch)?;
         let signatures: Vec<_> = batch.iter().map(|raw| raw.signature).collect();
-        let (mut bundles, mut failures) = (Vec::with_capacity(batch.len()), Vec::new());
         for (raw, document) in batch.into_iter().zip(store.canonical_documents(&signatures)?) {
-            match document.map(|json| build(&json, &raw, attempt)) {
-                Some(Ok(bundle)) => bundles.push((raw, bundle)),
-                Some(Err(diagnostic)) => failures.push((raw, diagnostic)),
+            match document.map(|json| bundle_of(&json, &raw, self.attempt)) {
+                Some(Ok(bundle)) => self.bundles.push((raw, bundle)),
+                Some(Err(diagnostic)) => self.failures.push((raw, diagnostic)),
                 None => self.stale.push(raw.signature),
             }
         }
+        Ok(())
+    }
 
-        let outcomes = store.persist_core_extraction(&bundles, attempt)?;
+    fn write(&mut self, store: &impl CoreExtractionStore) -> Result<(), StoreError> {
+        let (bundles, mut failures) = (std::mem::take(&mut self.bundles), std::mem::take(&mut self.failures));
+        let outcomes = store.persist_core_extraction(&bundles, self.attempt)?;
         for ((raw, _), outcome) in bundles.into_iter().zip(outcomes) {
             match outcome {
                 WriteOutcome::Written => self.report.extracted += 1,
@@ -120,7 +140,7 @@ impl Work {
             }
         }
 
-        let outcomes = store.mark_core_extraction_failed(&failures, attempt)?;
+        let outcomes = store.mark_core_extraction_failed(&failures, self.attempt)?;
         for ((raw, diagnostic), outcome) in failures.into_iter().zip(outcomes) {
             match outcome {
                 WriteOutcome::Written | WriteOutcome::Rejected(_) => {
@@ -136,8 +156,8 @@ impl Work {
         &mut self,
         store: &impl CoreExtractionStore,
         mut batch: Vec<RawTransaction>,
-        attempt: Attempt,
     ) -> Result<Vec<RawTransaction>, StoreError> {
+        let attempt = self.attempt;
         // Only an extracted row can be current, so a batch of new rows costs no query.
         if !attempt.force
             && batch.iter().any(|raw| raw.processing_state == crate::ProcessingState::CoreExtracted)
@@ -162,7 +182,7 @@ impl Work {
     }
 }
 
-fn build(json: &str, raw: &RawTransaction, attempt: Attempt) -> Result<ExtractionBundle, Diagnostic> {
+fn bundle_of(json: &str, raw: &RawTransaction, attempt: Attempt) -> Result<ExtractionBundle, Diagnostic> {
     let mut bundle = extract(json)?;
     if bundle.input_hash != raw.canonical_hash {
         // If the row only changed since it was listed, the store sees that and records no failure.

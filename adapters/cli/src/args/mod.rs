@@ -167,7 +167,7 @@ pub(crate) struct Extract {
     /// Ignore the ledger; with no selection, extract everything again
     #[arg(long)]
     pub(crate) force: bool,
-    /// How many batches to work on at once
+    /// How many batches to write at once
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=32))]
     pub(crate) jobs: u8,
     #[command(flatten)]

@@ -1,12 +1,13 @@
-//! `extract`: workers take batches of the selection in turn.
+//! `extract`: jobs take batches of the selection in turn, and each builds its next while it writes one.
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{Pager, extract_batch};
+use kb_sol_engine::internal::{BuiltBatch, Pager};
 use kb_sol_engine::{
     Attempt, CoreExtractionSelectionFilter, CoreExtractionStore, EXTRACTOR_VERSION, ExtractionReport,
     ProcessingState, StoreError,
@@ -35,18 +36,32 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
         Some(pager) if !interrupt::is_requested() => pager.next(&store),
         _ => Ok(None),
     };
-    let work = || -> Result<(), StoreError> {
+    let build = |built: SyncSender<(u64, BuiltBatch)>| -> Result<(), StoreError> {
         while let Some(batch) = next()? {
-            let size = batch.len() as u64;
-            let report = extract_batch(&store, batch, &filter, attempt)?;
+            if built.send((batch.len() as u64, BuiltBatch::of(&store, batch, attempt)?)).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    };
+    let commit = |built: Receiver<(u64, BuiltBatch)>| -> Result<(), StoreError> {
+        for (size, batch) in built {
+            let report = batch.commit(&store, &filter)?;
             counts.lock().expect(WORKER_PANICKED).add(report, &problems);
             progress.inc(size);
         }
         Ok(())
     };
-    let work_or_stop = || work().inspect_err(|_| *pager.lock().expect(WORKER_PANICKED) = None);
+    let stop = |_: &StoreError| *pager.lock().expect(WORKER_PANICKED) = None;
     std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..args.jobs).map(|_| scope.spawn(work_or_stop)).collect();
+        let job = |_| {
+            let (sender, receiver) = sync_channel(0);
+            [
+                scope.spawn(|| build(sender).inspect_err(stop)),
+                scope.spawn(|| commit(receiver).inspect_err(stop)),
+            ]
+        };
+        let workers: Vec<_> = (0..args.jobs).flat_map(job).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect(WORKER_PANICKED))
     })?;
     drop(progress);
