@@ -79,8 +79,8 @@ fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
         output::message(
             "note",
             format_args!(
-                "{folder}: reading {} files and leaving out {others} not named .{known}",
-                files.len()
+                "{folder}: reading {} and leaving out {others} not named .{known}",
+                output::counted(files.len() as u64, "file")
             ),
         );
     }

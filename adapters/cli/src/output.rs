@@ -28,6 +28,15 @@ pub(crate) fn escaped(text: impl Display) -> String {
     safe
 }
 
+/// `1 trade` or `2 trades`, for `noun` in the singular.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {}", plural(count, noun))
+}
+
+pub(crate) fn plural(count: u64, noun: &str) -> String {
+    format!("{noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub(crate) fn message(label: &str, text: impl Display) {
     let style = if label == "note" { AnsiColor::Cyan } else { AnsiColor::Red }.on_default().bold();
     // With standard error closed there is nobody to tell.
@@ -61,6 +70,10 @@ impl Problems {
 
     pub(crate) fn logged() -> Self {
         Self { count: AtomicU64::new(0), where_to_look: None }
+    }
+
+    pub(crate) fn are_logged(&self) -> bool {
+        self.where_to_look.is_none()
     }
 
     pub(crate) fn report(&self, label: &str, text: impl Display) {

@@ -51,7 +51,7 @@ impl Replay {
     pub fn request(&self, store: &impl StageStore) -> Result<ReplayReport, StoreError> {
         let mut filter = self.filter.clone();
         let limit = filter.limit.take().unwrap_or(u64::MAX);
-        filter.backlog = self.backlog(&store.load_work(self.stage, &[], false)?.processors)?;
+        filter.backlog = self.backlog(&store.processors()?)?;
 
         let (mut pager, mut report) = (Pager::new(filter), ReplayReport::default());
         while report.transactions < limit

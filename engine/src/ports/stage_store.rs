@@ -7,6 +7,10 @@ use crate::{CoreExtractionStore, Pubkey, Signature, StoreError, WriteOutcome};
 
 /// A store that a [`StageRunner`](crate::StageRunner) can work on. Only kb-sol's own adapters implement it.
 pub trait StageStore: CoreExtractionStore {
+    /// The processors of every stage.
+    #[doc(hidden)]
+    fn processors(&self) -> Result<Vec<Processor>, StoreError>;
+
     /// Records each processor that [is news](Processor::is_news_to), and queues its work.
     #[doc(hidden)]
     fn register(&self, processors: &[Processor]) -> Result<(), StoreError>;

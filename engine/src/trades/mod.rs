@@ -51,11 +51,11 @@ pub struct Materialized {
 
 impl Materialized {
     /// Whether the document's token lists could improve on `result`.
-    pub fn is_wanting(result: &Result<Self, Diagnostic>) -> bool {
-        result.as_ref().map_or_else(|failure| failure.code == UNKNOWN_MINT, Self::lacks_decimals)
+    pub fn is_wanting(result: Result<&Self, &Diagnostic>) -> bool {
+        result.map_or_else(|failure| failure.code == UNKNOWN_MINT, Self::lacks_decimals)
     }
 
-    pub(crate) fn lacks_decimals(&self) -> bool {
+    fn lacks_decimals(&self) -> bool {
         let Self { legs, route } = self;
         let ends = legs.iter().map(|leg| [leg.input, leg.output]);
         let ends = ends.chain(route.iter().map(|route| [route.input, route.output]));

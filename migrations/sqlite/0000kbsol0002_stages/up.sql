@@ -177,7 +177,8 @@ CREATE UNIQUE INDEX ux_kb_sol_mat_trade_events_leg ON kb_sol_mat_trade_events (s
 CREATE INDEX ix_kb_sol_mat_trade_events_slot ON kb_sol_mat_trade_events (slot);
 CREATE INDEX ix_kb_sol_mat_trade_events_pool ON kb_sol_mat_trade_events (pool, slot);
 CREATE INDEX ix_kb_sol_mat_trade_events_trader ON kb_sol_mat_trade_events (trader, slot);
-CREATE INDEX ix_kb_sol_mat_trade_events_pair ON kb_sol_mat_trade_events (base_mint, quote_mint, block_time);
+CREATE INDEX ix_kb_sol_mat_trade_events_pair ON kb_sol_mat_trade_events (base_mint, quote_mint, slot);
+CREATE INDEX ix_kb_sol_mat_trade_events_time ON kb_sol_mat_trade_events (base_mint, quote_mint, block_time);
 CREATE INDEX ix_kb_sol_mat_trade_events_base ON kb_sol_mat_trade_events (base_mint, slot);
 CREATE INDEX ix_kb_sol_mat_trade_events_quote ON kb_sol_mat_trade_events (quote_mint, slot);
 

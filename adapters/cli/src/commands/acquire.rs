@@ -117,7 +117,7 @@ fn acquire(
         counts.see(event, &problems);
     };
     let plan = Plan { keep, commitment: node.commitment, refetch };
-    let (gaps, later) = stages::beside(&store, through.stage(), || {
+    let (gaps, later) = stages::beside(&store, (through.stage(), &problems), || {
         match Acquisition::start(&store, &source, plan, &mut watch).and_then(|mut run| work(&mut run, &store))
         {
             // Ctrl-C ends the retries of whatever was being asked.

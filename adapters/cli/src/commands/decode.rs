@@ -24,9 +24,11 @@ pub(super) fn materialize(global: &Global, args: &Work) -> Result<Exit> {
 fn run(global: &Global, stage: Stage, idls: IdlSet, args: &Work) -> Result<Exit> {
     let store = Store::open(&global.database)?;
     interrupt::install()?;
-    let (mut stages, filter) = (Stages::open(&store, stage, idls)?, args.scope.filter());
+    let (mut stages, mut filter) = (Stages::open(&store, stage, idls)?, args.scope.filter());
     if args.force || args.state.is_some() {
         Replay { status: args.state, ..Replay::of(stage, filter.clone()) }.request(&store)?;
+        // The limit is spent. Applied again, it could go to other pending work and leave out what was asked for.
+        filter.limit = None;
     }
     stages.run(&filter, |stage| {
         output::progress(if stage == Stage::Decode { "decoding" } else { "materializing" })

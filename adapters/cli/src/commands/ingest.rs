@@ -28,14 +28,15 @@ pub(super) fn run(global: &Global, args: Ingest) -> Result<Exit> {
 
     let problems = InputCounts::problems();
     let (stored_sender, stored) = mpsc::sync_channel(0);
-    let ((mut counts, extraction), later) = stages::beside(&store, args.through.stage(), || {
-        std::thread::scope(|scope| {
-            let extractor = scope.spawn(|| extract_batches(&store, stored, &problems));
-            let counts = store_batches(&store, &read, &args, stored_sender, &problems);
-            let extraction = extractor.join().expect("the extractor panicked");
-            Ok((counts?, extraction?))
-        })
-    })?;
+    let ((mut counts, extraction), later) =
+        stages::beside(&store, (args.through.stage(), &problems), || {
+            std::thread::scope(|scope| {
+                let extractor = scope.spawn(|| extract_batches(&store, stored, &problems));
+                let counts = store_batches(&store, &read, &args, stored_sender, &problems);
+                let extraction = extractor.join().expect("the extractor panicked");
+                Ok((counts?, extraction?))
+            })
+        })?;
     (counts.extraction, counts.stages) = (Some(extraction).filter(|_| !args.no_extract), later);
     if let Some(extraction) = &counts.extraction {
         extract::note_earlier_failures(&store, extraction.failed)?;

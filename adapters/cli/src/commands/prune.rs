@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{
-    BATCH_ROWS, DecodeCatalog, Expiring, Pager, RetentionStore, Retirement, Stage,
+    BATCH_ROWS, DecodeCatalog, Expiring, Pager, Resolution, RetentionStore, Retirement, Stage,
 };
 use kb_sol_engine::{CoreExtractionSelectionFilter, StageStore};
 use kb_sol_rpc::{ReadOptions, Reader};
@@ -16,6 +16,7 @@ use super::stages::Stages;
 use super::{export, tally};
 use crate::args::{Global, Prune};
 use crate::idls::IdlSet;
+use crate::output::plural;
 use crate::{Exit, export_file, output};
 
 #[derive(Default, Serialize)]
@@ -35,7 +36,7 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     if !args.dry_run {
         store.migrate()?;
     }
-    if args.delete && !args.dry_run && store.is_behind(Stage::Materialization)? {
+    if args.delete && !args.dry_run && are_candles_behind(&store)? {
         // Candles outlive their trades, so they must be complete first.
         Stages::open(&store, Stage::Materialization, IdlSet::default())?
             .run(&CoreExtractionSelectionFilter::default(), |_| output::progress("completing candles"))?;
@@ -43,7 +44,9 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     let now = Timestamp::now().as_second();
     let ago = |age: SignedDuration| now.saturating_sub(age.as_secs());
     let mut filter = CoreExtractionSelectionFilter::default();
-    (filter.slots, filter.older_than) = (args.slots.clone(), args.older_than.map(ago));
+    // A candle can be computed again only from all the trades of its minute.
+    let cut = |age| if args.delete { Resolution::Minute.span_at(ago(age)).start } else { ago(age) };
+    (filter.slots, filter.older_than) = (args.slots.clone(), args.older_than.map(cut));
 
     let mut summary = Summary { dry_run: args.dry_run, ..Summary::default() };
     if let Some(path) = &args.archive {
@@ -64,12 +67,18 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
         (summary.purged, "purged"),
         (summary.deleted, "deleted"),
         (summary.skipped, "skipped"),
-        (summary.observations, "observations deleted"),
-        (summary.quarantine, "quarantined inputs deleted"),
+        (summary.observations, &format!("{} deleted", plural(summary.observations, "observation"))),
+        (summary.quarantine, &format!("{} deleted", plural(summary.quarantine, "quarantined input"))),
     ]);
     let heading = if args.dry_run { "Dry run, so nothing changed" } else { "Pruning" };
     output::result(global.json, &summary, format_args!("{heading}: {text}."))?;
     Ok(Exit::after(summary.skipped))
+}
+
+/// A store that has never been materialized has no candles to keep.
+fn are_candles_behind(store: &Store<'_>) -> Result<bool> {
+    let has_candles = store.processors()?.iter().any(|processor| processor.stage == Stage::Materialization);
+    Ok(has_candles && (store.is_behind(Stage::Decode)? || store.is_behind(Stage::Materialization)?))
 }
 
 fn retire(

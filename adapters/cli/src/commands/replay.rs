@@ -28,7 +28,7 @@ pub(super) fn run(global: &Global, args: args::Replay) -> Result<Exit> {
     let report = replay.request(&store)?;
 
     let text = tally(&[
-        (report.requested, &format!("requested in {} transactions", report.transactions)),
+        (report.requested, &format!("requested in {}", output::counted(report.transactions, "transaction"))),
         (report.already_requested, "requested before"),
         (report.unavailable, "skipped for an archived or purged document"),
     ]);

@@ -7,7 +7,7 @@ use kb_sol_engine::internal::Stage;
 use serde::Serialize;
 
 use super::tally;
-use crate::output::Problems;
+use crate::output::{Problems, plural};
 
 #[derive(Default, Serialize)]
 pub(super) struct StageCounts {
@@ -89,22 +89,31 @@ impl Counts {
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (transactions, failed) = ((self.transactions, "transactions"), (self.failed, "failed"));
-        match self.gave {
+        let (transactions, failed) =
+            ((self.transactions, &*plural(self.transactions, "transaction")), (self.failed, "failed"));
+        let (stage, text) = match self.gave {
             Yield::Events { unknown, without_decoder, events } => {
-                let (decoded, lacking) =
-                    ((self.succeeded, "instructions decoded"), (without_decoder, "with no decoder"));
-                let counts =
-                    [transactions, decoded, (unknown, "not recognised"), lacking, failed, (events, "events")];
-                write!(f, "Decoding: {}.", tally(&counts))
-            }
-            Yield::Trades { trades, routes } => {
-                write!(
-                    f,
-                    "Materialization: {}.",
-                    tally(&[transactions, (trades, "trades"), (routes, "routes"), failed])
+                let decoded =
+                    (self.succeeded, &*format!("{} decoded", plural(self.succeeded, "instruction")));
+                let (unknown, lacking) = ((unknown, "not recognised"), (without_decoder, "with no decoder"));
+                (
+                    "Decoding",
+                    tally(&[
+                        transactions,
+                        decoded,
+                        unknown,
+                        lacking,
+                        failed,
+                        (events, &plural(events, "event")),
+                    ]),
                 )
             }
-        }
+            Yield::Trades { trades, routes } => {
+                let (trades, routes) =
+                    ((trades, &*plural(trades, "trade")), (routes, &*plural(routes, "route")));
+                ("Materialization", tally(&[transactions, trades, routes, failed]))
+            }
+        };
+        write!(f, "{stage}: {text}.")
     }
 }

@@ -1,13 +1,16 @@
 //! Runs the stages after extraction: alone, or beside a command that stores transactions.
 
+use std::collections::HashSet;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{DecodeCatalog, Stage};
-use kb_sol_engine::{CoreExtractionSelectionFilter as Filter, StageRunner, StageStore, StoreError};
+use kb_sol_engine::internal::{DecodeCatalog, Processor, Stage};
+use kb_sol_engine::{
+    CoreExtractionSelectionFilter as Filter, Signature, StageRunner, StageStore, StoreError,
+};
 
 use super::stage_counts::StageCounts;
 use crate::idls::IdlSet;
@@ -20,6 +23,10 @@ const PAUSE: Duration = Duration::from_millis(100);
 pub(super) struct Stages<'a> {
     store: &'a Store<'static>,
     runners: Vec<(Stage, StageRunner)>,
+    /// What the store had when the decoders were chosen.
+    registered: Vec<Processor>,
+    /// Transactions whose rows are damaged stay queued, and are reported once.
+    damaged: HashSet<Signature>,
     problems: Problems,
     pub(super) counts: StageCounts,
 }
@@ -43,7 +50,25 @@ impl<'a> Stages<'a> {
             }
         }
         let problems = Problems::new("`kb-sol status` counts failures by code");
-        Ok(Self { store, runners, problems, counts })
+        Ok(Self {
+            store,
+            runners,
+            registered: store.processors()?,
+            damaged: HashSet::new(),
+            problems,
+            counts,
+        })
+    }
+
+    /// Takes up the IDLs that another command has added, changed or removed.
+    fn follow_registry(&mut self) -> Result<(), StoreError> {
+        let registered = self.store.processors()?;
+        if registered != self.registered {
+            let decoders = IdlSet::default().with_kept(self.store.idls()?).into_decoders();
+            (self.runners[0].1, self.registered) =
+                (StageRunner::for_decoders(self.store, decoders)?, registered);
+        }
+        Ok(())
     }
 
     /// Does the work that `filter` selects, stage by stage, until none is left or Ctrl-C is pressed.
@@ -57,7 +82,10 @@ impl<'a> Stages<'a> {
             if interrupt::is_requested() || !self.store.is_behind(*stage)? {
                 continue;
             }
-            runner.work_through(self.store, filter.clone(), &mut |report| {
+            runner.work_through(self.store, filter.clone(), &mut |mut report| {
+                report.failures.retain(|failure| {
+                    failure.instruction.is_some() || self.damaged.insert(failure.signature)
+                });
                 progress.inc(report.transactions);
                 counts.add(report, &self.problems);
                 !interrupt::is_requested()
@@ -68,20 +96,26 @@ impl<'a> Stages<'a> {
     }
 }
 
-/// Runs `work`, and beside it the stages up to `last`, which go on until they have caught up with it.
+/// Runs `work`, and beside it the stages up to `last`, which go on until they have caught up with it. They report
+/// their failures in the way of `problems`.
 pub(super) fn beside<T>(
     store: &Store<'static>,
-    last: Stage,
+    (last, problems): (Stage, &Problems),
     work: impl FnOnce() -> Result<T>,
 ) -> Result<(T, StageCounts)> {
     if last == Stage::CoreExtraction {
         return Ok((work()?, StageCounts::default()));
     }
     let mut stages = Stages::open(store, last, IdlSet::default())?;
+    if problems.are_logged() {
+        stages.problems = Problems::logged();
+    }
     let (is_working, has_ended) = mpsc::channel::<()>();
     let trail = move || loop {
         let is_last_round = has_ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Disconnected);
-        stages.run(&Filter::default(), |_| ProgressBar::hidden()).inspect_err(|_| interrupt::request())?;
+        let round =
+            stages.follow_registry().and_then(|()| stages.run(&Filter::default(), |_| ProgressBar::hidden()));
+        round.inspect_err(|_| interrupt::request())?;
         if is_last_round {
             return Ok::<_, StoreError>(stages.counts);
         }

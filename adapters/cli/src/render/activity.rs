@@ -13,9 +13,9 @@ pub(crate) fn activity(address: &Pubkey, activity: &Activity) -> String {
     }
     let net = table(&["change", "of"], activity.net.iter().map(|change| cells(change).into()));
     let latest = table(&["time", "change", "of", "signature"], activity.latest.iter().flat_map(rows));
-    let count = activity.transactions;
+    let count = crate::output::counted(activity.transactions, "transaction");
     format!(
-        "{HEADING}Net change of {address} in {count} transactions{HEADING:#}\n{net}\n\n{HEADING}Latest{HEADING:#}\n{latest}"
+        "{HEADING}Net change of {address} in {count}{HEADING:#}\n{net}\n\n{HEADING}Latest{HEADING:#}\n{latest}"
     )
 }
 

@@ -1,17 +1,21 @@
 //! `decode`, `replay` and `programs`.
 
+use std::io::Write;
+
 use kb_sol_testkit::builder::{Tx, key, signature};
 use kb_sol_testkit::databases::TestDatabase;
 use kb_sol_testkit::script::anchor;
 use kb_sol_testkit::{sample, sample_path};
 use serde_json::{Value, json};
 
-use crate::{ingest_sample, run, run_on, text};
+use crate::{command, finish, ingest_sample, run, run_on, text, wait_until};
 
 kb_sol_testkit::on_both_backends!(
     decoding_as_it_goes_gives_the_rows_of_decoding_afterwards,
     a_replay_is_counted_requested_and_done,
     the_database_keeps_an_idl_and_a_changed_one_decodes_again,
+    a_running_command_takes_up_a_new_idl,
+    a_limit_on_failures_is_not_spent_on_other_work,
 );
 
 const EVENTS: &str = "kb_sol_decode_decoded_events";
@@ -80,10 +84,7 @@ fn the_database_keeps_an_idl_and_a_changed_one_decodes_again(db: &TestDatabase) 
     assert!(run(db, &["status"]).out.contains("decode: 1 malformed_data"));
 
     std::fs::write(&file, idl("u8")).unwrap();
-    assert_eq!(
-        run(db, &with_idl).exits(0).out,
-        "Decoding: 1 transactions, 1 instructions decoded, 1 events.\n"
-    );
+    assert_eq!(run(db, &with_idl).exits(0).out, "Decoding: 1 transaction, 1 instruction decoded, 1 event.\n");
     let shown = run(db, &["show", &signature(1)]).exits(0).out;
     assert!(shown.contains(" greet ✓") && shown.contains("args: times 7"), "{shown}");
 
@@ -91,6 +92,29 @@ fn the_database_keeps_an_idl_and_a_changed_one_decodes_again(db: &TestDatabase) 
     run(db, &["decode", "--forget", &format!("idl:{program}")]).exits(0);
     run(db, &["decode"]).exits(0);
     assert_eq!((db.count(EVENTS), db.count("kb_sol_decode_idls")), (0, 0));
+}
+
+fn add_idl(db: &TestDatabase, argument: &str) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, idl(argument)).unwrap();
+    run(db, &["decode", "--idl", text(file.path()), "--idl-program", &key(6)]).exits(0);
+}
+
+fn a_running_command_takes_up_a_new_idl(db: &TestDatabase) {
+    run(db, &["migrate"]).exits(0);
+    let mut child = command(&db.url, &["ingest", "--through", "decode", "-"]).spawn().unwrap();
+    wait_until(|| db.count("kb_sol_ops_processors") > 0);
+    add_idl(db, "u8");
+    writeln!(child.stdin.take().unwrap(), "{}", greeting()).unwrap();
+    finish(child).exits(0);
+    assert_eq!(db.count(&format!("{EVENTS} WHERE name = 'greet'")), 1);
+}
+
+fn a_limit_on_failures_is_not_spent_on_other_work(db: &TestDatabase) {
+    add_idl(db, "bool");
+    run_on(db, &["ingest", "--through", "decode", "-"], &greeting()).exits(1);
+    run_on(db, &["ingest", "-"], &Tx::new(2).with("/slot", 1).json()).exits(0);
+    run(db, &["decode", "--state", "failed", "--limit", "1"]).exits(1).says("malformed_data");
 }
 
 #[test]

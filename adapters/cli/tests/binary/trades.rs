@@ -10,6 +10,7 @@ use crate::{run, run_on};
 kb_sol_testkit::on_both_backends!(
     swaps_become_trades_and_candles_in_every_format,
     pruning_completes_candles_before_it_deletes_their_trades,
+    pruning_counts_swaps_that_were_never_decoded,
 );
 
 const USDC: &str = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v";
@@ -37,7 +38,7 @@ fn swaps_become_trades_and_candles_in_every_format(db: &TestDatabase) {
         run(db, &["materialize"])
             .exits(0)
             .out
-            .ends_with("Materialization: 2 transactions, 2 trades, 1 routes.\n")
+            .ends_with("Materialization: 2 transactions, 2 trades, 1 route.\n")
     );
 
     let trades = lines(db, &["trades", "--pair", &format!("usdc/{}", address("coin"))]);
@@ -82,4 +83,11 @@ fn pruning_completes_candles_before_it_deletes_their_trades(db: &TestDatabase) {
     run(db, &["materialize"]).exits(0);
     assert_eq!((lines(db, &["trades"]), lines(db, &["candles"])), (Vec::new(), candles));
     assert_eq!(db.count("kb_sol_obs_program_observations"), 0);
+}
+
+fn pruning_counts_swaps_that_were_never_decoded(db: &TestDatabase) {
+    run(db, &["materialize"]).exits(0);
+    run_on(db, &["ingest", "-"], &swaps()).exits(0);
+    run(db, &["prune", "--slots", "0..", "--delete"]).exits(0);
+    assert_eq!((lines(db, &["trades"]).len(), lines(db, &["candles"]).len()), (0, 2));
 }

@@ -42,7 +42,7 @@ const PAY_OUT: [&str; 3] = ["out_vault", "destination", "pool"];
 fn materialize(call: Call<'_>, listed: &[TokenAccount]) -> Option<Result<Materialized, Diagnostic>> {
     let venue = venues().into_iter().find(|venue| venue.programs().contains(call.program_id()))?;
     let result = venue.materialize(call, &[]);
-    Some(if Materialized::is_wanting(&result) { venue.materialize(call, listed) } else { result })
+    Some(if Materialized::is_wanting(result.as_ref()) { venue.materialize(call, listed) } else { result })
 }
 
 fn rows(tx: &Tx) -> (ExtractionBundle, Vec<TokenAccount>) {

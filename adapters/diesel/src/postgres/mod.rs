@@ -61,6 +61,11 @@ fn take(conn: &mut Conn, lock: queries::Lock, is_shared: bool) -> QueryResult<()
     conn.batch_execute(&format!("SELECT pg_advisory_xact_lock{kind}({key}, hashtext(current_schema()))"))
 }
 
+/// Joins the keys `k` to their rows `t`, with one look in an index for each. A plain join may scan the table.
+fn for_each_key(table: &str, test: &str) -> String {
+    format!("k CROSS JOIN LATERAL (SELECT * FROM {table} t WHERE {test} OFFSET 0) t")
+}
+
 fn prepare_for_migrations(_: &mut Conn) -> QueryResult<()> {
     Ok(())
 }

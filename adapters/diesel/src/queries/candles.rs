@@ -7,7 +7,7 @@ use diesel::upsert::excluded;
 use kb_sol_engine::StoreError;
 use kb_sol_engine::internal::{Candle, MarketFilter, Page, Pair, Resolution};
 
-use super::super::take;
+use super::super::{for_each_key, take};
 use super::paging::paged;
 use super::{Conn, Lock, MAX_BINDS, catalogs, now, trades, with_keys};
 use crate::entities::candle::{CandleRow, StaleMarket, StaleMarketRow};
@@ -59,14 +59,10 @@ fn recompute(
     }
     spans.retain(|span| !parts.contains_key(span));
     if !spans.is_empty() {
-        diesel::sql_query(format!(
-            "{} DELETE FROM {TABLE} WHERE id IN (
-                 SELECT t.id FROM k CROSS JOIN {TABLE} t
-                 WHERE {SAME_PAIR} AND resolution = '{resolution}' AND start_time = k.since
-             )",
-            keys(&spans, resolution)
-        ))
-        .execute(conn)?;
+        let emptied = candles_within(resolution);
+        let keys = keys(&spans, resolution);
+        diesel::sql_query(format!("{keys} DELETE FROM {TABLE} WHERE id IN (SELECT t.id FROM {emptied})"))
+            .execute(conn)?;
     }
     let rows =
         parts.into_values().filter_map(|parts| Candle::of_parts(resolution, parts)).map(CandleRow::new);
@@ -80,22 +76,20 @@ fn keys(spans: &BTreeSet<Span>, resolution: Resolution) -> String {
     with_keys("base, quote, since, until", spans.iter().map(row))
 }
 
-/// What lies in the spans of `keys`, in order. `CROSS JOIN` makes SQLite start from the keys.
+fn candles_within(resolution: Resolution) -> String {
+    let in_span = "start_time >= k.since AND start_time < k.until";
+    for_each_key(TABLE, &format!("{SAME_PAIR} AND resolution = '{resolution}' AND {in_span}"))
+}
+
+/// What lies in the spans of `keys`, in order.
 fn parts_of(conn: &mut Conn, keys: &str, finer: Option<Resolution>) -> Result<Vec<Candle>> {
-    let within = |table: &str, time: &str| {
-        format!(
-            "{keys} SELECT t.* FROM k CROSS JOIN {table} t WHERE {SAME_PAIR} AND {time} >= k.since AND {time} < k.until"
-        )
-    };
     let parts: std::result::Result<_, StoreError> = if let Some(finer) = finer {
-        let query = format!("{} AND resolution = '{finer}' ORDER BY start_time", within(TABLE, "start_time"));
+        let query = format!("{keys} SELECT t.* FROM {} ORDER BY start_time", candles_within(finer));
         diesel::sql_query(query).load(conn)?.into_iter().map(CandleRow::load).collect()
     } else {
-        let query = format!(
-            "{} ORDER BY {}",
-            within("kb_sol_mat_trade_events", "block_time"),
-            trades::ORDER.join(", ")
-        );
+        let in_span = format!("{SAME_PAIR} AND block_time >= k.since AND block_time < k.until");
+        let rows = for_each_key("kb_sol_mat_trade_events", &in_span);
+        let query = format!("{keys} SELECT t.* FROM {rows} ORDER BY {}", trades::ORDER.join(", "));
         let trades = diesel::sql_query(query).load(conn)?.into_iter().map(TradeRow::load);
         trades.filter_map(|trade| trade.map(|trade| Candle::of_trade(&trade)).transpose()).collect()
     };
@@ -134,11 +128,15 @@ pub(crate) fn page(
             "(base_mint, quote_mint) IN (SELECT base_mint, quote_mint FROM {table} WHERE {column} = '{key}')"
         )
     };
-    let mut tests = trades::shared_tests(filter, "start_time");
-    tests.push(format!("resolution = '{resolution}'"));
+    let mut tests = vec![format!("resolution = '{resolution}'")];
     tests.extend(filter.pool.map(|pool| pairs_of("kb_sol_catalog_pools", "pool", pool)));
     tests.extend(filter.trader.map(|trader| pairs_of("kb_sol_mat_trade_events", "trader", trader)));
-    paged(conn, (TABLE, tests), &["start_time", "base_mint", "quote_mint"], page, |candle| {
-        (candle.start_time, format!("'{}', '{}'", candle.pair.base_mint, candle.pair.quote_mint))
-    })
+    paged(
+        conn,
+        (TABLE, "start_time"),
+        (filter, tests),
+        &["start_time", "base_mint", "quote_mint"],
+        page,
+        |candle| (candle.start_time, format!("'{}', '{}'", candle.pair.base_mint, candle.pair.quote_mint)),
+    )
 }

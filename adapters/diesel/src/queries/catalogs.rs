@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use diesel::prelude::*;
 
-use super::super::NOW;
+use super::super::{NOW, for_each_key};
 use super::{Conn, quoted, with_keys};
 use crate::entities::candle::StaleMarket;
 
@@ -38,15 +38,18 @@ fn any(table: &str, test: &str) -> String {
 /// A pool is what its last trade says.
 fn pools(keys: &str) -> [String; 2] {
     let is_traded = any(TRADES, "pool = k.pool");
+    let last = format!(
+        "t.id = (
+             SELECT id FROM {TRADES} WHERE pool = k.pool AND slot = (SELECT max(slot) FROM {TRADES} WHERE pool = k.pool)
+             ORDER BY signature DESC, execution_index DESC, leg_index DESC LIMIT 1
+         )"
+    );
+    let last_trades = for_each_key(TRADES, &last);
     [
         format!("{keys} DELETE FROM {POOLS} WHERE pool IN (SELECT pool FROM k WHERE NOT {is_traded})"),
         format!(
             "{keys} INSERT INTO {POOLS} AS c (pool, surface, program_id, base_mint, quote_mint)
-             SELECT t.pool, surface, program_id, base_mint, quote_mint FROM k CROSS JOIN {TRADES} t
-             WHERE t.id = (
-                 SELECT id FROM {TRADES} WHERE pool = k.pool AND slot = (SELECT max(slot) FROM {TRADES} WHERE pool = k.pool)
-                 ORDER BY signature DESC, execution_index DESC, leg_index DESC LIMIT 1
-             )
+             SELECT t.pool, surface, program_id, base_mint, quote_mint FROM {last_trades}
              ON CONFLICT (pool) DO UPDATE SET surface = excluded.surface, program_id = excluded.program_id,
                  base_mint = excluded.base_mint, quote_mint = excluded.quote_mint, updated_at = {NOW}
              WHERE (c.surface, c.program_id, c.base_mint, c.quote_mint)
@@ -59,12 +62,10 @@ fn pairs(keys: &str) -> [String; 2] {
     let uses = [TRADES, POOLS, "kb_sol_agg_pair_candles"]
         .map(|table| any(table, "base_mint = k.base AND quote_mint = k.quote"));
     let is_used = uses.join(" OR ");
+    let unused =
+        for_each_key(PAIRS, &format!("t.base_mint = k.base AND t.quote_mint = k.quote AND NOT ({is_used})"));
     [
-        format!(
-            "{keys} DELETE FROM {PAIRS} WHERE id IN (
-                 SELECT c.id FROM k CROSS JOIN {PAIRS} c WHERE c.base_mint = k.base AND c.quote_mint = k.quote AND NOT ({is_used})
-             )"
-        ),
+        format!("{keys} DELETE FROM {PAIRS} WHERE id IN (SELECT t.id FROM {unused})"),
         format!(
             "{keys} INSERT INTO {PAIRS} (base_mint, quote_mint) SELECT base, quote FROM k WHERE {is_used}
              ON CONFLICT (base_mint, quote_mint) DO NOTHING"

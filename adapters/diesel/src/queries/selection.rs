@@ -115,9 +115,11 @@ fn done_by(name: &str, version: impl Display) -> (&'static str, String) {
     (LEDGER, format!("processor_name = '{name}' AND processor_version = '{version}'"))
 }
 
+/// `COALESCE` hides the test from the planner, which could otherwise walk its index once for every transaction.
 fn exists(condition: &Condition) -> String {
     let test = |(table, test): &(&str, String)| {
-        format!("EXISTS (SELECT 1 FROM {table} WHERE signature = t.signature AND {test} LIMIT 1 OFFSET 0)")
+        let own = format!("signature = t.signature AND COALESCE({test}, false)");
+        format!("EXISTS (SELECT 1 FROM {table} WHERE {own} LIMIT 1 OFFSET 0)")
     };
     format!("({})", condition.iter().map(test).collect::<Vec<_>>().join(" OR "))
 }

@@ -105,26 +105,13 @@ pub(crate) fn page(
     filter: &MarketFilter,
     page: Page<'_, StoredTrade>,
 ) -> QueryResult<Vec<TradeRow>> {
-    let mut tests = shared_tests(filter, "block_time");
+    let mut tests = Vec::new();
     tests.extend(filter.pool.map(|pool| format!("pool = '{pool}'")));
     tests.extend(filter.trader.map(|trader| format!("trader = '{trader}'")));
-    paged(conn, ("kb_sol_mat_trade_events", tests), &ORDER, page, |trade| {
+    paged(conn, ("kb_sol_mat_trade_events", "block_time"), (filter, tests), &ORDER, page, |trade| {
         let position = trade.transaction_index.map_or(1 << 32, u64::from);
         let rest =
             format!("{position}, '{}', {}, {}", trade.signature, trade.execution_index, trade.leg_index);
         (bigint(trade.slot), rest)
     })
-}
-
-/// The conditions that read alike on trades and on candles.
-pub(super) fn shared_tests(filter: &MarketFilter, time: &str) -> Vec<String> {
-    let tests = [
-        filter
-            .pair
-            .map(|pair| format!("base_mint = '{}' AND quote_mint = '{}'", pair.base_mint, pair.quote_mint)),
-        filter.mint.map(|mint| format!("(base_mint = '{mint}' OR quote_mint = '{mint}')")),
-        filter.since.map(|since| format!("{time} >= {since}")),
-        filter.until.map(|until| format!("{time} < {until}")),
-    ];
-    tests.into_iter().flatten().collect()
 }

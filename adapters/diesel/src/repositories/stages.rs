@@ -6,15 +6,17 @@ use kb_sol_engine::{Signature, StageStore, StoreError, WriteOutcome};
 use crate::Store;
 
 impl StageStore for Store<'_> {
+    fn processors(&self) -> Result<Vec<Processor>, StoreError> {
+        on_backend!(self, |db| db.read(queries::registry::all))
+    }
+
     fn register(&self, processors: &[Processor]) -> Result<(), StoreError> {
-        on_backend!(self, |db| {
-            // Most runs bring nothing new, and need not make every worker wait.
-            let stored = db.read(queries::registry::all)?;
-            if !processors.iter().any(|processor| processor.is_news_to(&stored)) {
-                return Ok(());
-            }
-            db.write(|conn| queries::registry::register(conn, processors))
-        })
+        // Most runs bring nothing new, and need not make every worker wait.
+        let stored = self.processors()?;
+        if !processors.iter().any(|processor| processor.is_news_to(&stored)) {
+            return Ok(());
+        }
+        on_backend!(self, |db| db.write(|conn| queries::registry::register(conn, processors)))
     }
 
     fn load_work(

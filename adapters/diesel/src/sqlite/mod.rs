@@ -50,6 +50,11 @@ fn take(_: &mut Conn, _: queries::Lock, _: bool) -> QueryResult<()> {
     Ok(())
 }
 
+/// `CROSS JOIN` makes SQLite start from the keys.
+fn for_each_key(table: &str, test: &str) -> String {
+    format!("k CROSS JOIN {table} t WHERE {test}")
+}
+
 /// Lets readers work beside the writer. The file remembers the mode.
 fn prepare_for_migrations(conn: &mut Conn) -> QueryResult<()> {
     conn.batch_execute("PRAGMA journal_mode = WAL")

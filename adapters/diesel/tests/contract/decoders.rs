@@ -73,6 +73,7 @@ impl Venue for Probe {
             50 => {
                 listed.first().map(|account| account.token).ok_or(Diagnostic::new(UNKNOWN_MINT, "unlisted"))
             }
+            51 => Ok(Token { mint: pubkey(n), decimals: listed.first().map(|_| 6), program: None }),
             _ => Ok(Token { mint: pubkey(n), decimals: Some(n % 4), program: None }),
         };
         let (input, output, trader) = (token(input)?, token(output)?, Some(pubkey(1)));

@@ -16,6 +16,7 @@ kb_sol_testkit::on_both_backends!(
     a_trade_that_is_timed_later_enters_its_candles,
     a_failed_transaction_gives_no_trade_and_an_unresolved_swap_is_a_failure,
     a_token_that_core_rows_lack_comes_from_the_document,
+    a_replay_without_the_document_keeps_the_price,
     deleting_transactions_keeps_their_candles,
     listings_are_filtered_and_paged,
     any_order_of_arrival_and_replay_gives_the_rows_of_one_clean_run,
@@ -99,6 +100,20 @@ fn a_token_that_core_rows_lack_comes_from_the_document(db: &TestDatabase) {
     assert_eq!(
         db.column(&format!("SELECT input_mint || ' ' || input_decimals FROM {TRADES}")),
         [format!("{} 6", key(50))]
+    );
+}
+
+fn a_replay_without_the_document_keeps_the_price(db: &TestDatabase) {
+    let store = open(db);
+    let tx = swap(1, 7, Some(0), [30, 51, 24, 1, 1]);
+    put(&store, &[tx.token("pre", 1, 51, 60, 9).token("post", 1, 51, 60, 9)]);
+    materialize(&store);
+    store.retire(&[(sig(1), listed(&store, 1).canonical_hash)], Retirement::Purge).unwrap();
+    Replay::of(Stage::Materialization, Filter::default()).request(&store).unwrap();
+    assert_eq!(materialize(&store).failures[0].diagnostic.code, "document_gone");
+    assert_eq!(
+        (db.count(&format!("{TRADES} WHERE price > 0")), candles(&store, Resolution::Day).len()),
+        (1, 1)
     );
 }
 

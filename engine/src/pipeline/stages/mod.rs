@@ -159,7 +159,9 @@ impl StageRunner {
         mut filter: CoreExtractionSelectionFilter,
         watch: &mut dyn FnMut(StageReport) -> bool,
     ) -> Result<(), StoreError> {
-        let names = self.processors().map(|processor| processor.name.clone()).collect();
+        let registered = store.processors()?;
+        let active = self.processors().filter(|own| registered.contains(own));
+        let names = active.map(|processor| processor.name.clone()).collect();
         filter.backlog = Some(Backlog::Queued(self.stage, names));
         let mut pager = Pager::new(filter);
         while let Some(batch) = pager.next(store)? {
@@ -179,7 +181,7 @@ impl StageRunner {
     /// The names of the decoders that are given no work, because the store has another version of them.
     #[doc(hidden)]
     pub fn superseded(&self, store: &impl StageStore) -> Result<Vec<&str>, StoreError> {
-        let registered = store.load_work(self.stage, &[], false)?.processors;
+        let registered = store.processors()?;
         Ok(self.processors().filter(|own| !registered.contains(own)).map(|own| &*own.name).collect())
     }
 

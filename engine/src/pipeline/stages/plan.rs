@@ -6,8 +6,8 @@ use super::worker::Worker;
 use crate::dtos::ledger::{LedgerStatus, Stage};
 use crate::dtos::work::{Attempted, Done, Output, Processor, Work};
 use crate::pipeline::read_stored;
-use crate::trades::UNKNOWN_MINT;
-use crate::{ExtractionBundle, RawReader, StoreError};
+use crate::trades::Materialized;
+use crate::{Diagnostic, ExtractionBundle, RawReader, StoreError};
 
 /// The workers whose version is the one that the store has.
 type Active<'a> = [&'a (Processor, Worker)];
@@ -76,8 +76,9 @@ pub(super) fn consult_documents(
     active: &Active<'_>,
 ) -> Result<(), StoreError> {
     let is_wanting = |attempt: &Attempted<'_>| match &attempt.result {
-        Ok(Output::Trades(trades)) => trades.lacks_decimals(),
-        result => result.as_ref().is_err_and(|failure| failure.code == UNKNOWN_MINT),
+        Ok(Output::Trades(trades)) => Materialized::is_wanting(Ok(trades)),
+        Ok(_) => false,
+        Err(failure) => Materialized::is_wanting(Err(failure)),
     };
     let wanting: Vec<_> = batch.iter_mut().filter(|done| done.attempts.iter().any(is_wanting)).collect();
     if wanting.is_empty() {
@@ -85,13 +86,16 @@ pub(super) fn consult_documents(
     }
     let signatures: Vec<_> = wanting.iter().map(|done| done.work.signature).collect();
     for (done, json) in wanting.into_iter().zip(store.canonical_documents(&signatures)?) {
-        let Some(Ok(transaction)) = json.map(|json| read_stored(&json, done.bundle.input_hash)) else {
-            continue;
-        };
-        let listed = transaction.token_accounts();
+        let transaction = json.and_then(|json| read_stored(&json, done.bundle.input_hash).ok());
+        let listed = transaction.map(|transaction| transaction.token_accounts());
         for attempt in done.attempts.iter_mut().filter(|attempt| is_wanting(attempt)) {
-            if let Some((_, worker)) = active.iter().find(|(own, _)| own == attempt.processor) {
-                attempt.result = worker.attempt(attempt.call, &listed);
+            let worker = active.iter().find(|(own, _)| own == attempt.processor);
+            if let (Some(listed), Some((_, worker))) = (&listed, worker) {
+                attempt.result = worker.attempt(attempt.call, listed);
+            } else if attempt.earlier.is_some() && attempt.result.is_ok() {
+                // The earlier trade may have its decimals from the document, and a failure keeps it.
+                let message = "its decimals are only in the document, which is archived or purged";
+                attempt.result = Err(Diagnostic::new("document_gone", message));
             }
         }
     }

@@ -69,7 +69,7 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
     }
     drop(queue);
 
-    let ((), later) = stages::beside(&store, args.through.stage(), || {
+    let ((), later) = stages::beside(&store, (args.through.stage(), &problems), || {
         std::thread::scope(|scope| {
             let writer = scope.spawn(|| or_stop(writer::run(&store, &mut stream, arrivals, &watch)));
             let mended =
