@@ -7,6 +7,7 @@ mod curve;
 mod events;
 mod failure;
 mod movement;
+mod multi_hop;
 mod pools;
 mod ports;
 mod program;

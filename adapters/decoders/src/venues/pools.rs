@@ -30,10 +30,10 @@ pub(super) enum Direction {
 }
 
 /// A [`Crossing`], as positions among the transaction's keys.
-struct Hop {
-    pool_and_user: [u8; 2],
-    flow: [u8; 4],
-    direction: Direction,
+pub(super) struct Hop {
+    pub(super) pool_and_user: [u8; 2],
+    pub(super) flow: [u8; 4],
+    pub(super) direction: Direction,
 }
 
 pub(super) fn declared(scope: &Scope<'_>, crossings: &[Crossing]) -> Result<Vec<Trade>, Failure> {
@@ -96,7 +96,7 @@ impl Hop {
         [self.flow, reversed].into_iter().find(is_taken).or_else(reported)
     }
 
-    fn cross(
+    pub(super) fn cross(
         &self,
         scope: &Scope<'_>,
         own: &[Movement<'_>],

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::events::announced;
 use super::failure::Failure;
 use super::movement::{Kind, movements};
-use super::pools;
 use super::program::{Action, Program};
 use super::scope::{Scope, calls_under};
+use super::{multi_hop, pools};
 
 /// It rises when an instruction would give other events or trades than before.
 const VERSION: &str = "1";
@@ -72,6 +72,8 @@ impl Venue for &Program {
             Action::Pools(crossings) => pools::declared(&scope, crossings).map(trades),
             Action::ListedPools => pools::listed(&scope).map(trades),
             Action::Curve(curve) => curve.trade(&scope).map(|trade| trades(vec![trade])),
+            Action::PoolHops => multi_hop::in_pools(&scope).map(trades),
+            Action::CurveHops => multi_hop::on_curves(&scope).map(trades),
             Action::Route(ends) => {
                 ends.route(&scope).map(|route| Materialized { legs: Vec::new(), route: Some(route) })
             }

@@ -46,6 +46,10 @@ pub(super) enum Action {
     /// It crosses any number of Raydium CLMM pools, which its remaining accounts list.
     ListedPools,
     Curve(Curve),
+    /// It crosses those hops of a PumpSwap multi-hop swap that are in pools.
+    PoolHops,
+    /// It crosses hops of its caller, a PumpSwap multi-hop swap, that are on curves.
+    CurveHops,
     Route(Ends),
 }
 

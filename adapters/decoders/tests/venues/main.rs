@@ -7,6 +7,7 @@ mod failures;
 mod fees;
 mod hops;
 mod idls;
+mod kept_fees;
 mod missing_records;
 mod routes;
 mod variants;

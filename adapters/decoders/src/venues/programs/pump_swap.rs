@@ -1,6 +1,6 @@
 //! PumpSwap, where Pump.fun's coins trade once their curve is complete.
 
-use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Report};
+use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
 
 const ID: Pubkey = Pubkey::constant("pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA");
 
@@ -27,23 +27,36 @@ pub(super) fn program() -> Program {
     let boost = ["pool authority global_config base_mint quote_mint pool_base_token_account
         pool_quote_token_account boost_vault_authority boost_vault base_token_program quote_token_program
         event_authority program"];
+    let lean =
+        ["pool user global_config base_mint quote_mint user_base_token_account user_quote_token_account
+        pool_base_token_account pool_quote_token_account base_token_program quote_token_program system_program
+        user_volume_accumulator fee_config buyback_fee_recipient event_authority program"];
+    let hops = ["user user_in_token_account user_out_token_account global_config fee_config
+        user_volume_accumulator buyback_fee_recipient token_program token_2022_program system_program
+        event_authority program pump_program pump_global pump_fee_config pump_event_authority"];
+    let sale = fields! { base_amount_in: U64, min_quote_amount_out: U64 };
     let exact_out = fields! { base_amount_out: U64, max_quote_amount_in: U64; track_volume: Bool };
     let exact_in = fields! { spendable_quote_in: U64, min_base_amount_out: U64; track_volume: Bool };
     Program::anchor("pump_swap", ID)
         .swap("buy", &buy, exact_out, BUY)
         .swap("buy_exact_quote_in", &buy, exact_in, BUY)
-        .swap("sell", &sell, fields! { base_amount_in: U64, min_quote_amount_out: U64 }, SELL)
+        .swap("sell", &sell, sale, SELL)
+        .swap("buy_v2", &lean, fields! { base_amount_out: U64, max_quote_amount_in: U64 }, BUY)
+        .swap(
+            "buy_exact_quote_in_v2",
+            &lean,
+            fields! { spendable_quote_in: U64, min_base_amount_out: U64 },
+            BUY,
+        )
+        .swap("sell_v2", &lean, sale, SELL)
+        .swap("multi_hop_swap", &hops, fields! { amount_in: U64, min_amount_out: U64 }, Action::PoolHops)
         .swap(
             "boost_buy_and_burn",
             &boost,
             fields! { quote_amount_in: U64, min_base_amount_burned: U64 },
             BOOST,
         )
-        .event(
-            "BuyEvent",
-            BOUGHT,
-            Some(|event| Report::of(event, "quote_amount_in_with_lp_fee", "base_amount_out")),
-        )
+        .event("BuyEvent", BOUGHT, Some(bought))
         .event("SellEvent", SOLD, Some(|event| Report::of(event, "base_amount_in", "user_quote_amount_out")))
         .event(
             "BoostBuyAndBurnEvent",
@@ -51,6 +64,16 @@ pub(super) fn program() -> Program {
             Some(|event| Report::of(event, "quote_amount_in_used", "base_amount_burned")),
         )
         .others(OTHERS)
+}
+
+/// An event that names no fee recipient is of a swap whose fees are paid into the vault.
+fn bought(event: Record<'_>) -> Option<Report> {
+    let report = Report::of(event, "quote_amount_in_with_lp_fee", "base_amount_out")?;
+    if event.key("protocol_fee_recipient") != Some(&[0; 32]) {
+        return Some(report);
+    }
+    let mut fees = ["protocol_fee", "coin_creator_fee"].into_iter().filter_map(|name| event.number(name));
+    Some(Report { input: fees.try_fold(report.input, u64::checked_add)?, ..report })
 }
 
 const BOUGHT: Layout = fields! {
@@ -64,7 +87,8 @@ const BOUGHT: Layout = fields! {
     total_unclaimed_tokens: U64, total_claimed_tokens: U64, current_sol_volume: U64,
     last_update_timestamp: I64, min_base_amount_out: U64, ix_name: Text, cashback_fee_basis_points: U64,
     cashback: U64, buyback_fee_basis_points: U64, buyback_fee: U64, virtual_quote_reserves: I128,
-    can_boost: Bool, base_supply: U64, holder_rewards_bps: U64, holder_rewards: U64
+    can_boost: Bool, base_supply: U64, holder_rewards_bps: U64, holder_rewards: U64,
+    creator_fee_unclaimed: U64, quote_transfer_fee: U64
 };
 const SOLD: Layout = fields! {
     timestamp: I64, base_amount_in: U64, min_quote_amount_out: U64, user_base_token_reserves: U64,
@@ -75,7 +99,8 @@ const SOLD: Layout = fields! {
     protocol_fee_recipient: Key, protocol_fee_recipient_token_account: Key, coin_creator: Key,
     coin_creator_fee_basis_points: U64, coin_creator_fee: U64, cashback_fee_basis_points: U64, cashback: U64,
     buyback_fee_basis_points: U64, buyback_fee: U64, virtual_quote_reserves: I128, can_boost: Bool,
-    base_supply: U64, holder_rewards_bps: U64, holder_rewards: U64
+    base_supply: U64, holder_rewards_bps: U64, holder_rewards: U64,
+    creator_fee_unclaimed: U64, quote_transfer_fee: U64
 };
 const BURNT: Layout = fields! {
     timestamp: I64, mint: Key, bonding_curve: Key, pool: Key, authority: Key, quote_amount_in_requested: U64,
@@ -89,6 +114,7 @@ const OTHERS: &str = "
     claim_cashback claim_token_incentives close_user_volume_accumulator collect_coin_creator_fee
     create_config create_pool deposit disable extend_account init_boost init_user_volume_accumulator
     migrate_pool_coin_creator set_boost_authority set_coin_creator set_coin_creator_fee_bps
-    set_reserved_fee_recipients sync_user_volume_accumulator toggle_boost toggle_cashback_enabled
-    toggle_mayhem_mode transfer_creator_fees_to_pump transfer_creator_fees_to_pump_v2 update_admin
-    update_buyback_config update_creator_fee_config update_fee_config withdraw";
+    set_reserved_fee_recipients sweep_creator_fee sweep_protocol_fee sync_user_volume_accumulator
+    toggle_boost toggle_cashback_enabled toggle_mayhem_mode transfer_creator_fees_to_pump
+    transfer_creator_fees_to_pump_v2 update_admin update_buyback_config update_creator_fee_config
+    update_fee_config withdraw";
