@@ -11,15 +11,22 @@ use crate::ports::{AcquisitionStore, ChainSource, SourceErrorKind};
 /// A round takes so many slots of each kind of work, so that neither starves the other.
 const SLOTS_IN_A_ROUND: u64 = 32;
 
+/// A block time that the node says it lacks is asked for again until the stream is so many slots past it.
+const SLOTS_OF_PATIENCE: u64 = 10_000;
+
 /// How far the repair of a stream has got.
 #[derive(Debug, Default)]
 pub struct Mender {
     /// Gaps below this slot have been tried.
     tried: u64,
+    /// Block times below this slot have been asked for.
+    asked: u64,
+    /// The first slot whose time did not come and may yet. The stored mark waits there.
+    undated: Option<u64>,
 }
 
 impl Mender {
-    /// Does a little of the work, and says whether there may be more. A new mender tries every gap again.
+    /// Does a little of the work, and says whether there may be more. A new mender tries every gap and missing time again.
     pub fn round<S: AcquisitionStore, C: ChainSource>(
         &mut self,
         run: &mut Acquisition<'_, S, C>,
@@ -27,8 +34,9 @@ impl Mender {
         let scope = run.plan.scope(Target::Blocks);
         let (start, dated) =
             (Mark::Start.settle(run.store, &scope, None)?, Mark::Dated.settle(run.store, &scope, None)?);
-        let has_more_gaps = start.map_or(Ok(false), |start| self.fill(run, &scope, start))?;
-        Ok(dated.map_or(Ok(false), |first| Self::date(run, &scope, first))? || has_more_gaps)
+        let has_more_gaps = start.map_or(Ok(false), |start| self.fill(run, &scope, start));
+        let has_more_times = dated.map_or(Ok(false), |first| self.date(run, &scope, first.max(self.asked)));
+        Ok(has_more_gaps? | has_more_times?)
     }
 
     fn fill<S: AcquisitionStore, C: ChainSource>(
@@ -50,14 +58,15 @@ impl Mender {
             return Ok(false);
         }
         let last = (first + SLOTS_IN_A_ROUND - 1).min(*gap.slots.end()).min(tip);
+        self.tried = last + 1;
         if first <= last {
             run.blocks(scope, &[first..=last], tip)?;
         }
-        self.tried = last + 1;
         Ok(true)
     }
 
     fn date<S: AcquisitionStore, C: ChainSource>(
+        &mut self,
         run: &mut Acquisition<'_, S, C>,
         scope: &str,
         first: u64,
@@ -79,23 +88,39 @@ impl Mender {
         slots.truncate(SLOTS_IN_A_ROUND as usize);
 
         let (source, at_once) = (run.source, SLOTS_IN_A_ROUND as usize);
+        let (mut has_answered, mut failure, mut undated) = (false, None, self.undated);
         for (slot, reply) in source.each(slots.iter().copied(), at_once, C::block_time).flatten() {
-            match reply {
-                Ok(time) => dating::date(run.store, slot, time)?,
-                Err(error)
-                    if matches!(
-                        error.kind,
-                        SourceErrorKind::Null | SourceErrorKind::NoBlock | SourceErrorKind::Gone
-                    ) =>
-                {
-                    (run.watch)(Event::Undated(&error));
+            let error = match reply {
+                Ok(time) => {
+                    dating::date(run.store, slot, time)?;
+                    has_answered = true;
+                    continue;
                 }
-                Err(error) => return run.required(Err(error)),
-            }
+                Err(error) => error,
+            };
+            let may_come = match error.kind {
+                SourceErrorKind::Fatal => return run.required(Err(error)),
+                SourceErrorKind::Gone => false,
+                SourceErrorKind::Null | SourceErrorKind::NoBlock => open < Some(slot + SLOTS_OF_PATIENCE),
+                SourceErrorKind::Transient | SourceErrorKind::RateLimited(_) => {
+                    undated = undated.into_iter().chain([slot]).min();
+                    failure = Some(error);
+                    continue;
+                }
+            };
+            (run.watch)(Event::Undated(&error));
+            undated = undated.into_iter().chain(may_come.then_some(slot)).min();
+        }
+        match failure {
+            // The node is down, so the next poll starts at the same slot.
+            Some(error) if !has_answered => return run.required(Err(error)),
+            Some(error) => (run.watch)(Event::Undated(&error)),
+            None => {}
         }
         let reached = slots.last().filter(|_| is_cut).map_or(LAST_SLOT, |slot| slot + 1);
         if let Some(open) = open.filter(|_| !source.is_stopping()) {
-            Mark::Dated.settle(run.store, scope, Some(reached.min(open)))?;
+            (self.asked, self.undated) = (reached.min(open), undated);
+            Mark::Dated.settle(run.store, scope, Some(self.asked.min(undated.unwrap_or(LAST_SLOT))))?;
         }
         Ok(is_cut && open.is_some())
     }

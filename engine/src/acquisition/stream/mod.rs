@@ -128,7 +128,7 @@ fn resumption(start: u64, spans: &[Span]) -> u64 {
 enum Mark {
     /// Streams answer for the slots from here on.
     Start,
-    /// A node has been asked for the block times that were lacking below this.
+    /// The block times that were lacking below this have come from a node, or will not.
     Dated,
 }
 

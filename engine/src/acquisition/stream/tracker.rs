@@ -17,6 +17,8 @@ pub struct Tracker {
     next: Option<u64>,
     last_block: Option<u64>,
     may_replay: bool,
+    /// Whether the last block was asked for again, and has not come. A server may ignore the request.
+    awaits_repeat: bool,
     /// Why something may be lost from `next` on. The next news of a slot says how far that can reach.
     loss: Option<&'static str>,
 }
@@ -24,13 +26,14 @@ pub struct Tracker {
 impl Tracker {
     /// For a feed that answers for the slots from `next` on, or else for those after the first that it names.
     pub fn new(next: Option<u64>, has_blocks: bool) -> Self {
-        Self { has_blocks, next, last_block: None, may_replay: has_blocks, loss: None }
+        Self { has_blocks, next, last_block: None, may_replay: has_blocks, awaits_repeat: false, loss: None }
     }
 
     /// Notes that a connection begins, and gives the slot that it should replay from.
     pub fn connect(&mut self) -> Option<u64> {
         // A server refuses a replay that would be empty, so the last block is asked for again.
         let from_slot = self.last_block.or(self.next).filter(|_| self.may_replay);
+        self.awaits_repeat = from_slot.is_some() && self.last_block.is_some();
         if from_slot.is_none() {
             self.loss = Some(DISCONNECTED);
         }
@@ -79,8 +82,12 @@ impl Tracker {
     }
 
     fn end_block(&mut self, slot: u64, parent_slot: u64) -> Vec<Span> {
+        let awaited_repeat = std::mem::take(&mut self.awaits_repeat);
         if self.next.is_some_and(|next| slot < next) {
             return Vec::new();
+        }
+        if awaited_repeat {
+            self.loss.get_or_insert(DISCONNECTED);
         }
         (self.last_block, self.may_replay) = (Some(slot), true);
         match self.next {

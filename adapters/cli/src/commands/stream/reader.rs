@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use kb_sol_engine::internal::{
-    Arrival, Event, Feed, Reply, SourceErrorKind, SpanState, Tracker, Update, back_off,
+    Arrival, Event, Feed, Reply, SourceError, SourceErrorKind, SpanState, Tracker, Update, back_off,
 };
 
 use crate::monitor::Monitor;
@@ -33,6 +33,9 @@ impl Reader {
             // A server that accepts and then fails at once is backed off from too.
             failures = if self.tracker.next_slot() == before { failures + 1 } else { 1 };
             let kind = match error.kind {
+                SourceErrorKind::Fatal if self.retries == u32::MAX && blames_the_url(&error) => {
+                    SourceErrorKind::Transient
+                }
                 kind @ (SourceErrorKind::Fatal | SourceErrorKind::RateLimited(_)) => kind,
                 _ => SourceErrorKind::Transient,
             };
@@ -71,7 +74,14 @@ impl Reader {
             };
             slot.inspect(|slot| monitor.see(&Event::Tip(*slot)));
 
-            let spans = tracker.see(&update);
+            let mut spans = tracker.see(&update);
+            // What lies past the end of the run was not asked for, so it is no gap.
+            spans.retain_mut(|span| {
+                if span.state == SpanState::Missing {
+                    span.slots = *span.slots.start()..=until.unwrap_or(u64::MAX).min(*span.slots.end());
+                }
+                !span.slots.is_empty()
+            });
             for gap in spans.iter().filter(|span| span.state == SpanState::Missing) {
                 let (first, last, reason) = (gap.slots.start(), gap.slots.end(), gap.reason.as_deref());
                 tracing::warn!(reason, "{}: may have missed slots {first}..{last}", feed.provider());
@@ -80,6 +90,12 @@ impl Reader {
             queue.send(Ok(arrival)).is_ok() && !is_past(tracker, *until)
         })
     }
+}
+
+/// On a URL that has served a subscription, such an answer is a proxy's passing fault.
+fn blames_the_url(error: &SourceError) -> bool {
+    let status = error.code.strip_prefix("http_");
+    error.code == "grpc_12" || status.is_some_and(|status| !["401", "402", "403"].contains(&status))
 }
 
 fn is_past(tracker: &Tracker, until: Option<u64>) -> bool {

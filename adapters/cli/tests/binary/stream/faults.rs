@@ -155,3 +155,13 @@ fn a_locked_database_holds_the_server_back_and_nothing_is_lost() {
         assert_eq!((finish(child).exits(0).json()["filtered"].take(), db.count(RAW)), (COUNT.into(), 0));
     }
 }
+
+#[test]
+fn a_url_that_has_served_is_tried_again_when_a_proxy_does_not_know_it() {
+    const UNIMPLEMENTED: i64 = 12;
+    let feed = Feed::start(Yellowstone, |asked| match asked.number {
+        0 => [start(Yellowstone), blocks(Yellowstone, 1001..=1003), vec![Step::Fail(UNIMPLEMENTED)]].concat(),
+        _ => blocks(Yellowstone, asked.from_slot.unwrap()..=1016),
+    });
+    stream(&TestDatabase::sqlite(), &[&feed], None, &TO_THE_END).exits(0).says("connecting again");
+}

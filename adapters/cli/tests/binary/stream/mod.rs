@@ -91,7 +91,7 @@ fn a_late_block_time_reaches_raw_and_core(db: &TestDatabase) {
     let feed = Feed::start(Yellowstone, |asked| {
         let mut steps = whole_sample(Yellowstone);
         let last_block = steps.split_off(steps.len() - 1);
-        if asked.number == 0 { steps } else { last_block }
+        if asked.number == 0 { steps } else { [blocks(Yellowstone, 1015..=1015), last_block].concat() }
     });
     // The transactions of slot 1016 are committed while the first connection times out.
     stream(db, &[&feed], None, &["--until", "1016", "--timeout", "2s"]).exits(0);

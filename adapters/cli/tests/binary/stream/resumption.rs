@@ -111,3 +111,37 @@ fn a_run_with_a_node_dates_what_an_earlier_run_could_not() {
     assert_eq!(node.take_asked("getBlockTime").len(), 13);
     assert_equals_files(&db, &[]);
 }
+
+#[test]
+fn a_server_that_ignores_from_slot_within_one_block_leaves_a_gap() {
+    let feed = Feed::start(Yellowstone, |asked| match asked.number {
+        0 => [start(Yellowstone), blocks(Yellowstone, 1001..=1007), vec![Step::Drop]].concat(),
+        _ => blocks(Yellowstone, 1008..=1016)[1..].into(),
+    });
+    let ran = stream(&TestDatabase::sqlite(), &[&feed], None, &TO_THE_END).exits(1);
+    assert!(ran.out.contains("Gap: slots 1008..1008 (disconnected)"), "{}", ran.out);
+}
+
+#[test]
+fn slots_past_the_end_of_the_run_are_not_fetched() {
+    let (db, node) = (TestDatabase::sqlite(), Node::serving(sample()));
+    let feed = Feed::start(Helius, |_| blocks(Helius, 1016..=1016));
+    stream(&db, &[&feed], Some(&node), &["--from", "1001", "--until", "1003"]).exits(0);
+    assert_eq!(node.take_asked("getBlock").len(), 3);
+}
+
+#[test]
+fn a_time_that_does_not_come_holds_up_no_other_and_is_asked_for_again() {
+    const UNDATED: &str = "SELECT DISTINCT slot || '' FROM kb_sol_core_transactions WHERE block_time IS NULL";
+    for fault in [Fault::Error(-32004), Fault::Result(json!(null))] {
+        let (db, feed) = (TestDatabase::sqlite(), Feed::start(Helius, |_| whole_sample(Helius)));
+        let node = Node::serving(sample());
+        node.misbehave(move |request| {
+            (request.method == "getBlockTime" && request.params[0] == 1002).then(|| fault.clone())
+        });
+        stream(&db, &[&feed], Some(&node), &["--until", "1016", "--retries", "0"]).exits(0);
+        assert_eq!(db.column(UNDATED), ["1002"]);
+        stream(&db, &[&feed], Some(&Node::serving(sample())), &TO_THE_END).exits(0);
+        assert_equals_files(&db, &[]);
+    }
+}
