@@ -69,7 +69,11 @@ impl IdlSet {
     }
 
     pub(crate) fn keep_in(&self, store: &Store<'_>) -> Result<()> {
-        Ok(self.idls.iter().try_for_each(|(program, (_, text))| store.keep_idl(program, text))?)
+        for (program, (decoder, text)) in &self.idls {
+            store.keep_idl(program, text)?;
+            output::message("note", format_args!("{program} is decoded by the IDL of {}", decoder.surface()));
+        }
+        Ok(())
     }
 
     /// Adds the database's IDLs of other programs.

@@ -1,8 +1,10 @@
 //! Reads of trades and candles.
 
-use crate::StoreError;
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::trades::candles::{Candle, Resolution};
 use crate::trades::stored::{MarketFilter, Page, StoredTrade};
+use crate::{Pubkey, StoreError};
 
 /// Gives trades and candles.
 pub trait MarketReader {
@@ -20,4 +22,7 @@ pub trait MarketReader {
         resolution: Resolution,
         page: Page<'_, Candle>,
     ) -> Result<Vec<Candle>, StoreError>;
+
+    /// The decimals of those of `mints` that the catalog has them for.
+    fn decimals(&self, mints: &BTreeSet<Pubkey>) -> Result<BTreeMap<Pubkey, u8>, StoreError>;
 }

@@ -27,8 +27,8 @@ pub(crate) struct Listing {
     #[arg(long, value_name = "MINT", value_parser = mint, help_heading = FILTER)]
     mint: Option<Pubkey>,
     /// By this trader
-    #[arg(long, value_name = "KEY", help_heading = FILTER)]
-    trader: Option<Pubkey>,
+    #[arg(long, value_name = "ADDRESS|LABEL", help_heading = FILTER)]
+    pub(crate) trader: Option<String>,
     /// From this time on: 2026-01-31, 2026-01-31T12:00:00Z, seconds since 1970, or an age such as 12h
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = FILTER)]
     since: Option<i64>,
@@ -40,8 +40,8 @@ pub(crate) struct Listing {
 const FILTER: &str = "Filter (all must hold)";
 
 impl Listing {
-    pub(crate) fn filter(&self) -> MarketFilter {
-        let Self { pair, pool, mint, trader, since, until, .. } = *self;
+    pub(crate) fn filter(&self, trader: Option<Pubkey>) -> MarketFilter {
+        let Self { pair, pool, mint, since, until, .. } = *self;
         MarketFilter { pair, pool, mint, trader, since, until }
     }
 }
@@ -69,6 +69,8 @@ fn time(text: &str) -> Result<i64, &'static str> {
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>()?);
     let instant = || text.parse::<Timestamp>().or_else(|_| in_utc()).map(Timestamp::as_second).ok();
     let ago = || age(text).ok().map(|age| Timestamp::now().as_second().saturating_sub(age.as_secs()));
-    (text.parse().ok().or_else(instant).or_else(ago))
+    // Other numbers are more likely a year, a date or milliseconds.
+    let seconds = text.parse().ok().filter(|seconds| matches!(seconds, 0 | 100_000_000..100_000_000_000));
+    (seconds.or_else(instant).or_else(ago))
         .ok_or("expected a date, a date and time, seconds since 1970, or an age such as 30min, 12h or 7d")
 }

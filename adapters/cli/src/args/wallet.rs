@@ -22,11 +22,13 @@ pub(crate) enum WalletCommand {
     List,
     /// Stop watching an address; its transactions stay
     Remove {
+        /// The wallet
         #[arg(value_name = "ADDRESS|LABEL")]
         wallet: String,
     },
     /// Print any address's net change by mint, and its latest transactions
     Show {
+        /// Any public address, or a watched one's label
         #[arg(value_name = "ADDRESS|LABEL")]
         wallet: String,
         /// Only in this inclusive range; either end may be left out

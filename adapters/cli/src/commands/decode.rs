@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{Backlog, DecodeCatalog, LedgerStatus, Replay, Stage};
-use kb_sol_engine::{CoreExtractionSelectionFilter, CoreExtractionStore};
+use kb_sol_engine::{CoreExtractionSelectionFilter, CoreExtractionStore, Pubkey, StageStore};
 
-use super::stages::{Stages, command_of};
+use super::stages::{Stages, command_of, note_if_unextracted};
 use crate::args::{Decode, Global, Work};
 use crate::idls::IdlSet;
 use crate::{Exit, interrupt, output};
@@ -43,6 +43,7 @@ fn run(global: &Global, stage: Stage, idls: IdlSet, args: &Work) -> Result<Exit>
         );
         output::message("note", advice);
     }
+    note_if_unextracted(&store)?;
     output::result(global.json, &counts, counts.lines().collect::<Vec<_>>().join("\n"))?;
     interrupt::say_how_to_go_on(&format!("run `kb-sol {command}`"));
     Ok(Exit::after(counts.failures()))
@@ -53,10 +54,11 @@ fn forget(global: &Global, name: &str) -> Result<Exit> {
     ensure!(!is_built_in, "{name} is built in, so the next run would bring it back");
     let store = Store::open_existing(&global.database)?;
     store.migrate()?;
-    let program = name.strip_prefix("idl:").and_then(|program| program.parse().ok());
+    let program: Option<Pubkey> = name.strip_prefix("idl:").unwrap_or(name).parse().ok();
+    let name = &program.map_or_else(|| name.into(), |program| format!("idl:{program}"));
     let existed = store.forget_decoder(name, program.as_ref())?;
     ensure!(existed, "the database has no decoder named {name}; kb_sol_ops_processors lists them");
-    while kb_sol_engine::StageStore::refresh_aggregates(&store, Stage::Decode)? {}
+    while store.refresh_aggregates(Stage::Decode)? {}
     output::result(global.json, &serde_json::json!({ "forgotten": name }), format_args!("Removed {name}."))?;
     Ok(Exit::Done)
 }

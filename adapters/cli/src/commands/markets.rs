@@ -2,43 +2,62 @@
 
 use std::io;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use kb_sol_diesel::Store;
 use kb_sol_engine::StoreError;
-use kb_sol_engine::internal::{MarketReader, Page, Stage};
+use kb_sol_engine::internal::{Candle, MarketFilter, MarketReader, Page, Stage, WalletStore};
 use serde_json::Value;
 
 use super::stages::note_if_behind;
+use super::wallet;
 use crate::Exit;
 use crate::args::{Candles, Global, Listing};
 use crate::output::{self, JsonLines};
-use crate::render::{MarketRow, table};
+use crate::render::{CandleView, MarketRow, table};
 
 const ROWS_IN_A_TABLE: u32 = 50;
 const ROWS_AT_ONCE: u32 = 10_000;
 
 pub(super) fn trades(global: &Global, args: &Listing) -> Result<Exit> {
-    list(global, args, |store, page| store.trades(&args.filter(), page))
+    list(global, args, |store, filter, page| store.trades(filter, page))
 }
 
 pub(super) fn candles(global: &Global, args: &Candles) -> Result<Exit> {
-    list(global, &args.listing, |store, page| store.candles(&args.listing.filter(), args.resolution, page))
+    list(global, &args.listing, |store, filter, page: Page<'_, CandleView>| {
+        let page = match page {
+            Page::After(row, limit) => Page::After(row.map(|row| &row.candle), limit),
+            Page::Last(limit) => Page::Last(limit),
+        };
+        let candles = store.candles(filter, args.resolution, page)?;
+        let mints = candles.iter().flat_map(|candle| [candle.pair.base_mint, candle.pair.quote_mint]);
+        let decimals = store.decimals(&mints.collect())?;
+        let view = |candle: Candle| CandleView {
+            base_decimals: decimals.get(&candle.pair.base_mint).copied(),
+            quote_decimals: decimals.get(&candle.pair.quote_mint).copied(),
+            candle,
+        };
+        Ok(candles.into_iter().map(view).collect())
+    })
 }
 
 fn list<R: MarketRow>(
     global: &Global,
     args: &Listing,
-    read: impl Fn(&Store<'_>, Page<'_, R>) -> Result<Vec<R>, StoreError>,
+    read: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
 ) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
+    let trader =
+        args.trader.as_ref().map(|name| wallet::resolve(&store.wallets()?, name).context("--trader"));
+    let filter = args.filter(trader.transpose()?);
+    ensure!(filter.until.is_none() || filter.since < filter.until, "--since must be before --until");
     let each_row = |print: &mut dyn FnMut(&R) -> Result<()>| {
         if let Some(limit) = args.limit {
-            return read(&store, Page::Last(limit))?.iter().try_for_each(print);
+            return read(&store, &filter, Page::Last(limit))?.iter().try_for_each(print);
         }
-        let mut rows = read(&store, Page::After(None, ROWS_AT_ONCE))?;
+        let mut rows = read(&store, &filter, Page::After(None, ROWS_AT_ONCE))?;
         while let Some(last) = rows.last() {
             rows.iter().try_for_each(&mut *print)?;
-            rows = read(&store, Page::After(Some(last), ROWS_AT_ONCE))?;
+            rows = read(&store, &filter, Page::After(Some(last), ROWS_AT_ONCE))?;
         }
         Ok(())
     };
@@ -55,7 +74,7 @@ fn list<R: MarketRow>(
         each_row(&mut |row| Ok(out.value(row)?))?;
         out.finish()?;
     } else {
-        let rows = read(&store, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
+        let rows = read(&store, &filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
         output::result(false, &(), table(R::HEADINGS, rows.iter().map(R::cells)))?;
         if args.limit.is_none() && rows.len() == ROWS_IN_A_TABLE as usize {
             output::message("note", "these are the latest; --limit, --json or --csv gives more");

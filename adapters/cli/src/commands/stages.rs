@@ -9,7 +9,8 @@ use indicatif::ProgressBar;
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{DecodeCatalog, Processor, Stage};
 use kb_sol_engine::{
-    CoreExtractionSelectionFilter as Filter, Signature, StageRunner, StageStore, StoreError,
+    CoreExtractionSelectionFilter as Filter, CoreExtractionStore, ProcessingState, Signature, StageRunner,
+    StageStore, StoreError,
 };
 
 use super::stage_counts::StageCounts;
@@ -131,11 +132,21 @@ pub(super) fn beside<T>(
 
 /// A listing that is out of date must say so.
 pub(super) fn note_if_behind(store: &Store<'_>, last: Stage) -> Result<()> {
+    note_if_unextracted(store)?;
     if store.is_behind(Stage::Decode)? || store.is_behind(last)? {
         output::message(
             "note",
             format_args!("there is pending work, which `kb-sol {}` does", command_of(last)),
         );
+    }
+    Ok(())
+}
+
+pub(super) fn note_if_unextracted(store: &Store<'_>) -> Result<()> {
+    let mut pending = Filter::default();
+    (pending.state, pending.limit) = (Some(ProcessingState::Pending), Some(1));
+    if !store.list_raw_transactions_for_core_extraction(&pending)?.is_empty() {
+        output::message("note", "some transactions are left out until `kb-sol extract` has run");
     }
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! `wallet`, and the wallets that other commands name.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{Activity, Wallet, WalletStore};
 use kb_sol_engine::{Pubkey, Signature};
 use serde::Serialize;
 
+use super::stages::note_if_unextracted;
 use crate::args::{Global, WalletCommand, Wallets};
 use crate::render::{self, table};
 use crate::{Exit, output};
@@ -51,6 +52,7 @@ pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
             let activity = Activity::of(store.movements(&address, slots.unwrap_or(0..=u64::MAX))?, limit);
             let text = render::activity(&address, &activity);
             output::result(global.json, &Shown { address, activity }, text)?;
+            note_if_unextracted(&store)?;
         }
     }
     Ok(Exit::Done)
@@ -66,10 +68,10 @@ pub(super) fn chosen(store: &Store<'_>, args: &Wallets) -> Result<Vec<Pubkey>> {
     args.wallet.iter().map(|name| resolve(&watched, name)).collect()
 }
 
-fn resolve(watched: &[Wallet], name: &str) -> Result<Pubkey> {
+pub(super) fn resolve(watched: &[Wallet], name: &str) -> Result<Pubkey> {
     match watched.iter().find(|wallet| wallet.label.as_deref() == Some(name.trim())) {
         Some(wallet) => Ok(wallet.address),
-        None => public_address(name).context("no wallet has that label"),
+        None => public_address(name).map_err(|error| anyhow!("no wallet has that label, and {error}")),
     }
 }
 

@@ -32,7 +32,9 @@ pub(super) fn write(
     let (mut items, mut names) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     // Of several decoders of one call, the last is shown: an IDL or a user's own knows more than a built-in one.
     for of_call in decoded.chunk_by(|a, b| a.instruction_path == b.instruction_path) {
-        let shown = &of_call[of_call.iter().rposition(|event| event.event_index == 0).unwrap_or(0)..];
+        // Of a call's several decoders, the one that found the most is shown, and else the last.
+        let by_decoder = of_call.chunk_by(|a, b| a.decoder_name == b.decoder_name);
+        let shown = by_decoder.max_by_key(|events| events.len()).unwrap_or(of_call);
         names.insert(&shown[0].instruction_path, &*shown[0].name);
         let lines = shown.iter().flat_map(|event| events::lines(event, bundle)).map(Item::Fields);
         items.insert(Some(shown[0].instruction_path.clone()), lines.collect());

@@ -27,9 +27,6 @@ impl MarketRow for StoredTrade {
         &["time", "venue", "side", "amount", "base", "for", "quote", "price", "trader", "signature"];
 
     fn cells(&self) -> Vec<String> {
-        let amount = |units: u64, decimals: Option<u8>| {
-            decimals.map_or_else(|| format!("{units} units"), |decimals| with_decimals(units, decimals))
-        };
         let (base, quote) = (self.side).arrange(
             amount(self.input_amount, self.input_decimals),
             amount(self.output_amount, self.output_decimals),
@@ -49,22 +46,41 @@ impl MarketRow for StoredTrade {
     }
 }
 
-impl MarketRow for Candle {
+/// A candle, with the decimals that its volumes are read by.
+#[derive(Serialize)]
+pub(crate) struct CandleView {
+    #[serde(flatten)]
+    pub(crate) candle: Candle,
+    pub(crate) base_decimals: Option<u8>,
+    pub(crate) quote_decimals: Option<u8>,
+}
+
+impl MarketRow for CandleView {
     #[rustfmt::skip]
     const COLUMNS: &[&str] = &[
         "start_time", "resolution", "base_mint", "quote_mint", "open", "high", "low", "close", "base_volume",
-        "quote_volume", "trade_count",
+        "quote_volume", "trade_count", "base_decimals", "quote_decimals",
     ];
     const HEADINGS: &[&str] =
-        &["start", "base", "quote", "open", "high", "low", "close", "base units", "quote units", "trades"];
+        &["start", "base", "quote", "open", "high", "low", "close", "base volume", "quote volume", "trades"];
 
     fn cells(&self) -> Vec<String> {
-        let mints = [self.pair.base_mint, self.pair.quote_mint];
+        let candle = &self.candle;
+        let mints = [candle.pair.base_mint, candle.pair.quote_mint];
         let mints = mints.map(|mint| names::symbol_of(&mint).unwrap_or(mint.as_str()).to_owned());
-        let prices = [self.open, self.high, self.low, self.close].map(price);
-        let counts = [self.base_volume, self.quote_volume, self.trade_count.into()].map(|n| n.to_string());
-        [time(self.start_time)].into_iter().chain(mints).chain(prices).chain(counts).collect()
+        let prices = [candle.open, candle.high, candle.low, candle.close].map(price);
+        let counts = [
+            amount(candle.base_volume, self.base_decimals),
+            amount(candle.quote_volume, self.quote_decimals),
+            candle.trade_count.to_string(),
+        ];
+        [time(candle.start_time)].into_iter().chain(mints).chain(prices).chain(counts).collect()
     }
+}
+
+fn amount(units: impl Into<i128>, decimals: Option<u8>) -> String {
+    let units = units.into();
+    decimals.map_or_else(|| format!("{units} units"), |decimals| with_decimals(units, decimals))
 }
 
 pub(super) fn when(block_time: Option<i64>, slot: u64) -> String {

@@ -12,7 +12,7 @@ mod transaction;
 use anstyle::{AnsiColor, Style};
 
 pub(crate) use activity::activity;
-pub(crate) use markets::MarketRow;
+pub(crate) use markets::{CandleView, MarketRow};
 pub(crate) use table::table;
 pub(crate) use transaction::TransactionView;
 

@@ -52,6 +52,7 @@ fn a_replay_is_counted_requested_and_done(db: &TestDatabase) {
         run(db, &[&["decode", "--json"], flags].concat()).exits(0).json()["decode"]["succeeded"].clone()
     };
     assert!(transfers > 0);
+    run(db, &["replay", "--stage", "decode", "--surface", "spl-token"]).exits(2).says(", spl_token, ");
     assert_eq!(run(db, &[&replay[..], &["--dry-run"]].concat()).exits(0).json()["requested"], transfers);
     assert_eq!(decoded(&[]), 0);
     run(db, &replay).exits(0).says("`kb-sol decode` does the work");

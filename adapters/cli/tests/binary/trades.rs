@@ -32,8 +32,13 @@ fn lines(db: &TestDatabase, args: &[&str]) -> Vec<Value> {
 }
 
 fn swaps_become_trades_and_candles_in_every_format(db: &TestDatabase) {
-    run_on(db, &["ingest", "-"], &swaps()).exits(0);
+    run_on(db, &["ingest", "--no-extract", "-"], &swaps()).exits(0);
+    for command in [&["trades"][..], &["decode"], &["wallet", "show", &address("bob")]] {
+        run(db, command).exits(0).says("`kb-sol extract`");
+    }
+    run(db, &["extract"]).exits(0);
     run(db, &["trades"]).exits(0).says("`kb-sol materialize`");
+    run(db, &["wallet", "add", &address("bob"), "--label", "bob"]).exits(0);
     assert!(
         run(db, &["materialize"])
             .exits(0)
@@ -48,8 +53,12 @@ fn swaps_become_trades_and_candles_in_every_format(db: &TestDatabase) {
         trades.iter().map(summary).collect::<Value>(),
         json!([["buy", 1.5, "3000000", null], ["sell", 2.0, "1000000000", "0"]])
     );
-    for filter in [["--trader", &address("bob")], ["--since", "2026-01-15T13:00:01+01:00"], ["--limit", "1"]]
-    {
+    for filter in [
+        ["--trader", &address("bob")],
+        ["--trader", "bob"],
+        ["--since", "2026-01-15T13:00:01+01:00"],
+        ["--limit", "1"],
+    ] {
         assert_eq!(lines(db, &[&["trades"], &filter[..]].concat()), trades[1..]);
     }
     assert_eq!(
@@ -57,13 +66,17 @@ fn swaps_become_trades_and_candles_in_every_format(db: &TestDatabase) {
         trades[..1]
     );
 
+    assert_eq!(lines(db, &["trades", "--since", "20260116"]).len(), 0);
+    run(db, &["trades", "--since", &format!("{NOON}000")]).exits(2).says("seconds since 1970");
+    run(db, &["trades", "--since", "2026-01-15", "--until", "2025-01-15"]).exits(2).says("before --until");
+
     let table = run(db, &["trades"]).exits(0).out;
     assert!(
         table.contains("2026-01-15T12:00:00Z  raydium_cpmm  buy ") && table.contains("USDC   1.50000"),
         "{table}"
     );
     let csv = run(db, &["candles", "--resolution", "1h", "--csv"]).exits(0).out;
-    let candle = format!("{NOON},1h,{},{USDC},1.5,2.0,1.5,2.0,3000000000,5000000,2", address("coin"));
+    let candle = format!("{NOON},1h,{},{USDC},1.5,2.0,1.5,2.0,3000000000,5000000,2,9,6", address("coin"));
     assert_eq!(csv.lines().skip(1).collect::<Vec<_>>(), [candle]);
 
     for listing in ["trades", "candles"] {

@@ -41,7 +41,7 @@ fn store<T: TryFrom<N>, N: Copy + Display>(number: N) -> Result<T> {
 }
 
 /// Converts a number on its way out of one.
-fn load<T: TryFrom<N>, N: Copy + Display>(number: N) -> Result<T> {
+pub(crate) fn load<T: TryFrom<N>, N: Copy + Display>(number: N) -> Result<T> {
     T::try_from(number).map_err(|_| corrupt(format_args!("{number} is out of range")))
 }
 

@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use diesel::prelude::*;
 
 use super::super::{NOW, for_each_key};
-use super::{Conn, quoted, with_keys};
+use super::{Conn, in_parts, quoted, with_keys};
 use crate::entities::candle::StaleMarket;
+use crate::schema::tokens as catalog;
 
 const TRADES: &str = "kb_sol_mat_trade_events";
 const POOLS: &str = "kb_sol_catalog_pools";
@@ -28,6 +29,13 @@ pub(super) fn recompute(conn: &mut Conn, marks: &[StaleMarket]) -> QueryResult<(
         .into_iter()
         .flatten()
         .try_for_each(|statement| diesel::sql_query(statement).execute(conn).map(drop))
+}
+
+pub(crate) fn decimals(conn: &mut Conn, mints: &[&str]) -> QueryResult<Vec<(String, i16)>> {
+    in_parts(mints, |part| {
+        let known = catalog::table.filter(catalog::mint.eq_any(part).and(catalog::decimals.is_not_null()));
+        known.select((catalog::mint, catalog::decimals.assume_not_null())).load(conn)
+    })
 }
 
 /// `OFFSET 0` keeps PostgreSQL from turning one look in an index for each key into a scan of the table.

@@ -2,7 +2,7 @@
 
 pub(crate) mod acquisition;
 pub(crate) mod candles;
-mod catalogs;
+pub(crate) mod catalogs;
 pub(crate) mod events;
 pub(crate) mod graph;
 pub(crate) mod ingest;

@@ -224,3 +224,12 @@ diesel::table! {
         updated_at -> Instant,
     }
 }
+
+diesel::table! {
+    #[sql_name = "kb_sol_catalog_tokens"]
+    tokens {
+        id -> BigInt,
+        mint -> Text,
+        decimals -> Nullable<SmallInt>,
+    }
+}
