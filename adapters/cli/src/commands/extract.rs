@@ -1,4 +1,4 @@
-//! `extract`: jobs take batches of the selection in turn, and each builds its next while it writes one.
+//! `extract`: one thread lists batches, jobs take them in turn, and each builds its next while it writes one.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -10,7 +10,7 @@ use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{BuiltBatch, Pager};
 use kb_sol_engine::{
     Attempt, CoreExtractionSelectionFilter, CoreExtractionStore, EXTRACTOR_VERSION, ExtractionReport,
-    ProcessingState, StoreError,
+    ProcessingState, RawTransaction, StoreError,
 };
 use serde::Serialize;
 
@@ -30,14 +30,20 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
 
     let problems = Problems::new("`kb-sol status` counts failures by code");
     let progress = output::progress("extracting");
-    // The first worker to meet an error takes the pager away, which stops the others.
-    let (pager, counts) = (Mutex::new(Some(Pager::new(filter.clone()))), Mutex::new(Counts::default()));
-    let next = || match &mut *pager.lock().expect(WORKER_PANICKED) {
-        Some(pager) if !interrupt::is_requested() => pager.next(&store),
-        _ => Ok(None),
+    let (mut pager, counts) = (Pager::new(filter.clone()), Mutex::new(Counts::default()));
+    // The first worker to meet an error takes the receiver away, which stops the listing and the other workers.
+    let (listing, listed) = sync_channel::<Vec<RawTransaction>>(0);
+    let listed = Mutex::new(Some(listed));
+    let next = || listed.lock().expect(WORKER_PANICKED).as_ref()?.recv().ok();
+    let mut list = |listing: SyncSender<_>| -> Result<(), StoreError> {
+        while !interrupt::is_requested()
+            && let Some(batch) = pager.next(&store)?
+            && listing.send(batch).is_ok()
+        {}
+        Ok(())
     };
     let build = |built: SyncSender<(u64, BuiltBatch)>| -> Result<(), StoreError> {
-        while let Some(batch) = next()? {
+        while let Some(batch) = next() {
             if built.send((batch.len() as u64, BuiltBatch::of(&store, batch, attempt)?)).is_err() {
                 break;
             }
@@ -52,7 +58,7 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
         }
         Ok(())
     };
-    let stop = |_: &StoreError| *pager.lock().expect(WORKER_PANICKED) = None;
+    let stop = |_: &StoreError| *listed.lock().expect(WORKER_PANICKED) = None;
     std::thread::scope(|scope| {
         let job = |_| {
             let (sender, receiver) = sync_channel(0);
@@ -62,7 +68,8 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
             ]
         };
         let workers: Vec<_> = (0..args.jobs).flat_map(job).collect();
-        workers.into_iter().try_for_each(|worker| worker.join().expect(WORKER_PANICKED))
+        let listed = list(listing);
+        workers.into_iter().try_for_each(|worker| worker.join().expect(WORKER_PANICKED)).and(listed)
     })?;
     drop(progress);
 
@@ -71,12 +78,7 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
     }
     let counts = counts.into_inner().expect(WORKER_PANICKED);
     output::result(global.json, &counts, format_args!("Extraction: {counts}."))?;
-    match pager
-        .into_inner()
-        .expect(WORKER_PANICKED)
-        .and_then(|pager| pager.last_slot())
-        .filter(|_| args.force)
-    {
+    match pager.last_slot().filter(|_| args.force) {
         Some(slot) => interrupt::say_how_to_go_on(&format!("run it again from that slot: --slots {slot}..")),
         None => interrupt::say_how_to_go_on("run the same command again"),
     }
