@@ -171,6 +171,22 @@ impl TestDatabase {
         self.rows(query).into_iter().map(text).collect()
     }
 
+    /// The same as [`Self::count`] on one connection, for a caller that asks often.
+    pub fn counter(&self) -> Box<dyn FnMut(&str) -> usize> {
+        let count =
+            |from: &str| diesel::dsl::sql::<diesel::sql_types::BigInt>(&format!("count(*) FROM {from}"));
+        macro_rules! on {
+            ($connection:expr) => {{
+                let mut connection = $connection;
+                Box::new(move |from| {
+                    diesel::select(count(from)).get_result::<i64>(&mut connection).expect("it can be read")
+                        as usize
+                })
+            }};
+        }
+        if self.is_postgres() { on!(self.postgres_connection()) } else { on!(self.sqlite_connection()) }
+    }
+
     /// How many rows `SELECT … FROM {from}` gives.
     pub fn count(&self, from: &str) -> usize {
         self.column(&format!("SELECT count(*) FROM {from}"))[0].parse().expect("a count is a number")

@@ -6,9 +6,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use kb_sol_benches::{Workload, server_settings, sighting};
+use kb_sol_benches::{Workload, server_settings};
 use kb_sol_diesel::Store;
-use kb_sol_engine::{CoreExtractionSelectionFilter, CoreExtractionStore, ProcessingState};
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{Cluster, TestDatabase};
 use kb_sol_testkit::feed::{Feed, Kind, Step};
@@ -23,6 +22,7 @@ const FOR_LATENCY: usize = 400 * SCALE;
 const SPACING: Duration = Duration::from_millis(5);
 /// What a slot of 400 ms holds at that rate.
 const IN_A_SLOT: usize = 80;
+const FIRST_SLOT: usize = 1000;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(5);
 
 fn main() {
@@ -113,11 +113,11 @@ fn rate(database: &TestDatabase, arguments: impl FnOnce(&mut Command) -> &mut Co
 /// For each transaction, the time from when the server was due to send it until another connection saw it
 /// extracted, in order of length. They are sent `together` at a time.
 fn delays(database: &TestDatabase, kind: Kind, results: &[Value], together: usize) -> Vec<Duration> {
-    let in_slot = |(n, result): (usize, &Value)| Tx(result.clone()).with("/slot", 1000 + n / IN_A_SLOT).0;
+    let in_slot =
+        |(n, result): (usize, &Value)| Tx(result.clone()).with("/slot", FIRST_SLOT + n / IN_A_SLOT).0;
     let results: Vec<_> = results.iter().enumerate().map(in_slot).collect();
-    let signatures: Vec<_> =
-        results.iter().map(|result| *sighting(&result.to_string()).transaction.signature()).collect();
-    let store = Store::open(&database.url).expect("the database opens");
+    drop(Store::open(&database.url).expect("the database opens"));
+    let mut count = database.counter();
 
     // The lead is for encoding the messages.
     let start = Instant::now() + Duration::from_secs(3);
@@ -132,13 +132,11 @@ fn delays(database: &TestDatabase, kind: Kind, results: &[Value], together: usiz
 
     // Transactions are committed in the order in which they came.
     let mut delays = Vec::new();
-    while delays.len() < signatures.len() {
+    while delays.len() < results.len() {
         let has_ended = child.try_wait().expect("it was started").is_some();
-        let next = signatures[delays.len()..].iter().copied().take(2 * IN_A_SLOT);
-        let mut filter = CoreExtractionSelectionFilter::of_signatures(next);
-        filter.state = Some(ProcessingState::CoreExtracted);
+        let slot = FIRST_SLOT + delays.len() / IN_A_SLOT;
         let found =
-            store.list_raw_transactions_for_core_extraction(&filter).expect("the store is readable").len();
+            count(&format!("kb_sol_core_transactions WHERE slot >= {slot}")) - delays.len() % IN_A_SLOT;
         delays.extend((delays.len()..delays.len() + found).map(|n| due(n).elapsed()));
         if found == 0 {
             assert!(!has_ended, "it ended with transactions missing");

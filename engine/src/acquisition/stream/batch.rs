@@ -9,10 +9,10 @@ use crate::pipeline::ingest::FailedRequest;
 use crate::pipeline::pager::{BATCH_BYTES, BATCH_ROWS};
 use crate::ports::{SourceError, Update};
 
-/// The most rows, and the longest wait for them.
-const LIMITS: (usize, Duration) = (BATCH_ROWS, Duration::from_millis(50));
+/// The most rows, and the longest wait for them. Under load a batch also has all that came during the last commit.
+const LIMITS: (usize, Duration) = (BATCH_ROWS, Duration::from_millis(10));
 /// A block's time follows its transactions at once. Waiting for it saves writing their rows twice.
-const LIMITS_WITHIN_A_BLOCK: (usize, Duration) = (8 * BATCH_ROWS, Duration::from_millis(80));
+const LIMITS_WITHIN_A_BLOCK: (usize, Duration) = (8 * BATCH_ROWS, Duration::from_millis(40));
 
 /// What one feed hands to the writer.
 #[derive(Debug)]
