@@ -21,7 +21,7 @@ fn pool_event(name: &str, base: u64, quote: u64) -> Vec<u8> {
     anchor(&format!("event:{name}"), &[&amounts, &address_bytes("pool"), &[0; 192], &numbers(&[0, 1])])
 }
 
-fn whole(tx: &Tx) -> Vec<(Pubkey, (Option<u64>, u64, u64, Option<u64>))> {
+fn whole(tx: &Tx) -> Vec<(Pubkey, Amounts)> {
     let trades = trades(tx);
     for trade in &trades {
         assert_eq!(

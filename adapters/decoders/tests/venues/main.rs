@@ -67,7 +67,9 @@ fn only_trade(tx: &Tx) -> Trade {
 }
 
 /// What was paid, what entered the pool, what left it, and what was received.
-fn amounts(trade: &Trade) -> (Option<u64>, u64, u64, Option<u64>) {
+type Amounts = (Option<u64>, u64, u64, Option<u64>);
+
+fn amounts(trade: &Trade) -> Amounts {
     (trade.paid_amount, trade.input_amount, trade.output_amount, trade.received_amount)
 }
 
