@@ -162,6 +162,9 @@ fn listings_are_filtered_and_paged(db: &TestDatabase) {
 /// A transaction's slot, its position there, and its swaps.
 type Placed = (u64, Option<u32>, Vec<[u8; 5]>);
 
+/// A transaction, what befalls it, and whether the stages then catch up.
+type Step = (usize, u8, bool);
+
 fn placed() -> impl Strategy<Value = Placed> {
     // A pool always has the same two mints, and some pools share them.
     let swap = (0..6u8, any::<bool>(), 0..9u8, 0..9u8).prop_map(|(pool, is_sale, a, b)| {
@@ -195,11 +198,7 @@ fn any_order_of_arrival_and_replay_gives_the_rows_of_one_clean_run(db: &TestData
     let transactions = proptest::collection::vec((placed(), placed()), COUNT);
     let steps = proptest::collection::vec((0..COUNT, 0..7u8, any::<bool>()), 8..20);
     let last_arrivals = Just(Vec::from_iter(0..COUNT)).prop_shuffle();
-    let property = |(transactions, steps, last_arrivals): (
-        Vec<(Placed, Placed)>,
-        Vec<(usize, u8, bool)>,
-        Vec<usize>,
-    )| {
+    let property = |(transactions, steps, last_arrivals): (Vec<(Placed, Placed)>, Vec<Step>, Vec<usize>)| {
         let (clean, mixed) = (db.another(), db.another());
         let finals: Vec<_> =
             transactions.iter().enumerate().map(|(n, (last, _))| built(n, last, true)).collect();
