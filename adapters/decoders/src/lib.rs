@@ -1,5 +1,6 @@
 //! Pure knowledge of Solana programs, behind the [`Decoder`] port.
 
+mod anchor;
 mod idl;
 mod native;
 mod payload;

@@ -5,14 +5,13 @@ use std::collections::HashMap;
 use kb_sol_engine::internal::decode_base64;
 use kb_sol_engine::{Call, LogKind};
 
-/// What `emit_cpi!` puts before an event: the first 8 bytes of SHA-256 of `anchor:event`, reversed.
-const SELF_CPI_TAG: [u8; 8] = 0x1d9a_cb51_2ea5_45e4_u64.to_le_bytes();
+use crate::anchor::EVENT_INSTRUCTION;
 
 /// The event that `call` carries, if the program made that call to itself.
 ///
 /// Anyone can send these bytes in a transaction that then fails, so another caller's are no event.
 pub(super) fn sent(call: Call<'_>) -> Option<&[u8]> {
-    let event = call.data().strip_prefix(&SELF_CPI_TAG)?;
+    let event = call.data().strip_prefix(&EVENT_INSTRUCTION)?;
     let is_caller_unknown = call.instruction().stack_height.is_none();
     (is_caller_unknown || call.parent()?.program_id() == call.program_id()).then_some(event)
 }

@@ -1,6 +1,5 @@
 //! The instructions and events of an IDL.
 
-use kb_sol_engine::Digest;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -8,6 +7,7 @@ use super::IdlError;
 use super::catalog::Catalog;
 use super::json::{Format, Keys, checked, list, name};
 use super::types::{Type, TypeParser};
+use crate::anchor;
 
 pub(super) struct Interface {
     pub(super) definitions: Vec<Type>,
@@ -69,9 +69,9 @@ fn catalog<T>(
     Ok(catalog)
 }
 
-/// The listed discriminator or else, for each name, the first 8 bytes of SHA-256 of `namespace:name`.
+/// The listed discriminator or else, for each name, the one that Anchor derives.
 fn discriminators(source: &Value, namespace: &str, names: &[String]) -> Result<Vec<Vec<u8>>, IdlError> {
-    let hash = |name| Digest::of(format!("{namespace}:{name}")).as_bytes()[..8].to_vec();
+    let hash = |name: &String| anchor::discriminator(namespace, name);
     match &source["discriminator"] {
         Value::Null => Ok(names.iter().map(hash).collect()),
         listed => Vec::deserialize(listed)

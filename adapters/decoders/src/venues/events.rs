@@ -7,9 +7,7 @@ use kb_sol_engine::{Call, Instruction};
 
 use super::layout::{Layout, Record};
 use super::program::Program;
-
-/// Starts the call to itself by which an Anchor program puts an event beyond the reach of log truncation.
-pub(super) const EVENT_INSTRUCTION: [u8; 8] = 0x1d9a_cb51_2ea5_45e4_u64.to_le_bytes();
+use crate::anchor::EVENT_INSTRUCTION;
 
 pub(super) type Reporter = fn(Record<'_>) -> Option<Report>;
 

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use kb_sol_engine::{Digest, Instruction, Pubkey};
+use kb_sol_engine::{Instruction, Pubkey};
 
 use super::curve::Curve;
-use super::events::{EVENT_INSTRUCTION, EventType, Reporter};
+use super::events::{EventType, Reporter};
 use super::layout::Layout;
 use super::pools::Crossing;
 use super::route::Ends;
-
-const ANCHOR_WIDTH: usize = 8;
+use crate::anchor::{self, EVENT_INSTRUCTION};
 
 pub(super) struct Program {
     pub(super) surface: &'static str,
@@ -62,7 +61,7 @@ impl Program {
         Self {
             surface,
             id,
-            width: ANCHOR_WIDTH,
+            width: anchor::WIDTH,
             log_prefix: "Program data: ",
             events,
             numbered,
@@ -107,7 +106,7 @@ impl Program {
 
     /// Declares an Anchor event. One that has several layouts is declared with the longest first.
     pub(super) fn event(self, name: &'static str, layout: Layout, reporter: Option<Reporter>) -> Self {
-        self.tagged_event(name, &anchor_tag("event", name), layout, reporter)
+        self.tagged_event(name, &anchor::discriminator("event", name), layout, reporter)
     }
 
     pub(super) fn tagged_event(
@@ -123,7 +122,8 @@ impl Program {
 
     fn declare(&mut self, name: &'static str) -> &mut Known {
         let position = self.numbered.iter().position(|listed| *listed == name);
-        let tag = position.map_or_else(|| anchor_tag("global", name), |position| vec![position as u8]);
+        let tag =
+            position.map_or_else(|| anchor::discriminator("global", name), |position| vec![position as u8]);
         self.instructions.entry(tag).or_insert(Known { name, forms: Vec::new() })
     }
 
@@ -150,8 +150,4 @@ impl Form {
     pub(super) fn account(&self, instruction: &Instruction, name: &str) -> Option<u8> {
         instruction.account_indexes.get(self.accounts.iter().position(|named| *named == name)?).copied()
     }
-}
-
-fn anchor_tag(namespace: &str, name: &str) -> Vec<u8> {
-    Digest::of(format!("{namespace}:{name}")).as_bytes()[..ANCHOR_WIDTH].to_vec()
 }

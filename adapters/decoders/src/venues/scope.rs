@@ -3,12 +3,13 @@
 use kb_sol_engine::internal::{Evidence, Token, TokenAccount, Trade};
 use kb_sol_engine::{AccountKey, Call, Instruction};
 
-use super::events::{EVENT_INSTRUCTION, Event, announced};
+use super::events::{Event, announced};
 use super::failure::Failure;
 use super::movement::{Movement, movements};
 use super::program::{Form, Program};
 use super::route;
 use super::tokens::Tokens;
+use crate::anchor::EVENT_INSTRUCTION;
 
 pub(super) struct Scope<'a> {
     pub(super) call: Call<'a>,
