@@ -102,11 +102,15 @@ pub mod internal {
         WalletStore, write_apart_if_rejected,
     };
     pub use crate::trades::candles::{Candle, Resolution};
-    pub use crate::trades::pair::{Pair, Side};
+    pub use crate::trades::pair::{Pair, Side, USDC, USDT};
     pub use crate::trades::stored::{MarketFilter, Page, StoredTrade};
     pub use crate::trades::{
         Evidence, Materialized, Route, Token, TokenAccount, Trade, UNKNOWN_MINT, WRAPPED_SOL,
     };
+
+    pub mod programs {
+        pub use crate::programs::*;
+    }
 
     pub mod model {
         pub use crate::canonical::model::*;

@@ -1,20 +1,29 @@
-//! Addresses that the runtime gives a meaning to.
+//! Addresses that the runtime gives a meaning to, and programs that more than one crate knows.
+#![allow(missing_docs)]
 
 use crate::Pubkey;
 
-pub(crate) const UPGRADEABLE_LOADER: Pubkey = Pubkey::constant("BPFLoaderUpgradeab1e11111111111111111111111");
-pub(crate) const COMPUTE_BUDGET: Pubkey = Pubkey::constant("ComputeBudget111111111111111111111111111111");
-pub(crate) const ED25519: Pubkey = Pubkey::constant("Ed25519SigVerify111111111111111111111111111");
-pub(crate) const SECP256K1: Pubkey = Pubkey::constant("KeccakSecp256k11111111111111111111111111111");
-pub(crate) const SECP256R1: Pubkey = Pubkey::constant("Secp256r1SigVerify1111111111111111111111111");
-pub(crate) const VOTE: Pubkey = Pubkey::constant("Vote111111111111111111111111111111111111111");
-pub(crate) const SPL_TOKEN: Pubkey = Pubkey::constant("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
-pub(crate) const TOKEN_2022: Pubkey = Pubkey::constant("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
+pub const UPGRADEABLE_LOADER: Pubkey = Pubkey::constant("BPFLoaderUpgradeab1e11111111111111111111111");
+pub const COMPUTE_BUDGET: Pubkey = Pubkey::constant("ComputeBudget111111111111111111111111111111");
+pub const ED25519: Pubkey = Pubkey::constant("Ed25519SigVerify111111111111111111111111111");
+pub const SECP256K1: Pubkey = Pubkey::constant("KeccakSecp256k11111111111111111111111111111");
+pub const SECP256R1: Pubkey = Pubkey::constant("Secp256r1SigVerify1111111111111111111111111");
+pub const VOTE: Pubkey = Pubkey::constant("Vote111111111111111111111111111111111111111");
+pub const SPL_TOKEN: Pubkey = Pubkey::constant("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
+pub const TOKEN_2022: Pubkey = Pubkey::constant("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
+pub const SYSTEM: Pubkey = Pubkey::constant("11111111111111111111111111111111");
+pub const LOOKUP_TABLE: Pubkey = Pubkey::constant("AddressLookupTab1e1111111111111111111111111");
+pub const STAKE: Pubkey = Pubkey::constant("Stake11111111111111111111111111111111111111");
+pub const TOKEN_METADATA: Pubkey = Pubkey::constant("metaqbxxUerdq28cj1RbAWkYQm3ybzjb6a8bt518x1s");
+
+/// Starts the call to itself by which an Anchor program's `emit_cpi!` puts an event beyond the reach of log
+/// truncation. It is the discriminator of `anchor:event`, reversed.
+pub const EVENT_INSTRUCTION: [u8; 8] = 0x1d9a_cb51_2ea5_45e4_u64.to_le_bytes();
 
 /// Keys that no transaction can write, whatever its message asks for.
 static RESERVED: [Pubkey; 31] = [
-    Pubkey::constant("11111111111111111111111111111111"),
-    Pubkey::constant("AddressLookupTab1e1111111111111111111111111"),
+    SYSTEM,
+    LOOKUP_TABLE,
     Pubkey::constant("BPFLoader1111111111111111111111111111111111"),
     Pubkey::constant("BPFLoader2111111111111111111111111111111111"),
     UPGRADEABLE_LOADER,
@@ -26,7 +35,7 @@ static RESERVED: [Pubkey; 31] = [
     SECP256K1,
     SECP256R1,
     Pubkey::constant("StakeConfig11111111111111111111111111111111"),
-    Pubkey::constant("Stake11111111111111111111111111111111111111"),
+    STAKE,
     VOTE,
     Pubkey::constant("ZkE1Gama1Proof11111111111111111111111111111"),
     Pubkey::constant("ZkTokenProof1111111111111111111111111111111"),
@@ -62,6 +71,6 @@ pub(crate) static DISCRIMINATOR_WIDTHS: [(Pubkey, u8); 7] = [
     (SECP256R1, 0),
     (VOTE, 4),
     (UPGRADEABLE_LOADER, 4),
-    (Pubkey::constant("Stake11111111111111111111111111111111111111"), 4),
-    (Pubkey::constant("metaqbxxUerdq28cj1RbAWkYQm3ybzjb6a8bt518x1s"), 1),
+    (STAKE, 4),
+    (TOKEN_METADATA, 1),
 ];

@@ -45,6 +45,13 @@ impl<'a> Profiles<'a> {
     pub fn discriminator(&self, program: &str, data: &[u8]) -> String {
         const_hex::encode(&data[..data.len().min(self.width(program).into())])
     }
+
+    /// What a discriminator is called whose instruction decoded as `event`.
+    pub fn name_of<'e>(discriminator: &str, event: &'e str) -> &'e str {
+        // Every event that an Anchor program sends to itself has the same one, so no one of them names it.
+        let is_shared = const_hex::decode_to_array(discriminator) == Ok(programs::EVENT_INSTRUCTION);
+        if is_shared { "anchor_event" } else { event }
+    }
 }
 
 /// An event, with its place in its transaction.

@@ -5,12 +5,13 @@ use serde::Serialize;
 use super::{Token, Trade, WRAPPED_SOL};
 use crate::Pubkey;
 
+/// Circle's dollar.
+pub const USDC: Pubkey = Pubkey::constant("EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v");
+/// Tether's dollar.
+pub const USDT: Pubkey = Pubkey::constant("Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB");
+
 /// Each of these is the quote against those after it, and against every other mint. Stored pairs depend on it.
-const QUOTES: [Pubkey; 3] = [
-    Pubkey::constant("EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"), // USDC
-    Pubkey::constant("Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB"), // USDT
-    WRAPPED_SOL,
-];
+const QUOTES: [Pubkey; 3] = [USDC, USDT, WRAPPED_SOL];
 
 /// Two mints that are traded for each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

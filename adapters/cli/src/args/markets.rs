@@ -56,7 +56,7 @@ pub(crate) struct Candles {
 }
 
 fn mint(text: &str) -> Result<Pubkey, &'static str> {
-    names::mint_of(text).unwrap_or(text).parse().map_err(|_| "expected a mint's address, SOL, USDC or USDT")
+    names::mint_of(text).or(text.parse().ok()).ok_or("expected a mint's address, SOL, USDC or USDT")
 }
 
 fn pair(text: &str) -> Result<Pair, &'static str> {

@@ -1,57 +1,83 @@
 //! The names of well-known addresses.
 
-use kb_sol_engine::Pubkey;
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
-const SYMBOLS: [(&str, &str); 3] = [
-    ("SOL", "So11111111111111111111111111111111111111112"),
-    ("USDC", "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"),
-    ("USDT", "Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB"),
+use kb_sol_engine::Pubkey;
+use kb_sol_engine::internal::{USDC, USDT, WRAPPED_SOL, programs};
+
+const SYMBOLS: [(&str, Pubkey); 3] = [("SOL", WRAPPED_SOL), ("USDC", USDC), ("USDT", USDT)];
+
+const WITHOUT_DECODER: [(Pubkey, &str); 8] = [
+    (programs::UPGRADEABLE_LOADER, "Upgradeable Loader"),
+    (programs::ED25519, "Ed25519"),
+    (programs::SECP256K1, "Secp256k1"),
+    (programs::SECP256R1, "Secp256r1"),
+    (programs::STAKE, "Stake"),
+    (programs::VOTE, "Vote"),
+    (programs::TOKEN_METADATA, "Token Metadata"),
+    (WRAPPED_SOL, "wrapped SOL"),
 ];
 
-pub(crate) fn mint_of(symbol: &str) -> Option<&'static str> {
+static NAMES: LazyLock<HashMap<Pubkey, &str>> = LazyLock::new(|| {
+    let mut names = HashMap::from(WITHOUT_DECODER);
+    for decoder in kb_sol_decoders::built_in() {
+        let title = title_of(decoder.surface());
+        names.extend(decoder.programs().iter().filter_map(|program| Some((*program, title?))));
+    }
+    names
+});
+
+fn title_of(surface: &str) -> Option<&'static str> {
+    Some(match surface {
+        "system" => "System",
+        "address_lookup_table" => "Address Lookup Table",
+        "compute_budget" => "Compute Budget",
+        "spl_token" => "SPL Token",
+        "token_2022" => "Token-2022",
+        "associated_token_account" => "Associated Token Account",
+        "memo" => "Memo",
+        "jupiter_v6" => "Jupiter v6",
+        "pump_fun" => "Pump.fun",
+        "pump_swap" => "PumpSwap",
+        "raydium_amm_v4" => "Raydium AMM v4",
+        "raydium_cpmm" => "Raydium CPMM",
+        "raydium_clmm" => "Raydium CLMM",
+        "raydium_launchlab" => "Raydium LaunchLab",
+        "orca_whirlpool" => "Orca Whirlpool",
+        "meteora_dlmm" => "Meteora DLMM",
+        "meteora_damm_v1" => "Meteora DAMM v1",
+        "meteora_damm_v2" => "Meteora DAMM v2",
+        _ => return None,
+    })
+}
+
+pub(crate) fn mint_of(symbol: &str) -> Option<Pubkey> {
     SYMBOLS.iter().find(|(known, _)| known.eq_ignore_ascii_case(symbol)).map(|(_, mint)| *mint)
 }
 
 pub(super) fn symbol_of(mint: &Pubkey) -> Option<&'static str> {
-    SYMBOLS.iter().find(|(_, known)| *known == mint.as_str()).map(|(symbol, _)| *symbol)
+    SYMBOLS.iter().find(|(_, known)| known == mint).map(|(symbol, _)| *symbol)
 }
 
 pub(crate) fn of(address: &Pubkey) -> Option<&'static str> {
-    Some(match address.as_str() {
-        "11111111111111111111111111111111" => "System",
-        "AddressLookupTab1e1111111111111111111111111" => "Address Lookup Table",
-        "BPFLoaderUpgradeab1e11111111111111111111111" => "Upgradeable Loader",
-        "ComputeBudget111111111111111111111111111111" => "Compute Budget",
-        "Ed25519SigVerify111111111111111111111111111" => "Ed25519",
-        "KeccakSecp256k11111111111111111111111111111" => "Secp256k1",
-        "Secp256r1SigVerify1111111111111111111111111" => "Secp256r1",
-        "Stake11111111111111111111111111111111111111" => "Stake",
-        "Vote111111111111111111111111111111111111111" => "Vote",
-
-        "TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA" => "SPL Token",
-        "TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb" => "Token-2022",
-        "ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL" => "Associated Token Account",
-        "Memo1UhkJRfHyvLMcVucJwxXeuD728EqVDDwQDxFMNo" | "MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr" => {
-            "Memo"
-        }
-        "metaqbxxUerdq28cj1RbAWkYQm3ybzjb6a8bt518x1s" => "Token Metadata",
-
-        "JUP6LkbZbjS1jKKwapdHNy74zcZ3tLUZoi5QNyVTaV4" => "Jupiter v6",
-        "6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P" => "Pump.fun",
-        "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA" => "PumpSwap",
-        "675kPX9MHTjS2zt1qfr1NYHuzeLXfQM9H24wFSUt1Mp8" => "Raydium AMM v4",
-        "CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C" => "Raydium CPMM",
-        "CAMMCzo5YL8w4VFF8KVHrK22GGUsp5VTaW7grrKgrWqK" => "Raydium CLMM",
-        "LanMV9sAd7wArD4vJFi2qDdfnVhFxYSUg6eADduJ3uj" => "Raydium LaunchLab",
-        "whirLbMiicVdio4qvUfM5KAg6Ct8VwpYzGff3uctyCc" => "Orca Whirlpool",
-        "LBUZKhRxPF3XUpBCjp4YzTKgLccjZhTSDM9YuVaPwxo" => "Meteora DLMM",
-        "Eo7WjKq67rjJQSZxS6z3YkapzY3eMj6Xy8X5EQVn5UaB" => "Meteora DAMM v1",
-        "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG" => "Meteora DAMM v2",
-
-        _ => return symbol_of(address).map(|symbol| if symbol == "SOL" { "wrapped SOL" } else { symbol }),
-    })
+    NAMES.get(address).copied().or_else(|| symbol_of(address))
 }
 
 pub(super) fn or_address(address: &Pubkey) -> &str {
     of(address).unwrap_or(address.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_program_with_a_built_in_decoder_has_a_name() {
+        for decoder in kb_sol_decoders::built_in() {
+            assert!(
+                decoder.programs().iter().all(|program| super::of(program).is_some()),
+                "{}",
+                decoder.name()
+            );
+        }
+    }
 }

@@ -8,9 +8,7 @@ use serde_json::Value;
 
 use super::IdlError;
 use super::json::list;
-
-/// Its makers publish an IDL in Anchor's legacy format. Nothing in it but its name gives it away.
-const RAYDIUM_AMM_V4: Pubkey = Pubkey::constant("675kPX9MHTjS2zt1qfr1NYHuzeLXfQM9H24wFSUt1Mp8");
+use crate::venues::RAYDIUM_AMM_V4;
 
 pub(super) fn check(idl: &Value, program: Option<&Pubkey>) -> Result<(), IdlError> {
     let instructions = list(idl, "instructions")?;
@@ -23,6 +21,7 @@ pub(super) fn check(idl: &Value, program: Option<&Pubkey>) -> Result<(), IdlErro
     {
         "it is in Shank's format"
     } else if idl["name"] == "raydium_amm" || program == Some(&RAYDIUM_AMM_V4) {
+        // Its makers publish an IDL in Anchor's legacy format. Nothing in it but its name gives it away.
         "Raydium AMM v4 starts an instruction with one byte, not with a hash of its name"
     } else {
         return Ok(());

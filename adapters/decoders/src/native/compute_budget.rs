@@ -1,6 +1,6 @@
 //! The Compute Budget program.
 
-use kb_sol_engine::Pubkey;
+use kb_sol_engine::internal::programs;
 
 use super::Program;
 use super::field::Field::{U32, U64};
@@ -9,7 +9,7 @@ use super::layout::{Layout, layout};
 pub(super) const PROGRAM: Program = Program {
     name: "compute_budget",
     version: "1",
-    ids: &[Pubkey::constant("ComputeBudget111111111111111111111111111111")],
+    ids: &[programs::COMPUTE_BUDGET],
     discriminator_width: 1,
     tables: &[LAYOUTS],
     batch_tag: None,

@@ -1,6 +1,6 @@
 //! The Address Lookup Table program, whose data is bincode.
 
-use kb_sol_engine::Pubkey;
+use kb_sol_engine::internal::programs;
 
 use super::Program;
 use super::field::Field::{Keys, U8, U64};
@@ -9,7 +9,7 @@ use super::layout::{Layout, layout};
 pub(super) const PROGRAM: Program = Program {
     name: "address_lookup_table",
     version: "1",
-    ids: &[Pubkey::constant("AddressLookupTab1e1111111111111111111111111")],
+    ids: &[programs::LOOKUP_TABLE],
     discriminator_width: 4,
     tables: &[LAYOUTS],
     batch_tag: None,

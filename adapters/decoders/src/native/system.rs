@@ -1,6 +1,6 @@
 //! The System program, whose data is bincode.
 
-use kb_sol_engine::Pubkey;
+use kb_sol_engine::internal::programs;
 
 use super::Program;
 use super::field::Field::{Key, Text, U64};
@@ -9,7 +9,7 @@ use super::layout::{Arg, Layout, layout};
 pub(super) const PROGRAM: Program = Program {
     name: "system",
     version: "1",
-    ids: &[Pubkey::constant("11111111111111111111111111111111")],
+    ids: &[programs::SYSTEM],
     discriminator_width: 4,
     tables: &[LAYOUTS],
     batch_tag: None,

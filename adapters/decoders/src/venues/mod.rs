@@ -19,6 +19,8 @@ mod transfer_fee;
 
 use kb_sol_engine::internal::Venue;
 
+pub(crate) use programs::raydium_amm_v4::ID as RAYDIUM_AMM_V4;
+
 /// The covered venues.
 pub fn venues() -> Vec<Box<dyn Venue>> {
     programs::ALL.iter().map(|program| Box::new(program) as Box<dyn Venue>).collect()

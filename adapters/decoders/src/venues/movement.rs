@@ -1,10 +1,7 @@
 //! The tokens and lamports that calls to the token and System programs move.
 
+use kb_sol_engine::internal::programs::{SPL_TOKEN, SYSTEM, TOKEN_2022};
 use kb_sol_engine::{Instruction, Pubkey};
-
-pub(super) const SPL_TOKEN: Pubkey = Pubkey::constant("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
-pub(super) const TOKEN_2022: Pubkey = Pubkey::constant("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
-const SYSTEM: Pubkey = Pubkey::constant("11111111111111111111111111111111");
 
 const BATCH: u8 = 255;
 const SYSTEM_TRANSFER: [u8; 4] = 2_u32.to_le_bytes();

@@ -1,9 +1,10 @@
 //! Which token an account holds.
 
+use kb_sol_engine::internal::programs::{SPL_TOKEN, TOKEN_2022};
 use kb_sol_engine::internal::{Token, TokenAccount, WRAPPED_SOL};
 use kb_sol_engine::{BalanceChange, BalanceKind, ExtractionBundle, Instruction, Pubkey};
 
-use super::movement::{Movement, SPL_TOKEN, TOKEN_2022, token_instructions};
+use super::movement::{Movement, token_instructions};
 
 pub(super) const SOL: Token = Token { mint: WRAPPED_SOL, decimals: Some(9), program: Some(SPL_TOKEN) };
 

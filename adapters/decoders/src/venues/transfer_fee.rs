@@ -1,8 +1,9 @@
 //! What Token-2022 withholds from a recipient. The rate is in the mint, which a transaction does not record.
 
 use kb_sol_engine::ExtractionBundle;
+use kb_sol_engine::internal::programs::TOKEN_2022;
 
-use super::movement::{Movement, TOKEN_2022, movements, net_flow};
+use super::movement::{Movement, movements, net_flow};
 
 /// The fees on those of `own` that go to `account`, if the transaction settles them.
 ///

@@ -11,9 +11,6 @@ use crate::schema::{instruction_observations, program_observations, slot_observa
 /// An instruction's signature, path, slot, program, and as much of its data as a discriminator can be.
 pub(crate) type CallRow = (String, String, i64, String, Option<Vec<u8>>);
 
-/// Every event that an Anchor program sends to itself has this discriminator, so no one of them names it.
-const ANCHOR_EVENT: (&str, &str) = ("e445a52e51cb9a1d", "anchor_event");
-
 #[derive(Clone, PartialEq, Eq, Hash, Insertable, Queryable, Selectable)]
 #[diesel(table_name = slot_observations, treat_none_as_default_value = false)]
 pub(crate) struct SlotUsageRow {
@@ -55,7 +52,7 @@ impl SlotUsageRow {
             }
             if let Some(&name) = names.get(&(signature, path)) {
                 row.decoded_count += 1;
-                let name = if row.discriminator == ANCHOR_EVENT.0 { ANCHOR_EVENT.1 } else { name };
+                let name = Profiles::name_of(&row.discriminator, name);
                 if row.name.as_deref().is_none_or(|least| name < least) {
                     row.name = Some(name.into());
                 }

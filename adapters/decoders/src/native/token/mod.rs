@@ -6,7 +6,7 @@ mod extensions;
 mod interfaces;
 mod names;
 
-use kb_sol_engine::Pubkey;
+use kb_sol_engine::internal::programs;
 
 use super::Program;
 use super::field::Field::{self, Key, Optional, U8, U64};
@@ -15,7 +15,7 @@ use super::layout::Arg;
 pub(super) const SPL_TOKEN: Program = Program {
     name: "spl_token",
     version: "1",
-    ids: &[Pubkey::constant("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA")],
+    ids: &[programs::SPL_TOKEN],
     discriminator_width: 1,
     tables: &[base::SHARED, base::SPL_TOKEN_ONLY],
     batch_tag: Some(255),
@@ -24,7 +24,7 @@ pub(super) const SPL_TOKEN: Program = Program {
 pub(super) const TOKEN_2022: Program = Program {
     name: "token_2022",
     version: "1",
-    ids: &[Pubkey::constant("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb")],
+    ids: &[programs::TOKEN_2022],
     // An extension's tag is longer, but after any other instruction's first byte come its arguments.
     discriminator_width: 1,
     tables: &[base::SHARED, extensions::LAYOUTS, interfaces::LAYOUTS, confidential::LAYOUTS],

@@ -7,7 +7,7 @@ mod meteora_dlmm;
 mod orca_whirlpool;
 mod pump_fun;
 mod pump_swap;
-mod raydium_amm_v4;
+pub(super) mod raydium_amm_v4;
 mod raydium_clmm;
 mod raydium_cpmm;
 mod raydium_launchlab;

@@ -2,7 +2,7 @@
 
 use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
 
-const ID: Pubkey = Pubkey::constant("675kPX9MHTjS2zt1qfr1NYHuzeLXfQM9H24wFSUt1Mp8");
+pub(crate) const ID: Pubkey = Pubkey::constant("675kPX9MHTjS2zt1qfr1NYHuzeLXfQM9H24wFSUt1Mp8");
 
 const SWAP: Action = Action::Pools(&[Crossing {
     pool: "amm",
