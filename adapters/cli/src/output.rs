@@ -68,12 +68,12 @@ impl Problems {
         Self { where_to_look: Some(where_to_look), ..Self::logged() }
     }
 
-    pub(crate) fn logged() -> Self {
-        Self { count: AtomicU64::new(0), where_to_look: None }
+    pub(crate) fn of_stages() -> Self {
+        Self::new("`kb-sol status` counts failures by code")
     }
 
-    pub(crate) fn are_logged(&self) -> bool {
-        self.where_to_look.is_none()
+    pub(crate) fn logged() -> Self {
+        Self { count: AtomicU64::new(0), where_to_look: None }
     }
 
     pub(crate) fn report(&self, label: &str, text: impl Display) {

@@ -3,11 +3,13 @@
 use anyhow::{Result, ensure};
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{Backlog, DecodeCatalog, LedgerStatus, Replay, Stage};
-use kb_sol_engine::{CoreExtractionSelectionFilter, CoreExtractionStore, Pubkey, StageStore};
+use kb_sol_engine::{CoreExtractionSelectionFilter, Pubkey, StageStore};
 
+use super::note_if_any;
 use super::stages::{Stages, command_of, note_if_unextracted};
 use crate::args::{Decode, Global, Work};
 use crate::idls::IdlSet;
+use crate::output::Problems;
 use crate::{Exit, interrupt, output};
 
 pub(super) fn decode(global: &Global, args: &Decode) -> Result<Exit> {
@@ -24,7 +26,8 @@ pub(super) fn materialize(global: &Global, args: &Work) -> Result<Exit> {
 fn run(global: &Global, stage: Stage, idls: IdlSet, args: &Work) -> Result<Exit> {
     let store = Store::open(&global.database)?;
     interrupt::install()?;
-    let (mut stages, mut filter) = (Stages::open(&store, stage, idls)?, args.scope.filter());
+    let problems = Problems::of_stages();
+    let (mut stages, mut filter) = (Stages::open(&store, stage, idls, &problems)?, args.scope.filter());
     if args.force || args.state.is_some() {
         Replay { status: args.state, ..Replay::of(stage, filter.clone()) }.request(&store)?;
         // The limit is spent. Applied again, it could go to other pending work and leave out what was asked for.
@@ -35,13 +38,12 @@ fn run(global: &Global, stage: Stage, idls: IdlSet, args: &Work) -> Result<Exit>
     })?;
 
     let (counts, command) = (stages.counts, command_of(stage));
-    let mut failed = CoreExtractionSelectionFilter::default();
-    (failed.backlog, failed.limit) = (Some(Backlog::InState(stage, LedgerStatus::Failed)), Some(1));
-    if counts.failures() == 0 && !store.list_raw_transactions_for_core_extraction(&failed)?.is_empty() {
-        let advice = format_args!(
-            "some instructions failed earlier; `kb-sol {command} --state failed` tries them again"
-        );
-        output::message("note", advice);
+    if counts.failures() == 0 {
+        let mut failed = CoreExtractionSelectionFilter::default();
+        failed.backlog = Some(Backlog::InState(stage, LedgerStatus::Failed));
+        let advice =
+            format!("some instructions failed earlier; `kb-sol {command} --state failed` tries them again");
+        note_if_any(&store, failed, advice)?;
     }
     note_if_unextracted(&store)?;
     output::result(global.json, &counts, counts.lines().collect::<Vec<_>>().join("\n"))?;

@@ -9,12 +9,12 @@ use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{BuiltBatch, Pager};
 use kb_sol_engine::{
-    Attempt, CoreExtractionSelectionFilter, CoreExtractionStore, EXTRACTOR_VERSION, ExtractionReport,
-    ProcessingState, RawTransaction, StoreError,
+    Attempt, CoreExtractionSelectionFilter, EXTRACTOR_VERSION, ExtractionReport, ProcessingState,
+    RawTransaction, StoreError,
 };
 use serde::Serialize;
 
-use super::tally;
+use super::{note_if_any, tally};
 use crate::args::{Extract, Global};
 use crate::output::{self, Problems};
 use crate::{Exit, interrupt};
@@ -28,7 +28,7 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
     filter.outstanding_for = (!args.force && !args.selection.has_condition()).then_some(EXTRACTOR_VERSION);
     attempt.force = args.force;
 
-    let problems = Problems::new("`kb-sol status` counts failures by code");
+    let problems = Problems::of_stages();
     let progress = output::progress("extracting");
     let (mut pager, counts) = (Pager::new(filter.clone()), Mutex::new(Counts::default()));
     // The first worker to meet an error takes the receiver away, which stops the listing and the other workers.
@@ -87,15 +87,16 @@ pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
 
 /// A failure is not outstanding work, and "nothing to do" must not hide it.
 pub(super) fn note_earlier_failures(store: &Store<'_>, just_failed: u64) -> Result<()> {
-    let mut failed = CoreExtractionSelectionFilter::default();
-    (failed.state, failed.limit) = (Some(ProcessingState::Failed), Some(1));
-    if just_failed == 0 && !store.list_raw_transactions_for_core_extraction(&failed)?.is_empty() {
-        output::message(
-            "note",
-            "some transactions failed earlier; `kb-sol extract --state failed` tries them again",
-        );
+    if just_failed > 0 {
+        return Ok(());
     }
-    Ok(())
+    let mut failed = CoreExtractionSelectionFilter::default();
+    failed.state = Some(ProcessingState::Failed);
+    note_if_any(
+        store,
+        failed,
+        "some transactions failed earlier; `kb-sol extract --state failed` tries them again",
+    )
 }
 
 #[derive(Default, Serialize)]

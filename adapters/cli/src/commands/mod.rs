@@ -21,11 +21,13 @@ mod stream;
 mod verify;
 mod wallet;
 
+use std::fmt::Display;
 use std::io::Write;
 
 use anyhow::Result;
 use clap::CommandFactory;
 use kb_sol_diesel::Store;
+use kb_sol_engine::{CoreExtractionSelectionFilter, CoreExtractionStore};
 
 use crate::args::{Cli, Command, Global};
 use crate::{Exit, output};
@@ -75,6 +77,19 @@ fn completions(shell: clap_complete::Shell) -> Result<Exit> {
     clap_complete::generate(shell, &mut Cli::command(), "kb-sol", &mut script);
     std::io::stdout().write_all(&script)?;
     Ok(Exit::Done)
+}
+
+/// Prints `note` if `filter` selects any transaction.
+fn note_if_any(
+    store: &Store<'_>,
+    mut filter: CoreExtractionSelectionFilter,
+    note: impl Display,
+) -> Result<()> {
+    filter.limit = Some(1);
+    if !store.list_raw_transactions_for_core_extraction(&filter)?.is_empty() {
+        output::message("note", note);
+    }
+    Ok(())
 }
 
 /// Lists the counts that are not zero: `3 new, 1 rejected`.

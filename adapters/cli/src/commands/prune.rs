@@ -38,7 +38,7 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     }
     if args.delete && !args.dry_run && are_candles_behind(&store)? {
         // Candles outlive their trades, so they must be complete first.
-        Stages::open(&store, Stage::Materialization, IdlSet::default())?
+        Stages::open(&store, Stage::Materialization, IdlSet::default(), &output::Problems::of_stages())?
             .run(&CoreExtractionSelectionFilter::default(), |_| output::progress("completing candles"))?;
     }
     let now = Timestamp::now().as_second();

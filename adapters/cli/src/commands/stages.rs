@@ -9,10 +9,10 @@ use indicatif::ProgressBar;
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{DecodeCatalog, Processor, Stage};
 use kb_sol_engine::{
-    CoreExtractionSelectionFilter as Filter, CoreExtractionStore, ProcessingState, Signature, StageRunner,
-    StageStore, StoreError,
+    CoreExtractionSelectionFilter as Filter, ProcessingState, Signature, StageRunner, StageStore, StoreError,
 };
 
+use super::note_if_any;
 use super::stage_counts::StageCounts;
 use crate::idls::IdlSet;
 use crate::interrupt;
@@ -28,13 +28,18 @@ pub(super) struct Stages<'a> {
     registered: Vec<Processor>,
     /// Transactions whose rows are damaged stay queued, and are reported once.
     damaged: HashSet<Signature>,
-    problems: Problems,
+    problems: &'a Problems,
     pub(super) counts: StageCounts,
 }
 
 impl<'a> Stages<'a> {
     /// Registers the decoders, those of `idls` among them, and the venues if `last` calls for them.
-    pub(super) fn open(store: &'a Store<'static>, last: Stage, idls: IdlSet) -> Result<Self> {
+    pub(super) fn open(
+        store: &'a Store<'static>,
+        last: Stage,
+        idls: IdlSet,
+        problems: &'a Problems,
+    ) -> Result<Self> {
         idls.keep_in(store)?;
         let idls = idls.with_kept(store.idls()?);
         let counts = StageCounts::refusing(idls.refused);
@@ -50,7 +55,6 @@ impl<'a> Stages<'a> {
                 );
             }
         }
-        let problems = Problems::new("`kb-sol status` counts failures by code");
         Ok(Self {
             store,
             runners,
@@ -88,7 +92,7 @@ impl<'a> Stages<'a> {
                     failure.instruction.is_some() || self.damaged.insert(failure.signature)
                 });
                 progress.inc(report.transactions);
-                counts.add(report, &self.problems);
+                counts.add(report, self.problems);
                 !interrupt::is_requested()
             })?;
             while !interrupt::is_requested() && self.store.refresh_aggregates(*stage)? {}
@@ -97,8 +101,7 @@ impl<'a> Stages<'a> {
     }
 }
 
-/// Runs `work`, and beside it the stages up to `last`, which go on until they have caught up with it. They report
-/// their failures in the way of `problems`.
+/// Runs `work`, and beside it the stages up to `last`, which go on until they have caught up with it.
 pub(super) fn beside<T>(
     store: &Store<'static>,
     (last, problems): (Stage, &Problems),
@@ -107,10 +110,7 @@ pub(super) fn beside<T>(
     if last == Stage::CoreExtraction {
         return Ok((work()?, StageCounts::default()));
     }
-    let mut stages = Stages::open(store, last, IdlSet::default())?;
-    if problems.are_logged() {
-        stages.problems = Problems::logged();
-    }
+    let mut stages = Stages::open(store, last, IdlSet::default(), problems)?;
     let (is_working, has_ended) = mpsc::channel::<()>();
     let trail = move || loop {
         let is_last_round = has_ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Disconnected);
@@ -144,11 +144,8 @@ pub(super) fn note_if_behind(store: &Store<'_>, last: Stage) -> Result<()> {
 
 pub(super) fn note_if_unextracted(store: &Store<'_>) -> Result<()> {
     let mut pending = Filter::default();
-    (pending.state, pending.limit) = (Some(ProcessingState::Pending), Some(1));
-    if !store.list_raw_transactions_for_core_extraction(&pending)?.is_empty() {
-        output::message("note", "some transactions are left out until `kb-sol extract` has run");
-    }
-    Ok(())
+    pending.state = Some(ProcessingState::Pending);
+    note_if_any(store, pending, "some transactions are left out until `kb-sol extract` has run")
 }
 
 pub(super) fn command_of(stage: Stage) -> &'static str {
