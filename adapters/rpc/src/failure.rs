@@ -5,7 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use http::response::Parts;
 use kb_sol_engine::Source;
-use kb_sol_engine::internal::SourceErrorKind::{self, Fatal, Gone, NoBlock, RateLimited, Transient};
+use kb_sol_engine::internal::SourceErrorKind::{
+    self, Fatal, Gone, NoBlock, RateLimited, Transient, WrongUrl,
+};
 use kb_sol_engine::internal::{Endpoint, SourceError};
 use serde::Deserialize;
 
@@ -59,7 +61,7 @@ impl Failure {
             408 | 500.. if retry_after.is_some() => (RateLimited(retry_after), ""),
             408 | 500.. => (Transient, ""),
             401..=403 => (Fatal, "; check the API key and the plan"),
-            _ => (Fatal, "; check the URL"),
+            _ => (WrongUrl, "; check the URL"),
         };
         Self {
             advice,

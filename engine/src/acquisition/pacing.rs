@@ -48,7 +48,10 @@ pub fn back_off(kind: SourceErrorKind, failures: u32, retries: u32, chance: f64)
         SourceErrorKind::Transient => (retries, Duration::ZERO),
         SourceErrorKind::RateLimited(asked) => (retries, asked.unwrap_or_default()),
         SourceErrorKind::Null => (retries.min(NULL_RETRIES), Duration::ZERO),
-        SourceErrorKind::NoBlock | SourceErrorKind::Gone | SourceErrorKind::Fatal => return None,
+        SourceErrorKind::NoBlock
+        | SourceErrorKind::Gone
+        | SourceErrorKind::WrongUrl
+        | SourceErrorKind::Fatal => return None,
     };
     let ceiling = FIRST_BACK_OFF.saturating_mul(2u32.saturating_pow(failures)).min(LONGEST_BACK_OFF);
     (failures <= retries).then(|| ceiling.mul_f64(0.5 + chance / 2.0).max(at_least))

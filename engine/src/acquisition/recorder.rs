@@ -76,7 +76,8 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
         }
         for FailedRequest { error, .. } in failures {
             self.failures_in_a_row += u32::from(is_outage(&error));
-            if error.kind == SourceErrorKind::Fatal || self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW {
+            let is_unusable = matches!(error.kind, SourceErrorKind::Fatal | SourceErrorKind::WrongUrl);
+            if is_unusable || self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW {
                 self.failures_in_a_row = 0;
                 return Err(error.into());
             }

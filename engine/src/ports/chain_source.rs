@@ -33,6 +33,8 @@ pub enum SourceErrorKind {
     NoBlock,
     /// This node will never answer this request.
     Gone,
+    /// The URL leads to no such server. If it has served before, this is a proxy's passing fault.
+    WrongUrl,
     /// This node cannot serve the run.
     Fatal,
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use kb_sol_engine::Source;
-use kb_sol_engine::internal::SourceErrorKind::{self, Fatal, Gone, Transient};
+use kb_sol_engine::internal::SourceErrorKind::{self, Fatal, Gone, Transient, WrongUrl};
 use kb_sol_engine::internal::{Endpoint, SourceError};
 use tonic::{Code, Status};
 
@@ -66,7 +66,7 @@ fn meaning(code: Code, awaits_replay: bool) -> (SourceErrorKind, &'static str) {
             (Gone, "")
         }
         Code::InvalidArgument => (Fatal, "; check which filters the provider allows"),
-        Code::Unimplemented => (Fatal, "; check the URL"),
+        Code::Unimplemented => (WrongUrl, "; check the URL"),
         _ => (Transient, ""),
     }
 }

@@ -99,7 +99,7 @@ impl Mender {
                 Err(error) => error,
             };
             let may_come = match error.kind {
-                SourceErrorKind::Fatal => return run.required(Err(error)),
+                SourceErrorKind::Fatal | SourceErrorKind::WrongUrl => return run.required(Err(error)),
                 SourceErrorKind::Gone => false,
                 SourceErrorKind::Null | SourceErrorKind::NoBlock => open < Some(slot + SLOTS_OF_PATIENCE),
                 SourceErrorKind::Transient | SourceErrorKind::RateLimited(_) => {

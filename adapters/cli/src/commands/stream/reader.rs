@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use kb_sol_engine::internal::{
-    Arrival, Event, Feed, Reply, SourceError, SourceErrorKind, SpanState, Tracker, Update, back_off,
+    Arrival, Event, Feed, Reply, SourceErrorKind, SpanState, Tracker, Update, back_off,
 };
 
 use crate::monitor::Monitor;
@@ -33,9 +33,7 @@ impl Reader {
             // A server that accepts and then fails at once is backed off from too.
             failures = if self.tracker.next_slot() == before { failures + 1 } else { 1 };
             let kind = match error.kind {
-                SourceErrorKind::Fatal if self.retries == u32::MAX && blames_the_url(&error) => {
-                    SourceErrorKind::Transient
-                }
+                kind @ SourceErrorKind::WrongUrl if self.retries != u32::MAX => kind,
                 kind @ (SourceErrorKind::Fatal | SourceErrorKind::RateLimited(_)) => kind,
                 _ => SourceErrorKind::Transient,
             };
@@ -90,12 +88,6 @@ impl Reader {
             queue.send(Ok(arrival)).is_ok() && !is_past(tracker, *until)
         })
     }
-}
-
-/// On a URL that has served a subscription, such an answer is a proxy's passing fault.
-fn blames_the_url(error: &SourceError) -> bool {
-    let status = error.code.strip_prefix("http_");
-    error.code == "grpc_12" || status.is_some_and(|status| !["401", "402", "403"].contains(&status))
 }
 
 fn is_past(tracker: &Tracker, until: Option<u64>) -> bool {

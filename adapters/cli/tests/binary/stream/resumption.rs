@@ -103,9 +103,15 @@ fn a_run_with_a_node_dates_what_an_earlier_run_could_not() {
     stream(&db, &[&feed], None, &TO_THE_END).exits(0);
     assert_eq!(db.count("kb_sol_core_transactions WHERE block_time IS NULL"), 36);
 
-    let node = Node::serving(sample());
-    node.misbehave(|request| (request.method == "getBlockTime").then_some(Fault::Status(503, None)));
-    stream(&db, &[&feed], Some(&node), &["--until", "1016", "--retries", "0"]).exits(0).says("HTTP 503");
+    // A node that named its cluster is at the right URL, so a 404 passes as a 503 does. A refused key does not.
+    for (status, exit) in [(503, 0), (404, 0), (403, 2)] {
+        let node = Node::serving(sample());
+        node.misbehave(move |request| {
+            (request.method == "getBlockTime").then_some(Fault::Status(status, None))
+        });
+        let ran = stream(&db, &[&feed], Some(&node), &["--until", "1016", "--retries", "0"]);
+        ran.exits(exit).says(&format!("HTTP {status}"));
+    }
     let node = Node::serving(sample());
     stream(&db, &[&feed], Some(&node), &TO_THE_END).exits(0);
     assert_eq!(node.take_asked("getBlockTime").len(), 13);
