@@ -17,6 +17,12 @@ pub trait AcquisitionStore: IngestStore + CoreExtractionStore {
     /// The spans of `scope` that touch `slots`, in order.
     fn coverage(&self, scope: &str, slots: RangeInclusive<u64>) -> Result<Vec<Span>, StoreError>;
 
+    /// The slots from `first` on that have a transaction without a block time, in order and at most `limit`.
+    fn undated_slots(&self, first: u64, limit: u64) -> Result<Vec<u64>, StoreError>;
+
+    /// Gives `time` to the slot's transactions that have none, and to their core rows and trades.
+    fn date_slot(&self, slot: u64, time: i64) -> Result<(), StoreError>;
+
     /// The signatures of refused input that are not stored, in order, after `after` and at most `limit`.
     fn refused_signatures(
         &self,

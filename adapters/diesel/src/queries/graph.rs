@@ -3,12 +3,11 @@
 use diesel::prelude::*;
 use kb_sol_engine::internal::Stage;
 
-use super::{Conn, each_part, in_parts, now};
+use super::{Conn, each_part, in_parts};
 use crate::entities::graph::GraphRows;
 use crate::entities::graph_rows::{
     AccountKeyRow, BalanceChangeRow, InnerInstructionRow, InstructionRow, LogRow, TransactionRow,
 };
-use crate::entities::raw::NewRawRow;
 use crate::schema::{account_keys, balance_changes, inner_instructions, instructions, logs, transactions};
 
 pub(crate) fn insert(conn: &mut Conn, rows: &GraphRows<'_>) -> QueryResult<()> {
@@ -56,15 +55,4 @@ pub(crate) fn stamps(conn: &mut Conn, signatures: &[&str]) -> QueryResult<Vec<(S
         let stamp = (transactions::signature, transactions::processor_version, transactions::input_hash);
         transactions::table.filter(transactions::signature.eq_any(part)).select(stamp).load(conn)
     })
-}
-
-pub(crate) fn copy_context(conn: &mut Conn, raw: &NewRawRow<'_>) -> QueryResult<usize> {
-    diesel::update(transactions::table.filter(transactions::signature.eq(raw.signature)))
-        .set((
-            transactions::block_time.eq(raw.block_time),
-            transactions::transaction_index.eq(raw.transaction_index),
-            transactions::cost_units.eq(raw.cost_units),
-            transactions::updated_at.eq(now()),
-        ))
-        .execute(conn)
 }

@@ -31,10 +31,9 @@ pub(crate) fn update_raw(conn: &mut Conn, row: &NewRawRow<'_>, change: RawChange
     }
     if change == RawChange::Replace {
         graph::delete(conn, &[row.signature])?;
-        ledger::move_to_slot(conn, row.signature, row.slot).map(drop)
-    } else {
-        graph::copy_context(conn, row).map(drop)
+        ledger::move_to_slot(conn, row.signature, row.slot)?;
     }
+    Ok(())
 }
 
 pub(crate) fn insert_observations(conn: &mut Conn, rows: &[ObservationRow<'_>]) -> QueryResult<()> {

@@ -3,6 +3,7 @@
 pub(crate) mod acquisition;
 pub(crate) mod candles;
 pub(crate) mod catalogs;
+pub(crate) mod context;
 pub(crate) mod events;
 pub(crate) mod graph;
 pub(crate) mod ingest;

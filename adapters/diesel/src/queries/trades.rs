@@ -2,13 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use diesel::dsl::sql;
 use diesel::prelude::*;
 use kb_sol_engine::internal::{Done, MarketFilter, Output, Page, StoredTrade};
 
 use super::paging::paged;
 use super::selection::bigint;
-use super::{Conn, each_part, in_parts, now, raw};
+use super::{Conn, each_part, in_parts, raw};
 use crate::entities::trade::{RouteRow, TradeRow};
 use crate::error::Result;
 use crate::schema::{route_events as routes, stale_markets as stale, trade_events as trades};
@@ -71,33 +70,6 @@ pub(super) fn mark_stale(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()
             .into_columns((stale::pool, stale::base_mint, stale::quote_mint, stale::block_time))
             .execute(conn)
     })
-}
-
-/// Gives trades and routes the time and the position that their core rows now have.
-pub(crate) fn copy_context(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
-    macro_rules! copy_to {
-        ($table:ident, $name:literal) => {
-            let core = |column| {
-                format!(
-                    "(SELECT {column} FROM kb_sol_core_transactions WHERE signature = {}.signature)",
-                    $name
-                )
-            };
-            each_part(signatures, |part| {
-                diesel::update($table::table.filter($table::signature.eq_any(part)))
-                    .set((
-                        $table::block_time.eq(sql(&core("block_time"))),
-                        $table::transaction_index.eq(sql(&core("transaction_index"))),
-                        $table::updated_at.eq(now()),
-                    ))
-                    .execute(conn)
-            })?;
-        };
-    }
-    mark_stale(conn, signatures)?;
-    copy_to!(trades, "kb_sol_mat_trade_events");
-    copy_to!(routes, "kb_sol_mat_route_events");
-    mark_stale(conn, signatures)
 }
 
 pub(crate) fn page(

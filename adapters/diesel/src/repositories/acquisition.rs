@@ -18,6 +18,16 @@ impl AcquisitionStore for Store<'_> {
         on_backend!(self, |db| db.read(|conn| queries::acquisition::coverage(conn, scope, &slots)))
     }
 
+    fn undated_slots(&self, first: u64, limit: u64) -> Result<Vec<u64>, StoreError> {
+        let slots =
+            on_backend!(self, |db| db.read(|conn| Ok(queries::context::undated_slots(conn, first, limit)?)))?;
+        slots.into_iter().map(|slot| slot.try_into().map_err(corrupt)).collect()
+    }
+
+    fn date_slot(&self, slot: u64, time: i64) -> Result<(), StoreError> {
+        on_backend!(self, |db| db.write(|conn| Ok(queries::context::date_slot(conn, slot, time)?)))
+    }
+
     fn refused_signatures(
         &self,
         after: Option<&Signature>,

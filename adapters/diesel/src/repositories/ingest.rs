@@ -37,7 +37,7 @@ impl IngestStore for Store<'_> {
                     }
                 }
             }
-            queries::trades::copy_context(conn, &updated)?;
+            queries::context::pass_on(conn, &updated)?;
             queries::ingest::insert_raw(conn, &new_rows)?;
             let observations =
                 plan.observations.iter().map(ObservationRow::new).collect::<Result<Vec<_>, _>>()?;

@@ -2,10 +2,8 @@
 //!
 //! It finds its work in the store, so it also does what earlier runs left.
 
-use super::{Mark, dating};
-use crate::CoreExtractionSelectionFilter;
+use super::Mark;
 use crate::acquisition::{Acquisition, Event, LAST_SLOT, Result, Target};
-use crate::pipeline::pager::Pager;
 use crate::ports::{AcquisitionStore, ChainSource, SourceErrorKind};
 
 /// A round takes so many slots of each kind of work, so that neither starves the other.
@@ -78,13 +76,8 @@ impl Mender {
             .iter()
             .rfind(|span| span.is_settled())
             .map(|span| span.slots.end() + 1);
-        let filter = CoreExtractionSelectionFilter { slots: Some(first..=LAST_SLOT), ..Default::default() };
-        let (mut pager, mut slots, mut is_cut) = (Pager::new(filter), Vec::new(), false);
-        while !is_cut && let Some(rows) = pager.next(run.store)? {
-            slots.extend(rows.iter().filter(|raw| raw.context.block_time.is_none()).map(|raw| raw.slot));
-            slots.dedup();
-            is_cut = slots.len() as u64 > SLOTS_IN_A_ROUND || run.source.is_stopping();
-        }
+        let mut slots = run.store.undated_slots(first, SLOTS_IN_A_ROUND + 1)?;
+        let is_cut = slots.len() as u64 > SLOTS_IN_A_ROUND;
         slots.truncate(SLOTS_IN_A_ROUND as usize);
 
         let (source, at_once) = (run.source, SLOTS_IN_A_ROUND as usize);
@@ -92,7 +85,7 @@ impl Mender {
         for (slot, reply) in source.each(slots.iter().copied(), at_once, C::block_time).flatten() {
             let error = match reply {
                 Ok(time) => {
-                    dating::date(run.store, slot, time)?;
+                    run.store.date_slot(slot, time)?;
                     has_answered = true;
                     continue;
                 }

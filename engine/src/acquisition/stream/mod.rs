@@ -5,7 +5,6 @@
 //! fills a stream's gaps. A [`Mender`] does so while the stream runs.
 
 mod batch;
-mod dating;
 mod mender;
 mod tracker;
 
@@ -72,7 +71,7 @@ impl<'a, S: AcquisitionStore> Stream<'a, S> {
         // This goes first, because a block that is covered is not sent again.
         for (slot, time) in &block_times {
             if self.undated.remove(slot) {
-                dating::date(self.store, *slot, *time)?;
+                self.store.date_slot(*slot, *time)?;
             }
         }
         self.block_times.append(&mut block_times);
