@@ -1,6 +1,7 @@
 use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{
-    MarketFilter, MarketReader, Page, Pair, Replay, Resolution, RetentionStore, Retirement, Stage,
+    AcquisitionStore, MarketFilter, MarketReader, Page, Pair, Replay, Resolution, RetentionStore, Retirement,
+    Stage,
 };
 use kb_sol_engine::{CoreExtractionSelectionFilter as Filter, run_core_extraction};
 use kb_sol_testkit::builder::{Tx, key};
@@ -14,6 +15,7 @@ use crate::{attempt, listed, open, put, put_with, seen, sig};
 kb_sol_testkit::on_both_backends!(
     candles_take_trades_in_the_order_of_the_chain,
     a_trade_that_is_timed_later_enters_its_candles,
+    a_slot_that_is_dated_keeps_the_times_it_has_and_leaves_other_slots_alone,
     a_failed_transaction_gives_no_trade_and_an_unresolved_swap_is_a_failure,
     a_token_that_core_rows_lack_comes_from_the_document,
     a_replay_without_the_document_keeps_the_price,
@@ -77,6 +79,26 @@ fn a_trade_that_is_timed_later_enters_its_candles(db: &TestDatabase) {
     assert_eq!(materialize(&store).transactions, 0);
     assert_eq!(candles(&store, Resolution::Minute), ["120 40 40 40 40 1"]);
     assert_eq!(db.column("SELECT block_time FROM kb_sol_mat_route_events"), ["125"]);
+}
+
+fn a_slot_that_is_dated_keeps_the_times_it_has_and_leaves_other_slots_alone(db: &TestDatabase) {
+    let store = open(db);
+    let undated = |n, slot| sale(n, slot, None, 4).with("/transactionIndex", n);
+    put(&store, &[undated(1, 7), sale(2, 7, Some(5), 4), undated(3, 8), undated(4, 8), undated(5, 9)]);
+    materialize(&store);
+    assert_eq!(
+        (store.undated_slots(0, 9).unwrap(), store.undated_slots(8, 1).unwrap()),
+        (vec![7, 8, 9], vec![8])
+    );
+
+    store.date_slot(7, 125).unwrap();
+    assert_eq!(store.undated_slots(0, 9).unwrap(), [8, 9]);
+    assert_eq!(materialize(&store).transactions, 0);
+    assert_eq!(candles(&store, Resolution::Minute), ["0 40 40 40 40 1", "120 40 40 40 40 1"]);
+    for table in ["kb_sol_raw_transactions", "kb_sol_core_transactions", TRADES, "kb_sol_mat_route_events"] {
+        let tests = ["block_time = 125 AND transaction_index = 1", "block_time = 5", "block_time IS NULL"];
+        assert_eq!(tests.map(|test| db.count(&format!("{table} WHERE {test}"))), [1, 1, 3], "{table}");
+    }
 }
 
 fn a_failed_transaction_gives_no_trade_and_an_unresolved_swap_is_a_failure(db: &TestDatabase) {
