@@ -45,11 +45,14 @@ pub fn write_apart_if_rejected<T>(
     batch: &[T],
     write: &impl Fn(&[T]) -> Result<Vec<WriteOutcome>, StoreError>,
 ) -> Result<Vec<WriteOutcome>, StoreError> {
+    if batch.is_empty() {
+        return Ok(Vec::new());
+    }
     match write(batch) {
         Err(error) if error.kind() == StoreErrorKind::Rejected && batch.len() == 1 => {
             Ok(vec![WriteOutcome::Rejected(error)])
         }
-        Err(error) if error.kind() == StoreErrorKind::Rejected && batch.len() > 1 => {
+        Err(error) if error.kind() == StoreErrorKind::Rejected => {
             let (first, second) = batch.split_at(batch.len() / 2);
             Ok([write_apart_if_rejected(first, write)?, write_apart_if_rejected(second, write)?].concat())
         }
