@@ -171,20 +171,21 @@ impl TestDatabase {
         self.rows(query).into_iter().map(text).collect()
     }
 
-    /// The same as [`Self::count`] on one connection, for a caller that asks often.
-    pub fn counter(&self) -> Box<dyn FnMut(&str) -> usize> {
-        let count =
-            |from: &str| diesel::dsl::sql::<diesel::sql_types::BigInt>(&format!("count(*) FROM {from}"));
+    /// Gives the signatures of `SELECT signature FROM {from}` on one connection, for a caller that asks often.
+    pub fn observer(&self) -> impl FnMut(&str) -> Vec<String> + use<> {
+        let signatures =
+            |from: &str| diesel::dsl::sql::<diesel::sql_types::Text>(&format!("signature FROM {from}"));
         macro_rules! on {
             ($connection:expr) => {{
                 let mut connection = $connection;
                 Box::new(move |from| {
-                    diesel::select(count(from)).get_result::<i64>(&mut connection).expect("it can be read")
-                        as usize
+                    diesel::select(signatures(from)).load(&mut connection).expect("it can be read")
                 })
             }};
         }
-        if self.is_postgres() { on!(self.postgres_connection()) } else { on!(self.sqlite_connection()) }
+        let observer: Box<dyn FnMut(&str) -> _> =
+            if self.is_postgres() { on!(self.postgres_connection()) } else { on!(self.sqlite_connection()) };
+        observer
     }
 
     /// How many rows `SELECT … FROM {from}` gives.

@@ -2,11 +2,12 @@
 //!
 //! `KB_SOL_CORPUS=… cargo bench -p kb-sol --bench stream`
 
+use std::collections::HashMap;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use kb_sol_benches::{Workload, server_settings};
+use kb_sol_benches::{Workload, server_settings, sighting};
 use kb_sol_diesel::Store;
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{Cluster, TestDatabase};
@@ -116,8 +117,10 @@ fn delays(database: &TestDatabase, kind: Kind, results: &[Value], together: usiz
     let in_slot =
         |(n, result): (usize, &Value)| Tx(result.clone()).with("/slot", FIRST_SLOT + n / IN_A_SLOT).0;
     let results: Vec<_> = results.iter().enumerate().map(in_slot).collect();
+    let signature = |result: &Value| sighting(&result.to_string()).transaction.signature().to_string();
+    let mut awaited: HashMap<_, _> = results.iter().map(signature).zip(0..).collect();
     drop(Store::open(&database.url).expect("the database opens"));
-    let mut count = database.counter();
+    let mut observe = database.observer();
 
     // The lead is for encoding the messages.
     let start = Instant::now() + Duration::from_secs(3);
@@ -130,15 +133,14 @@ fn delays(database: &TestDatabase, kind: Kind, results: &[Value], together: usiz
         "it subscribed too late"
     );
 
-    // Transactions are committed in the order in which they came.
     let mut delays = Vec::new();
-    while delays.len() < results.len() {
-        let has_ended = child.try_wait().expect("it was started").is_some();
-        let slot = FIRST_SLOT + delays.len() / IN_A_SLOT;
+    while let Some(first) = awaited.values().min() {
+        let (has_ended, before) = (child.try_wait().expect("it was started").is_some(), delays.len());
         let found =
-            count(&format!("kb_sol_core_transactions WHERE slot >= {slot}")) - delays.len() % IN_A_SLOT;
-        delays.extend((delays.len()..delays.len() + found).map(|n| due(n).elapsed()));
-        if found == 0 {
+            observe(&format!("kb_sol_core_transactions WHERE slot >= {}", FIRST_SLOT + first / IN_A_SLOT));
+        delays
+            .extend(found.iter().filter_map(|signature| awaited.remove(signature)).map(|n| due(n).elapsed()));
+        if delays.len() == before {
             assert!(!has_ended, "it ended with transactions missing");
             std::thread::sleep(BETWEEN_LOOKS);
         }

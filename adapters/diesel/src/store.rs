@@ -86,6 +86,17 @@ impl Store<'static> {
 }
 
 impl<'c> Store<'c> {
+    /// Whether writes from several threads would only wait for each other.
+    #[doc(hidden)]
+    pub fn has_one_writer(&self) -> bool {
+        match &self.0 {
+            #[cfg(feature = "postgres")]
+            Backend::Postgres(connections) => matches!(connections, Connections::Lent(_)),
+            #[cfg(feature = "sqlite")]
+            Backend::Sqlite(_) => true,
+        }
+    }
+
     /// Works on your connection. Call [`migrate`](Self::migrate) once before the first write.
     #[cfg(feature = "postgres")]
     pub fn on_postgres(connection: &'c mut diesel::PgConnection) -> Result<Self, StoreError> {

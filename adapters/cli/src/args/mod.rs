@@ -168,7 +168,7 @@ pub(crate) struct Extract {
     #[arg(long)]
     pub(crate) force: bool,
     /// How many batches to write at once
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=32))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = job_count())]
     pub(crate) jobs: u8,
     #[command(flatten)]
     pub(crate) selection: Selection,
@@ -202,4 +202,8 @@ pub(crate) struct Export {
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) selection: Selection,
+}
+
+fn job_count() -> clap::builder::RangedI64ValueParser<u8> {
+    clap::value_parser!(u8).range(1..=32)
 }

@@ -71,7 +71,8 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
 
     let ((), later) = stages::beside(&store, (args.through.stage(), &problems), || {
         std::thread::scope(|scope| {
-            let writer = scope.spawn(|| or_stop(writer::run(&store, &mut stream, arrivals, &watch)));
+            let writer =
+                scope.spawn(|| or_stop(writer::run(&store, &mut stream, arrivals, args.jobs, &watch)));
             let mended =
                 node.as_mut().map_or(Ok(()), |node| or_stop(mend(node, &monitor, || writer.is_finished())));
             writer.join().expect("the writer panicked").and(mended)

@@ -12,6 +12,8 @@ use crate::interrupt;
 
 /// While nothing comes, it looks for Ctrl-C this often.
 const IDLE_WAIT: Duration = Duration::from_millis(50);
+/// A job's round trips take about as long as extracting so many transactions.
+const LEAST_FOR_A_JOB: usize = 8;
 
 type Watch<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 /// A batch's signatures, and how many inputs it had.
@@ -21,11 +23,13 @@ pub(super) fn run(
     store: &Store<'static>,
     stream: &mut Stream<'_, Store<'static>>,
     arrivals: Receiver<Reply<Arrival>>,
+    jobs: u8,
     watch: Watch<'_>,
 ) -> Result<()> {
+    let jobs = if store.has_one_writer() { 1 } else { jobs.into() };
     let (to_extract, stored) = mpsc::sync_channel(0);
     std::thread::scope(|scope| {
-        let extractor = scope.spawn(|| super::or_stop(extract(store, stored, watch)));
+        let extractor = scope.spawn(|| super::or_stop(extract(store, stored, jobs, watch)));
         let written = write(stream, &arrivals, to_extract, watch);
         written.and(extractor.join().expect("the extractor panicked"))
     })
@@ -68,9 +72,22 @@ fn gather(arrivals: &Receiver<Reply<Arrival>>) -> (StreamBatch, Option<Reply<()>
     (batch, None)
 }
 
-fn extract(store: &Store<'_>, stored: Receiver<Stored>, watch: Watch<'_>) -> Result<()> {
-    for (signatures, inputs) in stored {
-        watch(Event::Extracted(extract_signatures(store, signatures)?));
+/// Jobs share each batch, because a slot's transactions come at once and one connection works on one core.
+fn extract(store: &Store<'_>, stored: Receiver<Stored>, jobs: usize, watch: Watch<'_>) -> Result<()> {
+    let job = |share: &[Signature]| -> Result<()> {
+        watch(Event::Extracted(extract_signatures(store, share.to_vec())?));
+        Ok(())
+    };
+    for (mut signatures, inputs) in stored {
+        // Two feeds give each twice, and two jobs would race for it.
+        signatures.sort_unstable();
+        signatures.dedup();
+        let jobs = (signatures.len() / LEAST_FOR_A_JOB).clamp(1, jobs);
+        let shares = signatures.chunks(signatures.len().div_ceil(jobs).max(1));
+        std::thread::scope(|scope| {
+            let running: Vec<_> = shares.map(|share| scope.spawn(|| job(share))).collect();
+            running.into_iter().try_for_each(|job| job.join().expect("a job panicked"))
+        })?;
         watch(Event::Advanced(inputs));
     }
     Ok(())

@@ -7,7 +7,7 @@ mod resumption;
 use std::ops::RangeInclusive;
 use std::process::Command;
 
-use kb_sol_testkit::builder::{TOKEN_2022, key};
+use kb_sol_testkit::builder::{TOKEN_2022, Tx, key};
 use kb_sol_testkit::databases::{RAW, TestDatabase};
 use kb_sol_testkit::feed::Kind::{self, Helius, Yellowstone};
 use kb_sol_testkit::feed::{Feed, Step, Subscription};
@@ -19,7 +19,8 @@ use crate::{Ran, command, feed, finish, press_ctrl_c, run, text, wait_until};
 
 kb_sol_testkit::on_both_backends!(
     two_feeds_store_one_copy_and_sources_says_which_was_first,
-    a_late_block_time_reaches_raw_and_core
+    a_late_block_time_reaches_raw_and_core,
+    jobs_that_share_a_batch_extract_each_transaction_once
 );
 
 const TO_THE_END: [&str; 2] = ["--until", "1016"];
@@ -97,6 +98,16 @@ fn a_late_block_time_reaches_raw_and_core(db: &TestDatabase) {
     stream(db, &[&feed], None, &["--until", "1016", "--timeout", "2s"]).exits(0);
     assert_equals_files(db, &[]);
     assert_eq!(db.count("kb_sol_ops_processing_ledger WHERE attempt_count <> 1"), 0);
+}
+
+fn jobs_that_share_a_batch_extract_each_transaction_once(db: &TestDatabase) {
+    let once = (0..100).map(|n| Tx::full(n).with("/slot", 1001).0);
+    let twice: Vec<_> = once.flat_map(|result| [result.clone(), result]).collect();
+    let steps = [start(Yellowstone), Yellowstone.block(&twice, 1000)].concat();
+    let feed = Feed::start(Yellowstone, move |_| steps.clone());
+    let ran = stream(db, &[&feed], None, &["--until", "1001", "--jobs", "3"]).exits(0);
+    assert!(ran.out.starts_with("Input: 100 new, 100 duplicate.\nExtraction: 100 extracted."), "{}", ran.out);
+    assert_eq!(db.count("kb_sol_ops_processing_ledger WHERE attempt_count = 1"), 100);
 }
 
 #[test]
