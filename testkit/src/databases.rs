@@ -137,6 +137,16 @@ impl TestDatabase {
         connection
     }
 
+    /// Runs `statement` in a PostgreSQL transaction that it leaves open. Also gives what follows `FROM` in a query for
+    /// the connections that wait for its locks.
+    pub fn holding(&self, statement: &str) -> (PgConnection, String) {
+        let mut connection = self.postgres_connection();
+        connection.batch_execute(&format!("BEGIN; {statement}")).expect("the statement is valid");
+        let pid = diesel::dsl::sql::<diesel::sql_types::Integer>("pg_backend_pid()");
+        let pid: i32 = diesel::select(pid).get_result(&mut connection).expect("PostgreSQL is running");
+        (connection, format!("pg_stat_activity WHERE {pid} = ANY (pg_blocking_pids(pid))"))
+    }
+
     /// Runs statements.
     pub fn execute(&self, sql: &str) {
         let result = match self.is_postgres() {

@@ -72,3 +72,15 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() };
     proptest::test_runner::contextualize_config(config)
 }
+
+/// Panics if it has not happened within two minutes.
+#[track_caller]
+pub fn wait_until(has_happened: impl Fn() -> bool) {
+    for _ in 0..12_000 {
+        if has_happened() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("it never happened");
+}

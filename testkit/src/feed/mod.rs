@@ -84,7 +84,7 @@ impl Step {
     }
 
     /// Helius names its node's newest slot and its root.
-    fn tip(slot: u64, root: u64) -> Self {
+    pub fn tip(slot: u64, root: u64) -> Self {
         let params = json!({"subscription": 8, "result": {"parent": slot - 1, "root": root, "slot": slot}});
         Self::Send(
             json!({"jsonrpc": "2.0", "method": "slotNotification", "params": params}).to_string().into(),

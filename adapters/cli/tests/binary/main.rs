@@ -19,6 +19,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use kb_sol_testkit::databases::TestDatabase;
+use kb_sol_testkit::wait_until;
 use serde_json::Value;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_kb-sol");
@@ -115,15 +116,4 @@ fn press_ctrl_c(child: &Child) {
     assert!(
         Command::new("bash").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
     );
-}
-
-#[track_caller]
-fn wait_until(has_happened: impl Fn() -> bool) {
-    for _ in 0..12_000 {
-        if has_happened() {
-            return;
-        }
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    panic!("it never happened");
 }

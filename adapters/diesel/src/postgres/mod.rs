@@ -41,13 +41,9 @@ macro_rules! bulk_insert {
 pub(crate) mod queries;
 
 /// One statement, in signature order: writers that lock in different orders deadlock.
-fn lock_raw_rows(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
+fn lock_raw_rows(conn: &mut Conn, signatures: &[&str]) -> QueryResult<Vec<String>> {
     let rows = raw_transactions::table.filter(raw_transactions::signature.eq_any(signatures));
-    rows.order(raw_transactions::signature)
-        .select(raw_transactions::id)
-        .for_no_key_update()
-        .execute(conn)
-        .map(drop)
+    rows.order(raw_transactions::signature).select(raw_transactions::signature).for_no_key_update().load(conn)
 }
 
 /// Holds until the transaction ends. The key spells "kb-sol" in ASCII.

@@ -6,7 +6,7 @@ use diesel::prelude::*;
 use kb_sol_engine::{Diagnostic, ProcessingState};
 
 use super::super::lock_raw_rows;
-use super::{Conn, MAX_BINDS, each_part, in_parts, now};
+use super::{Conn, each_part, in_parts, now};
 use crate::entities::free_text;
 use crate::entities::raw::RawRow;
 use crate::entities::results::{States, join_states};
@@ -15,15 +15,18 @@ use crate::schema::raw_transactions as raw;
 use crate::sql_types::JsonText;
 
 /// Locks the rows that exist, and then reads their state, which can no longer change.
+///
+/// A row that another writer commits in between is not locked, so it counts as absent.
 pub(crate) fn lock(conn: &mut Conn, signatures: &[&str]) -> Result<States> {
-    hold(conn, signatures)?;
-    states(conn, signatures)
+    let locked = hold(conn, signatures)?;
+    states(conn, &Vec::from_iter(locked.iter().map(String::as_str)))
 }
 
-pub(crate) fn hold(conn: &mut Conn, signatures: &[&str]) -> QueryResult<()> {
+/// Gives the signatures that no other writer can now change.
+pub(crate) fn hold(conn: &mut Conn, signatures: &[&str]) -> QueryResult<Vec<String>> {
     let mut sorted = signatures.to_vec();
     sorted.sort_unstable();
-    sorted.chunks(MAX_BINDS).try_for_each(|part| lock_raw_rows(conn, part))
+    in_parts(&sorted, |part| lock_raw_rows(conn, part))
 }
 
 pub(crate) fn states(conn: &mut Conn, signatures: &[&str]) -> Result<States> {

@@ -38,8 +38,8 @@ macro_rules! bulk_insert {
 pub(crate) mod queries;
 
 /// A write transaction already has the whole file.
-fn lock_raw_rows(_: &mut Conn, _: &[&str]) -> QueryResult<()> {
-    Ok(())
+fn lock_raw_rows(_: &mut Conn, signatures: &[&str]) -> QueryResult<Vec<String>> {
+    Ok(signatures.iter().map(ToString::to_string).collect())
 }
 
 fn lock_migrations(_: &mut Conn) -> QueryResult<()> {
