@@ -90,7 +90,12 @@ impl<'c, C: Dialect> Connections<'c, C> {
                 }
             };
             match (result, pauses.next()) {
-                (Err(error), Some(pause)) if error.is_retryable() => std::thread::sleep(pause),
+                (Err(error), Some(pause)) if error.is_retryable() => {
+                    if error.kind() == StoreErrorKind::ConnectionLost {
+                        tracing::warn!(error = error.to_string(), "lost the database; trying again");
+                    }
+                    std::thread::sleep(pause);
+                }
                 (result, _) => return result,
             }
         }

@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 /// A longer `Retry-After` is a spent quota, and is waited out in steps of this.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
+const LOWER_RATE: &str = "; lower --rate";
 
 pub(crate) struct Failure {
     kind: SourceErrorKind,
@@ -57,7 +58,7 @@ impl Failure {
             Some(text.parse().ok().map(Duration::from_secs).or_else(until_date)?.min(LONGEST_RETRY_AFTER))
         });
         let (kind, advice) = match head.status.as_u16() {
-            429 => (RateLimited(retry_after), "; lower --rate"),
+            429 => (RateLimited(retry_after), LOWER_RATE),
             408 | 500.. if retry_after.is_some() => (RateLimited(retry_after), ""),
             408 | 500.. => (Transient, ""),
             401..=403 => (Fatal, "; check the API key and the plan"),
@@ -80,7 +81,7 @@ impl Failure {
                 "; the chain has a transaction version that this release does not read, so upgrade kb-sol",
             ),
             -32600 | -32602 | -32700 => (Fatal, ""),
-            429 | -32429 => (RateLimited(None), "; lower --rate"),
+            429 | -32429 => (RateLimited(None), LOWER_RATE),
             // -32004, -32005, -32014, -32016 and -32019 pass with time, and so may a provider's own codes.
             _ => (Transient, ""),
         };
@@ -88,6 +89,12 @@ impl Failure {
             advice,
             ..Self::new(kind, format!("rpc_{}", code.unsigned_abs()), format_args!("error {code}: {message}"))
         }
+    }
+
+    /// `--rate` does not pace a feed.
+    #[cfg(feature = "helius")]
+    pub(crate) fn of_feed(self) -> Self {
+        Self { advice: if self.advice == LOWER_RATE { "" } else { self.advice }, ..self }
     }
 
     /// Asking again does not help where the key, the plan or the server has no such subscription.

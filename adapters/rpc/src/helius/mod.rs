@@ -107,6 +107,6 @@ impl Feed for Helius {
     }
 
     fn read(&self, _: Option<u64>, take: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
-        self.listen(take).map_err(|failure| failure.at(&self.endpoint, self.source_now()))
+        self.listen(take).map_err(|failure| failure.of_feed().at(&self.endpoint, self.source_now()))
     }
 }
