@@ -18,8 +18,8 @@ const LIMITS_WITHIN_A_BLOCK: (usize, Duration) = (8 * BATCH_ROWS, Duration::from
 #[derive(Debug)]
 #[allow(missing_docs, clippy::large_enum_variant, reason = "most arrivals are transactions")]
 pub enum Arrival {
-    /// An update, with the spans that its [`Tracker`](super::Tracker) gave for it.
-    Update { update: Update, spans: Vec<Span>, has_blocks: bool },
+    /// An update, with the spans that its [`Tracker`](super::Tracker) gave for it, and its next slot after that.
+    Update { update: Update, spans: Vec<Span>, next: Option<u64>, has_blocks: bool },
     /// A connection failed.
     Failure(Box<SourceError>),
 }
@@ -30,6 +30,8 @@ pub struct StreamBatch {
     pub(super) inputs: Vec<Input>,
     pub(super) failures: Vec<FailedRequest>,
     pub(super) spans: Vec<Span>,
+    /// The lowest slot from which a feed has said that it answers.
+    pub(super) start: Option<u64>,
     pub(super) block_times: BTreeMap<u64, i64>,
     arrivals: usize,
     bytes: u64,
@@ -49,12 +51,13 @@ impl StreamBatch {
     /// Each feed's arrivals must come in its order, so that no span commits before its rows.
     pub fn push(&mut self, arrival: Arrival) {
         self.arrivals += 1;
-        let (update, spans, has_blocks) = match arrival {
-            Arrival::Update { update, spans, has_blocks } => (update, spans, has_blocks),
+        let (update, spans, next, has_blocks) = match arrival {
+            Arrival::Update { update, spans, next, has_blocks } => (update, spans, next, has_blocks),
             Arrival::Failure(error) => {
                 return self.failures.push(FailedRequest { signature: None, slot: None, error });
             }
         };
+        self.start = self.start.into_iter().chain(next).min();
         if !spans.is_empty() {
             self.spans = overlay(&self.spans, &spans, false);
         }

@@ -104,11 +104,12 @@ impl Mender {
             (run.watch)(Event::Undated(&error));
             undated = undated.into_iter().chain(may_come.then_some(slot)).min();
         }
-        match failure {
-            // The node is down, so the next poll starts at the same slot.
-            Some(error) if !has_answered => return run.required(Err(error)),
-            Some(error) => (run.watch)(Event::Undated(&error)),
-            None => {}
+        if let Some(error) = failure {
+            // If the node is down, this fails too, and the next poll starts at the same slot.
+            if !has_answered {
+                run.tip()?;
+            }
+            (run.watch)(Event::Undated(&error));
         }
         let reached = slots.last().filter(|_| is_cut).map_or(LAST_SLOT, |slot| slot + 1);
         if let Some(open) = open.filter(|_| !source.is_stopping()) {

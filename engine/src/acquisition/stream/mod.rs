@@ -46,10 +46,15 @@ impl<'a, S: AcquisitionStore> Stream<'a, S> {
         watch: &mut dyn FnMut(Event<'_>),
     ) -> Result<(Self, Option<u64>), StoreError> {
         let (scope, from) = (plan.scope(Target::Blocks), from.map(|slot| slot.min(LAST_SLOT)));
-        let (start, dated) =
-            (Mark::Start.settle(store, &scope, from)?, Mark::Dated.settle(store, &scope, from)?);
-        if let Some(first) = start.into_iter().chain(dated).min() {
+        let (mut start, mut dated) =
+            (Mark::Start.settle(store, &scope, None)?, Mark::Dated.settle(store, &scope, None)?);
+        if let Some(first) = start.into_iter().chain(dated).chain(from).min() {
             watch(Event::Extracted(extract_leftovers(store, &(first..=LAST_SLOT))?));
+        }
+        if let Some(from) = from {
+            start = Mark::Start.settle(store, &scope, Some(from))?;
+            // The rows of earlier runs are still owed their times.
+            dated = Mark::Dated.settle(store, &scope, Some(from.min(dated.unwrap_or(from))))?;
         }
         let next = match start {
             Some(start) if from.is_none() => {
@@ -67,7 +72,7 @@ impl<'a, S: AcquisitionStore> Stream<'a, S> {
         batch: StreamBatch,
         watch: &mut dyn FnMut(Event<'_>),
     ) -> Result<Vec<Signature>, StoreError> {
-        let StreamBatch { mut inputs, failures, spans, mut block_times, .. } = batch;
+        let StreamBatch { mut inputs, failures, spans, start, mut block_times, .. } = batch;
         // This goes first, because a block that is covered is not sent again.
         for (slot, time) in &block_times {
             if self.undated.remove(slot) {
@@ -89,14 +94,20 @@ impl<'a, S: AcquisitionStore> Stream<'a, S> {
             self.undated.pop_first();
         }
 
-        if let Some(span) = spans.first().filter(|_| self.start.is_none()) {
-            self.start = Mark::Start.settle(self.store, &self.scope, Some(*span.slots.start()))?;
+        if start.is_some_and(|start| self.start.is_none_or(|stored| start < stored)) {
+            self.start = Mark::Start.settle(self.store, &self.scope, start)?;
         }
         if let Some(slot) = self.undated.first().filter(|_| !self.has_dated_mark) {
             self.has_dated_mark = Mark::Dated.settle(self.store, &self.scope, Some(*slot))?.is_some();
         }
         let progress = Progress { scope: &self.scope, spans: &spans, is_reset: false };
         store_wanted(self.store, &self.plan.keep, inputs, &failures, progress, watch)
+    }
+
+    /// The first slot whose block time is missing, and may yet come from a node.
+    pub fn first_undated(&self) -> Result<Option<u64>, StoreError> {
+        let Some(first) = Mark::Dated.settle(self.store, &self.scope, None)? else { return Ok(None) };
+        Ok(self.store.undated_slots(first, 1)?.pop())
     }
 
     /// The gaps since streams began.

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{Acquisition, Event, Feed, Mender, Plan, Stream, Tracker};
+use kb_sol_engine::internal::{Acquisition, AcquisitionError, Event, Feed, Mender, Plan, Stream, Tracker};
 use kb_sol_rpc::Helius;
 use kb_sol_yellowstone::Yellowstone;
 
@@ -20,7 +20,7 @@ use super::stages;
 use crate::args::{self, Global};
 use crate::monitor::Monitor;
 use crate::output::Problems;
-use crate::{Exit, interrupt};
+use crate::{Exit, interrupt, output};
 use reader::Reader;
 
 /// How many updates may wait for the writer.
@@ -50,10 +50,11 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
             watch(event);
         }
     };
-    let mut node = node
-        .as_ref()
-        .map(|node| Acquisition::start(&store, node, plan.clone(), &mut watch_node))
-        .transpose()?;
+    let started = node.as_ref().map(|node| Acquisition::start(&store, node, plan.clone(), &mut watch_node));
+    let mut node = match started.transpose() {
+        Err(AcquisitionError::Source(_)) if interrupt::is_requested() => return Ok(Exit::Interrupted),
+        node => node?,
+    };
     let (mut stream, next) = Stream::open(&store, plan, args.from, &mut &watch)?;
     let start = next.map_or("the tip".into(), |slot| format!("slot {slot}"));
     tracing::info!("streaming from {start}; Ctrl-C stops");
@@ -62,8 +63,8 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
     let (queue, arrivals) = mpsc::sync_channel(QUEUE);
     let mut readers = Vec::new();
     for feed in feeds {
-        let (tracker, queue, monitor) =
-            (Tracker::new(next, feed.has_blocks()), queue.clone(), monitor.clone());
+        let tracker = if args.from.is_some() { Tracker::new } else { Tracker::resuming };
+        let (tracker, queue, monitor) = (tracker(next, feed.has_blocks()), queue.clone(), monitor.clone());
         let reader = Reader { feed, tracker, queue, monitor, until: args.until, retries: args.node.retries };
         readers.push(std::thread::spawn(|| reader.run()));
     }
@@ -81,10 +82,15 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
     if !interrupt::is_requested() {
         readers.into_iter().for_each(|reader| reader.join().expect("a reader panicked"));
     }
-    let gaps = stream.gaps()?;
+    let (gaps, has_node) = (stream.gaps()?, node.is_some());
+    let undated = stream.first_undated()?.filter(|slot| Some(*slot) <= args.until);
     let mut counts = counts.into_inner().expect("counting does not panic");
     counts.stages = later;
-    acquire::summarize(global, counts, gaps)
+    let exit = acquire::summarize(global, counts, gaps)?;
+    let Some(slot) = undated else { return Ok(exit) };
+    let advice = "to fill them in, run this again with an --rpc endpoint that has them";
+    output::message("note", format_args!("block times are missing from slot {slot} on; {advice}"));
+    Ok(if has_node { Exit::after(1) } else { exit })
 }
 
 fn feeds(args: &args::Stream, Plan { keep, commitment, .. }: &Plan) -> Result<Vec<Box<dyn Feed + Send>>> {

@@ -84,12 +84,13 @@ impl Reader {
                 let (first, last, reason) = (gap.slots.start(), gap.slots.end(), gap.reason.as_deref());
                 tracing::warn!(reason, "{}: may have missed slots {first}..{last}", feed.provider());
             }
-            let arrival = Arrival::Update { update, spans, has_blocks: feed.has_blocks() };
+            let arrival =
+                Arrival::Update { update, spans, next: tracker.next_slot(), has_blocks: feed.has_blocks() };
             queue.send(Ok(arrival)).is_ok() && !is_past(tracker, *until)
         })
     }
 }
 
 fn is_past(tracker: &Tracker, until: Option<u64>) -> bool {
-    until.is_some() && tracker.next_slot() > until
+    until.is_some_and(|last| tracker.is_past(last))
 }

@@ -6,11 +6,11 @@ use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{RAW, TestDatabase};
 use kb_sol_testkit::feed::Kind::{self, Helius, Yellowstone};
 use kb_sol_testkit::feed::{Feed, Step};
-use kb_sol_testkit::node::{API_KEY, Node};
+use kb_sol_testkit::node::{API_KEY, Fault, Node};
 use kb_sol_testkit::sample;
 
 use super::{TO_THE_END, assert_equals_files, blocks, start, stream, streaming, whole_sample};
-use crate::{feed, finish, run, wait_until};
+use crate::{feed, finish, press_ctrl_c, run, wait_until};
 
 kb_sol_testkit::on_both_backends!(
     through_every_fault_helius_stores_what_the_files_do,
@@ -164,4 +164,38 @@ fn a_url_that_has_served_is_tried_again_when_a_proxy_does_not_know_it() {
         _ => blocks(Yellowstone, asked.from_slot.unwrap()..=1016),
     });
     stream(&TestDatabase::sqlite(), &[&feed], None, &TO_THE_END).exits(0).says("connecting again");
+}
+
+#[test]
+fn a_lost_database_connection_is_logged_and_outlasted() {
+    let (db, feed) = (TestDatabase::postgres(), Feed::start(Yellowstone, |_| whole_sample(Yellowstone)));
+    run(&db, &["migrate"]).exits(0);
+    let (lock, waiting) = db.holding(&format!("LOCK TABLE {RAW}"));
+    let child = streaming(&db, &[&feed], None, &TO_THE_END).spawn().unwrap();
+    wait_until(|| db.count(&waiting) > 0);
+    db.execute(&format!("SELECT pg_terminate_backend(pid) FROM {waiting}"));
+    drop(lock);
+    finish(child).exits(0).says("lost the database; trying again");
+    assert_equals_files(&db, &[]);
+}
+
+#[test]
+fn ctrl_c_while_the_node_is_first_asked_is_no_error() {
+    let (feed, node) = (Feed::start(Helius, |_| Vec::new()), Node::serving(sample()));
+    node.misbehave(|_| Some(Fault::Status(503, None)));
+    let db = TestDatabase::sqlite();
+    let child = streaming(&db, &[&feed], Some(&node), &[]).spawn().unwrap();
+    wait_until(|| !node.take_asked("getGenesisHash").is_empty());
+    press_ctrl_c(&child);
+    finish(child).exits(130);
+}
+
+#[test]
+fn a_feed_that_limits_its_rate_does_not_blame_the_flag_for_the_node() {
+    let feed = Feed::start(Helius, |asked| match asked.number {
+        0 => vec![Step::Fail(429)],
+        _ => whole_sample(Helius),
+    });
+    let ran = stream(&TestDatabase::sqlite(), &[&feed], None, &TO_THE_END).exits(0).says("error 429");
+    assert!(!ran.err.contains("--rate"), "{}", ran.err);
 }

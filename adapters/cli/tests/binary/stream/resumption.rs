@@ -1,5 +1,6 @@
 //! What becomes of the slots between two connections, or two runs.
 
+use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{RAW, TestDatabase};
 use kb_sol_testkit::feed::Kind::{Helius, Yellowstone};
 use kb_sol_testkit::feed::{Feed, Step};
@@ -35,7 +36,7 @@ fn after_a_kill_the_next_run_replays_from_the_last_committed_slot(db: &TestDatab
     child.wait().unwrap();
 
     stream(db, &[&feed], None, &TO_THE_END).exits(0);
-    assert_eq!(feed.subscriptions()[1].from_slot, Some(1008));
+    assert_eq!(feed.subscriptions()[1].from_slot, Some(1007));
     assert_equals_files(db, &[]);
 }
 
@@ -104,7 +105,7 @@ fn a_run_with_a_node_dates_what_an_earlier_run_could_not() {
     assert_eq!(db.count("kb_sol_core_transactions WHERE block_time IS NULL"), 36);
 
     // A node that named its cluster is at the right URL, so a 404 passes as a 503 does. A refused key does not.
-    for (status, exit) in [(503, 0), (404, 0), (403, 2)] {
+    for (status, exit) in [(503, 1), (404, 1), (403, 2)] {
         let node = Node::serving(sample());
         node.misbehave(move |request| {
             (request.method == "getBlockTime").then_some(Fault::Status(status, None))
@@ -145,9 +146,51 @@ fn a_time_that_does_not_come_holds_up_no_other_and_is_asked_for_again() {
         node.misbehave(move |request| {
             (request.method == "getBlockTime" && request.params[0] == 1002).then(|| fault.clone())
         });
-        stream(&db, &[&feed], Some(&node), &["--until", "1016", "--retries", "0"]).exits(0);
+        let ran = stream(&db, &[&feed], Some(&node), &["--until", "1016", "--retries", "0"]);
+        ran.exits(1).says("block times are missing from slot 1002 on");
         assert_eq!(db.column(UNDATED), ["1002"]);
         stream(&db, &[&feed], Some(&Node::serving(sample())), &TO_THE_END).exits(0);
         assert_equals_files(&db, &[]);
     }
+}
+
+#[test]
+fn more_failing_times_than_a_round_takes_hold_up_no_later_one() {
+    let results: Vec<_> =
+        (1001..=1040).map(|slot| Tx::new(slot).with("/slot", slot).with("/blockTime", 5).0).collect();
+    let sent = results.iter().map(|result| Helius.transaction(result));
+    let steps = [start(Helius), sent.collect(), Helius.end_of(1040)].concat();
+    let (db, feed, node) =
+        (TestDatabase::sqlite(), Feed::start(Helius, move |_| steps.clone()), Node::serving(results));
+    node.misbehave(|request| {
+        (request.method == "getBlockTime" && request.params[0] != 1040).then_some(Fault::Error(-32004))
+    });
+    stream(&db, &[&feed], Some(&node), &["--until", "1040", "--retries", "0"]).exits(1);
+    assert_eq!(db.column(&format!("SELECT slot FROM {RAW} WHERE block_time = 5")), ["1040"]);
+}
+
+#[test]
+fn a_first_run_that_ends_before_it_covers_a_slot_is_still_resumed() {
+    // The transactions are finalized, so they trail the tip.
+    for (first_run, start) in [(Vec::new(), 1033), (blocks(Helius, 1001..=1001), 1002)] {
+        let feed = Feed::start(Helius, move |asked| match asked.number {
+            0 => [vec![Step::tip(1032, 1000)], first_run.clone(), vec![Step::Fail(-32403)]].concat(),
+            _ => vec![Step::tip(1082, 1050)],
+        });
+        let db = TestDatabase::sqlite();
+        stream(&db, &[&feed], None, &[]).exits(2);
+        let ran = stream(&db, &[&feed], None, &["--until", "1040"]).exits(1);
+        assert!(ran.out.contains(&format!("Gap: slots {start}..1040")), "{}", ran.out);
+    }
+}
+
+#[test]
+fn a_later_start_still_finishes_the_rows_of_earlier_runs() {
+    let (db, feed) = (TestDatabase::sqlite(), Feed::start(Helius, |_| whole_sample(Helius)));
+    stream(&db, &[&feed], None, &TO_THE_END).exits(0).says("block times are missing from slot 1001 on");
+    // A kill between the commits of raw and core rows leaves this.
+    db.execute("DELETE FROM kb_sol_core_transactions; DELETE FROM kb_sol_ops_processing_ledger");
+    db.execute(&format!("DELETE FROM kb_sol_ops_work_queue; UPDATE {RAW} SET processing_state = 'pending'"));
+    stream(&db, &[&feed], Some(&Node::serving(sample())), &["--from", "1017", "--until", "1016"]).exits(0);
+    assert_equals_files(&db, &[]);
 }
