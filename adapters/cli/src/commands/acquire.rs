@@ -78,10 +78,15 @@ fn targets(global: &Global, address: Option<Pubkey>, wallets: &Wallets) -> Resul
     Ok(wallet::chosen(&Store::open(&global.database)?, wallets)?.into_iter().map(Target::Wallet).collect())
 }
 
+/// Ctrl-C ends the retries of whatever was being asked, and that is no failure of the endpoint.
+pub(super) fn is_from_ctrl_c(error: &AcquisitionError) -> bool {
+    matches!(error, AcquisitionError::Source(_)) && interrupt::is_requested()
+}
+
 /// A long run goes on after a failure of the endpoint that may pass.
 pub(super) fn outlast(error: AcquisitionError, monitor: &Monitor) -> Result<(), AcquisitionError> {
     match error {
-        AcquisitionError::Source(_) if interrupt::is_requested() => {}
+        error if is_from_ctrl_c(&error) => {}
         AcquisitionError::Source(error)
             if !matches!(error.kind, SourceErrorKind::Fatal | SourceErrorKind::Gone) =>
         {
@@ -120,8 +125,7 @@ fn acquire(
     let (gaps, later) = stages::beside(&store, (through.stage(), &problems), || {
         match Acquisition::start(&store, &source, plan, &mut watch).and_then(|mut run| work(&mut run, &store))
         {
-            // Ctrl-C ends the retries of whatever was being asked.
-            Err(AcquisitionError::Source(_)) if interrupt::is_requested() => Ok(Vec::new()),
+            Err(error) if is_from_ctrl_c(&error) => Ok(Vec::new()),
             result => Ok(result?),
         }
     })?;

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{Acquisition, AcquisitionError, Event, Feed, Mender, Plan, Stream, Tracker};
+use kb_sol_engine::internal::{Acquisition, Event, Feed, Mender, Plan, Stream, Tracker};
 use kb_sol_rpc::Helius;
 use kb_sol_yellowstone::Yellowstone;
 
@@ -52,7 +52,7 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
     };
     let started = node.as_ref().map(|node| Acquisition::start(&store, node, plan.clone(), &mut watch_node));
     let mut node = match started.transpose() {
-        Err(AcquisitionError::Source(_)) if interrupt::is_requested() => return Ok(Exit::Interrupted),
+        Err(error) if acquire::is_from_ctrl_c(&error) => return Ok(Exit::Interrupted),
         node => node?,
     };
     let (mut stream, next) = Stream::open(&store, plan, args.from, &mut &watch)?;
