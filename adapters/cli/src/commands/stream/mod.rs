@@ -83,7 +83,10 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
         readers.into_iter().for_each(|reader| reader.join().expect("a reader panicked"));
     }
     let (gaps, has_node) = (stream.gaps()?, node.is_some());
-    let undated = stream.first_undated()?.filter(|slot| Some(*slot) <= args.until);
+    let undated = match args.until {
+        Some(last) => stream.first_undated()?.filter(|slot| *slot <= last),
+        None => None,
+    };
     let mut counts = counts.into_inner().expect("counting does not panic");
     counts.stages = later;
     let exit = acquire::summarize(global, counts, gaps)?;
