@@ -24,8 +24,8 @@
 #[macro_use]
 mod macros;
 
-mod acquisition;
-mod canonical;
+pub mod acquisition;
+pub mod canonical;
 mod codec;
 mod decode;
 mod digest;
@@ -33,10 +33,11 @@ mod dtos;
 mod error;
 mod extract;
 mod key;
+pub mod materialize;
 mod pipeline;
 mod ports;
-mod programs;
-mod trades;
+pub mod programs;
+pub mod sources;
 
 pub use canonical::model::Version;
 pub use canonical::{CanonicalTransaction, TransactionError};
@@ -67,11 +68,7 @@ pub use ports::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::acquisition::coverage::{Span, SpanState, overlay};
-    pub use crate::acquisition::endpoint::Endpoint;
-    pub use crate::acquisition::keep::Keep;
-    pub use crate::acquisition::pacing::{Pacer, back_off};
-    pub use crate::acquisition::stream::{Arrival, Mender, Stream, StreamBatch, Tracker};
-    pub use crate::acquisition::{Acquisition, AcquisitionError, Event, Plan, Target};
+    pub use crate::acquisition::*;
     pub use crate::canonical::{LogText, decode_wire};
     pub use crate::codec::{
         MAX_BASE58_TEXT, U64, UNSAFE_INTEGER, decode_base58, decode_base64, encode_base64, from_text,
@@ -90,6 +87,10 @@ pub mod internal {
         AccountKeyFields, BalanceChangeFields, ExtractionBundleFields, InstructionFields, LogFields,
         TransactionSummaryFields,
     };
+    pub use crate::materialize::candles::{Candle, Resolution};
+    pub use crate::materialize::pair::{Pair, Side, USDC, USDT};
+    pub use crate::materialize::stored::{MarketFilter, Page, StoredTrade};
+    pub use crate::materialize::*;
     pub use crate::pipeline::core_extraction::{BuiltBatch, extract_signatures};
     pub use crate::pipeline::export::export_batch;
     pub use crate::pipeline::pager::{BATCH_BYTES, BATCH_ROWS, Pager};
@@ -97,16 +98,10 @@ pub mod internal {
     pub use crate::pipeline::stages::worker::decode_bundle;
     pub use crate::pipeline::verify::{Finding, verify};
     pub use crate::ports::{
-        AcquisitionStore, Audit, AuditStore, Block, ChainSource, DecodeCatalog, Expiring, Feed, GENESIS_HASH,
-        Listed, MarketReader, Reply, RetentionStore, Retirement, SourceError, SourceErrorKind, Update, Venue,
-        WalletStore, write_apart_if_rejected,
+        AcquisitionStore, Audit, AuditStore, DecodeCatalog, Expiring, GENESIS_HASH, MarketReader,
+        RetentionStore, Retirement, WalletStore, write_apart_if_rejected,
     };
-    pub use crate::trades::candles::{Candle, Resolution};
-    pub use crate::trades::pair::{Pair, Side, USDC, USDT};
-    pub use crate::trades::stored::{MarketFilter, Page, StoredTrade};
-    pub use crate::trades::{
-        Evidence, Materialized, Route, Token, TokenAccount, Trade, UNKNOWN_MINT, WRAPPED_SOL,
-    };
+    pub use crate::sources::*;
 
     pub mod programs {
         pub use crate::programs::*;

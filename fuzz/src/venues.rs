@@ -60,7 +60,7 @@ fn check_call(venue: &dyn Venue, call: Call<'_>, listed: &[TokenAccount]) {
             "JSONB or JavaScript would change {events:?}"
         );
     }
-    let result = match venue.materialize(call, listed) {
+    let result = match venue.swaps(call, listed) {
         Ok(result) => result,
         Err(failure) => {
             return assert!(CODES.contains(&failure.code.as_str()), "{failure:?} is not documented");

@@ -9,11 +9,9 @@ mod venues;
 use kb_sol_engine::Decoder;
 
 pub use idl::{IdlDecoder, IdlError};
-#[doc(hidden)]
 pub use venues::venues;
 
 /// The decoders of the core programs and of the covered swap venues.
 pub fn built_in() -> Vec<Box<dyn Decoder>> {
-    let venues = venues().into_iter().map(|venue| venue as Box<dyn Decoder>);
-    native::decoders().into_iter().chain(venues).collect()
+    native::decoders().into_iter().chain(venues::decoders()).collect()
 }

@@ -2,7 +2,6 @@
 
 mod blocks;
 pub(crate) mod coverage;
-pub(crate) mod endpoint;
 mod history;
 pub(crate) mod keep;
 pub(crate) mod pacing;
@@ -15,8 +14,10 @@ use std::ops::RangeInclusive;
 use crate::ports::{AcquisitionStore, ChainSource, GENESIS_HASH, SourceError};
 use crate::{Commitment, ExtractionReport, Input, ObservationStatus, Pubkey, Signature, StoreError};
 use coverage::Span;
-use keep::Keep;
+pub use keep::Keep;
+pub use pacing::{Pacer, back_off};
 use recorder::Batch;
+pub use stream::{Arrival, Mender, Stream, StreamBatch, Tracker};
 
 const PRUNED: &str = "pruned";
 const TRANSACTIONS_AT_ONCE: usize = 64;

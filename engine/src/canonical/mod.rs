@@ -2,7 +2,7 @@
 
 mod log_text;
 mod merge;
-pub(crate) mod model;
+pub mod model;
 pub(crate) mod normal_form;
 mod text_form;
 mod transaction_error;

@@ -27,11 +27,19 @@ pub struct DecodedEvent {
     pub name: String,
     /// Its fields. Write integers of 64 bits or more as strings, which JavaScript can read.
     pub payload: Value,
+    /// False if only its name is known. Such an instruction does not count as decoded.
+    #[serde(skip)]
+    pub has_fields: bool,
 }
 
 impl DecodedEvent {
     /// An event with this name and these fields.
     pub fn new(name: impl Into<String>, payload: Value) -> Self {
-        Self { name: name.into(), payload }
+        Self { name: name.into(), payload, has_fields: true }
+    }
+
+    /// An instruction that is known by name only. Its payload has empty `accounts` and `args`.
+    pub fn name_only(name: impl Into<String>) -> Self {
+        Self { has_fields: false, ..Self::new(name, serde_json::json!({"accounts": {}, "args": {}})) }
     }
 }

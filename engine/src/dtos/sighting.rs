@@ -31,7 +31,7 @@ pub struct BlockContext {
 }
 
 impl BlockContext {
-    #[doc(hidden)]
+    /// A context with these facts.
     pub fn new(block_time: Option<i64>, transaction_index: Option<u32>, cost_units: Option<u64>) -> Self {
         Self { block_time, transaction_index, cost_units }
     }
@@ -112,6 +112,11 @@ impl Sighting {
     pub fn new(transaction: CanonicalTransaction, commitment: Commitment, source: Source) -> Self {
         Self { transaction, commitment, context: BlockContext::default(), source }
     }
+
+    /// The transaction and the facts beside it, as one line of an export.
+    pub fn to_export_line(&self) -> String {
+        export_line(&self.transaction, self.commitment, self.context)
+    }
 }
 
 /// A transaction with everything that is kept beside it, as one line of an export.
@@ -148,6 +153,13 @@ record! {
         pub payload: Option<Vec<u8>>,
         /// Where it came from.
         pub source: Source,
+    }
+}
+
+impl Refusal {
+    /// A refusal with no signature and no payload.
+    pub fn new(code: &'static str, cause: impl Into<String>, remedy: &'static str, source: Source) -> Self {
+        Self { code, cause: cause.into(), remedy, signature: None, payload: None, source }
     }
 }
 

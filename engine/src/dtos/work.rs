@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::ledger::{LedgerStatus, Stage};
-use crate::trades::Materialized;
+use crate::materialize::Swaps;
 use crate::{
     Call, DecodedEvent, Decoder, Diagnostic, ExtractionBundle, InstructionPath, Pubkey, Signature,
     StoreError, StoreErrorKind, TransactionStatus,
@@ -175,7 +175,7 @@ impl Attempted<'_> {
 #[derive(Debug)]
 pub enum Output {
     Events(Vec<DecodedEvent>),
-    Trades(Box<Materialized>),
+    Trades(Box<Swaps>),
     /// There is no event, for a reason that is no failure.
     Nothing(Diagnostic),
 }

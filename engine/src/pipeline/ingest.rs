@@ -8,7 +8,7 @@ use crate::dtos::ingest_plan::{
     IngestPlan, Observation, Progress, Quarantined, RawChange, RawWrite, StoredRaw,
 };
 use crate::dtos::sighting::export_line;
-use crate::ports::SourceError;
+use crate::sources::SourceError;
 use crate::{
     CanonicalTransaction, Digest, IngestStore, Input, ObservationStatus, ProcessingState, RawTransaction,
     Refusal, RetentionState, Sighting, Signature, Source, StoreError,

@@ -1,7 +1,6 @@
 //! Knowledge of programs.
 
-use crate::trades::{Materialized, TokenAccount};
-use crate::{Call, Decoded, Diagnostic, Pubkey};
+use crate::{Call, Decoded, Pubkey};
 
 /// Anchor's, which most programs use.
 pub(crate) const USUAL_DISCRIMINATOR_WIDTH: u8 = 8;
@@ -27,15 +26,12 @@ pub trait Decoder: Send + Sync {
         USUAL_DISCRIMINATOR_WIDTH
     }
 
+    /// Whether an event of its own is left out where another decoder gives the same one. The built-in decoders of
+    /// venues say so, which lets an IDL take their place.
+    fn is_fallback(&self) -> bool {
+        false
+    }
+
     /// Decodes one instruction, whether or not it succeeded. The result must depend on `call` alone.
     fn decode(&self, call: Call<'_>) -> Decoded;
-}
-
-/// A decoder whose instructions may be swaps or routes.
-pub trait Venue: Decoder {
-    /// The trades or the route of one instruction of a transaction that succeeded.
-    ///
-    /// Core rows name only the token accounts that changed. If the result [needs more](Materialized::is_wanting),
-    /// it is asked for again with `listed`: all that the document lists.
-    fn materialize(&self, call: Call<'_>, listed: &[TokenAccount]) -> Result<Materialized, Diagnostic>;
 }

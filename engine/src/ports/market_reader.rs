@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::trades::candles::{Candle, Resolution};
-use crate::trades::stored::{MarketFilter, Page, StoredTrade};
+use crate::materialize::candles::{Candle, Resolution};
+use crate::materialize::stored::{MarketFilter, Page, StoredTrade};
 use crate::{Pubkey, StoreError};
 
 /// Gives trades and candles.

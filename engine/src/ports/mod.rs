@@ -2,13 +2,11 @@
 
 mod acquisition_store;
 mod audit_store;
-mod chain_source;
 mod core_extraction_store;
 mod core_reader;
 mod core_row_writer;
 pub(crate) mod decoder;
 mod error;
-mod feed;
 mod ingest_store;
 mod market_reader;
 mod raw_reader;
@@ -19,13 +17,14 @@ mod wallet_store;
 
 pub use acquisition_store::{AcquisitionStore, GENESIS_HASH};
 pub use audit_store::{Audit, AuditStore};
-pub use chain_source::{Block, ChainSource, Listed, Reply, SourceError, SourceErrorKind};
 pub use core_extraction_store::{CoreExtractionStore, write_apart_if_rejected};
 pub use core_reader::CoreReader;
 pub use core_row_writer::{CoreRow, CoreRowWriter};
-pub use decoder::{Decoder, Venue};
+pub use decoder::Decoder;
 pub use error::{StoreError, StoreErrorKind};
-pub use feed::{Feed, Update};
+
+pub(crate) use crate::materialize::Venue;
+pub(crate) use crate::sources::*;
 pub use ingest_store::IngestStore;
 pub use market_reader::MarketReader;
 pub use raw_reader::RawReader;

@@ -1,6 +1,6 @@
 //! Swaps against Pump.fun's bonding curve, which holds SOL as lamports and pays it out without a call.
 
-use kb_sol_engine::internal::{Evidence, Token, Trade, WRAPPED_SOL};
+use kb_sol_engine::internal::{Evidence, Leg, Token, WRAPPED_SOL};
 use kb_sol_engine::{BalanceKind, Instruction, Pubkey};
 
 use super::events::Event;
@@ -41,7 +41,7 @@ struct Seen {
 }
 
 impl Curve {
-    pub(super) fn trade(self, scope: &Scope<'_>) -> Result<Trade, Failure> {
+    pub(super) fn trade(self, scope: &Scope<'_>) -> Result<Leg, Failure> {
         let Self { is_buy, keeps_fees, coin, quote } = self;
         let locate = |[mint, vault, holder]: [&'static str; 3]| {
             Ok([scope.account(mint)?, scope.account(vault)?, scope.account(holder)?])
@@ -53,7 +53,7 @@ impl Curve {
 }
 
 impl Fill<'_> {
-    pub(super) fn trade(&self, scope: &Scope<'_>) -> Result<Trade, Failure> {
+    pub(super) fn trade(&self, scope: &Scope<'_>) -> Result<Leg, Failure> {
         let (curve, user) = (self.curve, scope.account("user")?);
         let event = self.events.first().map(Event::record);
         let coin = tokens(scope, self.coin, !self.is_buy)?;

@@ -21,6 +21,10 @@ use kb_sol_engine::internal::Venue;
 
 pub(crate) use programs::raydium_amm_v4::ID as RAYDIUM_AMM_V4;
 
+pub(crate) fn decoders() -> impl Iterator<Item = Box<dyn kb_sol_engine::Decoder>> {
+    programs::ALL.iter().map(|program| Box::new(program) as Box<dyn kb_sol_engine::Decoder>)
+}
+
 /// The covered venues.
 pub fn venues() -> Vec<Box<dyn Venue>> {
     programs::ALL.iter().map(|program| Box::new(program) as Box<dyn Venue>).collect()

@@ -2,7 +2,7 @@
 //! those on curves. A hop's tokens go straight to the next one's vault.
 
 use kb_sol_engine::Call;
-use kb_sol_engine::internal::Trade;
+use kb_sol_engine::internal::Leg;
 
 use super::curve::Fill;
 use super::events::Event;
@@ -24,7 +24,7 @@ struct Row {
 
 const UNLISTED: Failure = Failure::UnresolvedSwap("pool of a hop");
 
-pub(super) fn in_pools(scope: &Scope<'_>) -> Result<Vec<Trade>, Failure> {
+pub(super) fn in_pools(scope: &Scope<'_>) -> Result<Vec<Leg>, Failure> {
     let (user, rows) = (scope.account("user")?, rows(scope.call).ok_or(UNLISTED)?);
     let mut trades = Vec::new();
     for row in rows {
@@ -51,7 +51,7 @@ pub(super) fn in_pools(scope: &Scope<'_>) -> Result<Vec<Trade>, Failure> {
     Ok(trades)
 }
 
-pub(super) fn on_curves(scope: &Scope<'_>) -> Result<Vec<Trade>, Failure> {
+pub(super) fn on_curves(scope: &Scope<'_>) -> Result<Vec<Leg>, Failure> {
     let rows = scope.call.parent().and_then(rows).ok_or(UNLISTED)?;
     let fill = |events: &[Event<'_>]| {
         let event = events[0].record();

@@ -2,7 +2,7 @@
 //!
 //! A transfer belongs to a swap by the accounts that it joins, never by its position.
 
-use kb_sol_engine::internal::{Evidence, Trade};
+use kb_sol_engine::internal::{Evidence, Leg};
 
 use super::events::{Report, reports};
 use super::failure::Failure;
@@ -36,7 +36,7 @@ pub(super) struct Hop {
     pub(super) direction: Direction,
 }
 
-pub(super) fn declared(scope: &Scope<'_>, crossings: &[Crossing]) -> Result<Vec<Trade>, Failure> {
+pub(super) fn declared(scope: &Scope<'_>, crossings: &[Crossing]) -> Result<Vec<Leg>, Failure> {
     let locate = |&Crossing { pool, user, flow, direction }: &Crossing| {
         let [source, input_vault, output_vault, destination] = flow.map(|name| scope.account(name));
         let flow = [source?, input_vault?, output_vault?, destination?];
@@ -47,7 +47,7 @@ pub(super) fn declared(scope: &Scope<'_>, crossings: &[Crossing]) -> Result<Vec<
 
 /// Each hop lists its pool, the trader's output account and two vaults in a row. Any number of other accounts
 /// follow.
-pub(super) fn listed(scope: &Scope<'_>) -> Result<Vec<Trade>, Failure> {
+pub(super) fn listed(scope: &Scope<'_>) -> Result<Vec<Leg>, Failure> {
     let user = scope.account("payer")?;
     let mut source = scope.account("input_token_account")?;
     let mut rows = scope.call.instruction().account_indexes.windows(4).skip(scope.form.accounts.len());
@@ -61,7 +61,7 @@ pub(super) fn listed(scope: &Scope<'_>) -> Result<Vec<Trade>, Failure> {
     cross_all(scope, &hops.filter(|hops| !hops.is_empty()).ok_or(Failure::UnresolvedSwap("pools"))?)
 }
 
-fn cross_all(scope: &Scope<'_>, hops: &[Hop]) -> Result<Vec<Trade>, Failure> {
+fn cross_all(scope: &Scope<'_>, hops: &[Hop]) -> Result<Vec<Leg>, Failure> {
     let mut reports = reports(scope.program, &scope.events).into_iter();
     let mut rest = scope.movements.as_slice();
     let mut trades = Vec::with_capacity(hops.len());
@@ -101,7 +101,7 @@ impl Hop {
         scope: &Scope<'_>,
         own: &[Movement<'_>],
         report: Option<Report>,
-    ) -> Result<Trade, Failure> {
+    ) -> Result<Leg, Failure> {
         let bundle = scope.call.bundle();
         let [source, input_vault, output_vault, destination] =
             self.oriented(own, report).ok_or(Failure::UnresolvedSwap("direction"))?;

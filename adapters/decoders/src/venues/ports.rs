@@ -1,6 +1,6 @@
 //! A declared program as a decoder and as a venue.
 
-use kb_sol_engine::internal::{Materialized, TokenAccount, Venue};
+use kb_sol_engine::internal::{Swaps, TokenAccount, Venue};
 use kb_sol_engine::{Call, Decoded, DecodedEvent, Decoder, Diagnostic, Pubkey};
 use serde_json::{Value, json};
 
@@ -57,17 +57,29 @@ impl Decoder for &Program {
 }
 
 impl Venue for &Program {
-    fn materialize(&self, call: Call<'_>, listed: &[TokenAccount]) -> Result<Materialized, Diagnostic> {
+    fn name(&self) -> &str {
+        self.surface
+    }
+
+    fn version(&self) -> &str {
+        VERSION
+    }
+
+    fn programs(&self) -> &[Pubkey] {
+        std::slice::from_ref(&self.id)
+    }
+
+    fn swaps(&self, call: Call<'_>, listed: &[TokenAccount]) -> Result<Swaps, Diagnostic> {
         let Some(known) = self.lookup(call.instruction()) else {
             if !looks_like_a_swap(self, call) {
-                return Ok(Materialized::default());
+                return Ok(Swaps::default());
             }
             let tag: String = call.data().iter().take(self.width).map(|byte| format!("{byte:02x}")).collect();
             return Err(Failure::UnknownSwap.of(&format!("{} instruction {tag}", self.surface)));
         };
-        let Some(form) = known.form(call.instruction()) else { return Ok(Materialized::default()) };
+        let Some(form) = known.form(call.instruction()) else { return Ok(Swaps::default()) };
         let scope = Scope::new(call, self, form, listed);
-        let trades = |legs| Materialized { legs, route: None };
+        let trades = |legs| Swaps { legs, route: None };
         let result = match form.action {
             Action::Pools(crossings) => pools::declared(&scope, crossings).map(trades),
             Action::ListedPools => pools::listed(&scope).map(trades),
@@ -75,7 +87,7 @@ impl Venue for &Program {
             Action::PoolHops => multi_hop::in_pools(&scope).map(trades),
             Action::CurveHops => multi_hop::on_curves(&scope).map(trades),
             Action::Route(ends) => {
-                ends.route(&scope).map(|route| Materialized { legs: Vec::new(), route: Some(route) })
+                ends.route(&scope).map(|route| Swaps { legs: Vec::new(), route: Some(route) })
             }
         };
         result.map_err(|failure| failure.of(&format!("{} {}", self.surface, known.name)))

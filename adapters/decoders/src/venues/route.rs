@@ -1,6 +1,6 @@
 //! Jupiter's routes, from the trader's first payment to the last receipt.
 
-use kb_sol_engine::internal::{Route, Token};
+use kb_sol_engine::internal::{RouteSummary, Token};
 use kb_sol_engine::{Call, Instruction, InstructionPath, Pubkey};
 
 use super::failure::Failure;
@@ -40,7 +40,7 @@ pub(super) fn enclosing(call: Call<'_>) -> Option<(InstructionPath, Pubkey)> {
 }
 
 impl Ends {
-    pub(super) fn route(self, scope: &Scope<'_>) -> Result<Route, Failure> {
+    pub(super) fn route(self, scope: &Scope<'_>) -> Result<RouteSummary, Failure> {
         let source = scope.account(self.source)?;
         let is_given = |index: &u8| scope.key(*index).is_ok_and(|key| key.pubkey != scope.program.id);
         let other = scope.account(OTHER_DESTINATION).ok().filter(is_given);
@@ -75,7 +75,7 @@ impl Ends {
         };
         let got = moved().or_else(reported).and_then(|got| u64::try_from(got).ok());
 
-        Ok(Route {
+        Ok(RouteSummary {
             trader: Some(scope.key(scope.account(USER)?)?.pubkey),
             input,
             input_amount: paid,

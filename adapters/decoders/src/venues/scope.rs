@@ -1,6 +1,6 @@
 //! A swap or a route, with the calls that it made.
 
-use kb_sol_engine::internal::{Evidence, Token, TokenAccount, Trade};
+use kb_sol_engine::internal::{Evidence, Leg, Token, TokenAccount};
 use kb_sol_engine::{AccountKey, Call, Instruction};
 
 use super::events::{Event, announced};
@@ -77,10 +77,10 @@ impl<'a> Scope<'a> {
         [input, output]: [Side; 2],
         evidence: Evidence,
         differences: &[String],
-    ) -> Result<Trade, Failure> {
+    ) -> Result<Leg, Failure> {
         let user = self.key(user)?;
         let (route_path, route_user) = route::enclosing(self.call).unzip();
-        Ok(Trade {
+        Ok(Leg {
             pool: self.key(pool)?.pubkey,
             trader: if user.is_signer { Some(user.pubkey) } else { route_user },
             user_account: user.pubkey,
@@ -91,6 +91,7 @@ impl<'a> Scope<'a> {
             output_amount: output.amount,
             paid_amount: input.traded,
             received_amount: output.traded,
+            quote_mint: None,
             evidence,
             disagreement: (!differences.is_empty()).then(|| differences.join("; ")),
         })

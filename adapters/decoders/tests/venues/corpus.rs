@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use kb_sol_decoders::venues;
-use kb_sol_engine::internal::{Evidence, Materialized, TokenAccount, Trade, decode_base64};
+use kb_sol_engine::internal::{Evidence, Leg, Swaps, TokenAccount, decode_base64};
 use kb_sol_engine::{Call, Decoded, ExtractionBundle, Pubkey, TransactionStatus};
 use kb_sol_rpc::{ReadOptions, Reader};
 use kb_sol_testkit::script::anchor;
@@ -22,7 +22,7 @@ impl Corpus {
     }
 
     /// Fails on any instruction that cannot be materialized.
-    fn results(&self) -> impl Iterator<Item = (Call<'_>, Materialized)> {
+    fn results(&self) -> impl Iterator<Item = (Call<'_>, Swaps)> {
         let calls = self.0.iter().flat_map(|(bundle, listed)| bundle.calls().map(move |call| (call, listed)));
         calls.filter_map(|(call, listed)| {
             let result = crate::materialize(call, listed)?;
@@ -30,7 +30,7 @@ impl Corpus {
         })
     }
 
-    fn trades(&self) -> Vec<(Call<'_>, Trade)> {
+    fn trades(&self) -> Vec<(Call<'_>, Leg)> {
         self.results()
             .flat_map(|(call, result)| result.legs.into_iter().map(move |leg| (call, leg)))
             .collect()
@@ -201,7 +201,7 @@ fn routes_agree_with_their_legs_and_with_what_jupiter_returns() {
     let trades = corpus.trades();
     let (mut routes, mut uncovered, mut circular, mut partly_filled, mut with_own_fee) = (0, 0, 0, 0, 0);
     for (call, route) in corpus.results().filter_map(|(call, result)| Some((call, result.route?))) {
-        let is_leg = |(leg, trade): &&(Call<'_>, Trade)| {
+        let is_leg = |(leg, trade): &&(Call<'_>, Leg)| {
             leg.bundle().signature == call.bundle().signature
                 && trade.route_path.as_ref() == Some(call.path())
         };
@@ -237,7 +237,9 @@ fn routes_agree_with_their_legs_and_with_what_jupiter_returns() {
 #[test]
 #[ignore = "needs KB_SOL_CORPUS"]
 fn every_successful_instruction_of_a_venue_is_decoded() {
-    let (venues, mut decoded) = (venues(), 0);
+    let (venues, mut decoded) = (kb_sol_decoders::built_in(), 0);
+    let is_venue = |name: &str| kb_sol_decoders::venues().iter().any(|venue| venue.name() == name);
+    let venues: Vec<_> = venues.into_iter().filter(|decoder| is_venue(decoder.name())).collect();
     for call in Corpus::read().0.iter().flat_map(|(bundle, _)| bundle.calls()) {
         let Some(venue) = venues.iter().find(|venue| venue.programs().contains(call.program_id())) else {
             continue;

@@ -10,7 +10,12 @@ use crate::*;
 
 pub(crate) fn decoded(tx: &Tx) -> Vec<Decoded> {
     let decode = |call: Call<'_>| {
-        Some(venues().iter().find(|venue| venue.programs().contains(call.program_id()))?.decode(call))
+        Some(
+            kb_sol_decoders::built_in()
+                .iter()
+                .find(|venue| venue.programs().contains(call.program_id()))?
+                .decode(call),
+        )
     };
     rows(tx).0.calls().filter_map(decode).collect()
 }

@@ -8,7 +8,7 @@ fn code(script: Script) -> String {
 }
 
 fn gives_nothing(script: Script) -> bool {
-    results(&script.finish(1)).unwrap().iter().all(|result| *result == Materialized::default())
+    results(&script.finish(1)).unwrap().iter().all(|result| *result == Swaps::default())
 }
 
 #[test]

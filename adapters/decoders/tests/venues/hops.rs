@@ -6,7 +6,7 @@ use crate::variants::traded;
 use crate::*;
 
 fn summary(tx: &Tx) -> Vec<(Pubkey, Pubkey, u64, Pubkey, u64)> {
-    let line = |leg: Trade| (leg.pool, leg.input.mint, leg.input_amount, leg.output.mint, leg.output_amount);
+    let line = |leg: Leg| (leg.pool, leg.input.mint, leg.input_amount, leg.output.mint, leg.output_amount);
     trades(tx).into_iter().map(line).collect()
 }
 

@@ -13,7 +13,7 @@ mod routes;
 mod variants;
 
 use kb_sol_decoders::venues;
-use kb_sol_engine::internal::{Materialized, TokenAccount, Trade};
+use kb_sol_engine::internal::{Leg, Swaps, TokenAccount};
 use kb_sol_engine::{Call, Diagnostic, ExtractionBundle, Pubkey};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::{TOKEN_2022, Tx};
@@ -40,10 +40,10 @@ const PAY_IN: [&str; 3] = ["source", "in_vault", "user"];
 const PAY_OUT: [&str; 3] = ["out_vault", "destination", "pool"];
 
 /// Asks as the stage does. `None` if the program is no venue.
-fn materialize(call: Call<'_>, listed: &[TokenAccount]) -> Option<Result<Materialized, Diagnostic>> {
+fn materialize(call: Call<'_>, listed: &[TokenAccount]) -> Option<Result<Swaps, Diagnostic>> {
     let venue = venues().into_iter().find(|venue| venue.programs().contains(call.program_id()))?;
-    let result = venue.materialize(call, &[]);
-    Some(if Materialized::is_wanting(result.as_ref()) { venue.materialize(call, listed) } else { result })
+    let result = venue.swaps(call, &[]);
+    Some(if Swaps::is_wanting(result.as_ref()) { venue.swaps(call, listed) } else { result })
 }
 
 fn rows(tx: &Tx) -> (ExtractionBundle, Vec<TokenAccount>) {
@@ -52,16 +52,16 @@ fn rows(tx: &Tx) -> (ExtractionBundle, Vec<TokenAccount>) {
     (transaction.extract().unwrap(), listed)
 }
 
-fn results(tx: &Tx) -> Result<Vec<Materialized>, Diagnostic> {
+fn results(tx: &Tx) -> Result<Vec<Swaps>, Diagnostic> {
     let (bundle, listed) = rows(tx);
     bundle.calls().filter_map(|call| materialize(call, &listed)).collect()
 }
 
-fn trades(tx: &Tx) -> Vec<Trade> {
+fn trades(tx: &Tx) -> Vec<Leg> {
     results(tx).unwrap().into_iter().flat_map(|result| result.legs).collect()
 }
 
-fn only_trade(tx: &Tx) -> Trade {
+fn only_trade(tx: &Tx) -> Leg {
     let [trade] = trades(tx).try_into().unwrap();
     trade
 }
@@ -69,7 +69,7 @@ fn only_trade(tx: &Tx) -> Trade {
 /// What was paid, what entered the pool, what left it, and what was received.
 type Amounts = (Option<u64>, u64, u64, Option<u64>);
 
-fn amounts(trade: &Trade) -> Amounts {
+fn amounts(trade: &Leg) -> Amounts {
     (trade.paid_amount, trade.input_amount, trade.output_amount, trade.received_amount)
 }
 

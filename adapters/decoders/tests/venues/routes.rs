@@ -1,6 +1,6 @@
 //! Jupiter's routes, and who a trade's trader is.
 
-use kb_sol_engine::internal::Route;
+use kb_sol_engine::internal::RouteSummary;
 use kb_sol_testkit::builder::TOKEN;
 use kb_sol_testkit::script::numbers;
 use kb_sol_testkit::swaps::{JUPITER, RAYDIUM_CPMM, Swap, holding};
@@ -9,13 +9,13 @@ use crate::*;
 
 const SWAP: Swap<'_> = Swap { pool: "pool", trader: "user", input: (USD, 100), output: (COIN, 7) };
 
-fn only_route(tx: &Tx) -> Route {
+fn only_route(tx: &Tx) -> RouteSummary {
     let routes: Vec<_> = results(tx).unwrap().into_iter().filter_map(|result| result.route).collect();
     let [route] = routes.try_into().unwrap();
     route
 }
 
-fn ends(route: &Route) -> (Pubkey, u64, Pubkey, u64) {
+fn ends(route: &RouteSummary) -> (Pubkey, u64, Pubkey, u64) {
     (route.input.mint, route.input_amount, route.output.mint, route.output_amount)
 }
 
@@ -48,7 +48,7 @@ fn a_leg_points_to_its_route_and_a_direct_swap_to_none() {
         (route.trader, route.is_fully_covered, route.output.decimals),
         (Some(key("user")), true, Some(4))
     );
-    assert_eq!(only_trade(&tx), Trade { route_path: "0".parse().ok(), ..only_trade(&SWAP.direct(1)) });
+    assert_eq!(only_trade(&tx), Leg { route_path: "0".parse().ok(), ..only_trade(&SWAP.direct(1)) });
     assert_eq!(only_trade(&SWAP.direct(1)).route_path, None);
 }
 

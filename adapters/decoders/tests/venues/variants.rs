@@ -25,7 +25,7 @@ fn assert_is_found(program: &str, data: &[u8], accounts: &str) {
         decimals: Some(mint.decimals),
         program: Some(key(TOKEN)),
     };
-    let expected = Trade {
+    let expected = Leg {
         pool: key("pool"),
         trader: Some(key("user")),
         user_account: key("user"),
@@ -36,6 +36,7 @@ fn assert_is_found(program: &str, data: &[u8], accounts: &str) {
         output_amount: 7,
         paid_amount: Some(100),
         received_amount: Some(7),
+        quote_mint: None,
         evidence: Evidence::Transfers,
         disagreement: None,
     };

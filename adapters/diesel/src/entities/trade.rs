@@ -1,7 +1,7 @@
 //! `kb_sol_mat_trade_events` and `kb_sol_mat_route_events`.
 
 use diesel::prelude::*;
-use kb_sol_engine::internal::{Attempted, Route, StoredTrade, Trade};
+use kb_sol_engine::internal::{Attempted, Leg, RouteSummary, StoredTrade};
 use kb_sol_engine::{BlockContext, Pubkey};
 
 use super::{Result, free_text, load, parse, store};
@@ -48,7 +48,7 @@ impl TradeRow {
         attempt: &Attempted<'_>,
         context: BlockContext,
         leg: usize,
-        trade: &Trade,
+        trade: &Leg,
     ) -> Result<Self> {
         let (bundle, call, pair) = (attempt.call.bundle(), attempt.call, trade.pair());
         Ok(Self {
@@ -141,7 +141,11 @@ pub(crate) struct RouteRow<'a> {
 }
 
 impl<'a> RouteRow<'a> {
-    pub(crate) fn new(attempt: &'a Attempted<'_>, context: BlockContext, route: &'a Route) -> Result<Self> {
+    pub(crate) fn new(
+        attempt: &'a Attempted<'_>,
+        context: BlockContext,
+        route: &'a RouteSummary,
+    ) -> Result<Self> {
         let (bundle, instruction) = (attempt.call.bundle(), attempt.call.instruction());
         Ok(Self {
             signature: bundle.signature.as_str(),

@@ -1,9 +1,7 @@
 //! Decoders and a venue for the tests of the later stages.
 
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{
-    Evidence, Materialized, Route, Token, TokenAccount, Trade, UNKNOWN_MINT, Venue,
-};
+use kb_sol_engine::internal::{Evidence, Leg, RouteSummary, Swaps, Token, TokenAccount, UNKNOWN_MINT, Venue};
 use kb_sol_engine::{
     Call, CoreExtractionSelectionFilter as Filter, Decoded, DecodedEvent, Decoder, Diagnostic, Pubkey,
     StageReport, StageRunner,
@@ -65,7 +63,19 @@ impl Decoder for Probe {
 /// Its data spells a swap out: the pool, the two mints and the two amounts. Mint 50 is known only from the
 /// document's lists, and any other has its number modulo 4 as decimals.
 impl Venue for Probe {
-    fn materialize(&self, call: Call<'_>, listed: &[TokenAccount]) -> Result<Materialized, Diagnostic> {
+    fn name(&self) -> &str {
+        Decoder::name(self)
+    }
+
+    fn version(&self) -> &str {
+        Decoder::version(self)
+    }
+
+    fn programs(&self) -> &[Pubkey] {
+        Decoder::programs(self)
+    }
+
+    fn swaps(&self, call: Call<'_>, listed: &[TokenAccount]) -> Result<Swaps, Diagnostic> {
         let &[pool, input, output, input_amount, output_amount] = call.data() else {
             return Err(Diagnostic::new("unresolved_swap", "it is not five bytes"));
         };
@@ -79,7 +89,7 @@ impl Venue for Probe {
         let (input, output, trader) = (token(input)?, token(output)?, Some(pubkey(1)));
         let [input_amount, output_amount] =
             [input_amount, output_amount].map(|n| u64::MAX / 255 * u64::from(n));
-        let trade = Trade {
+        let trade = Leg {
             pool: pubkey(pool),
             trader,
             user_account: pubkey(1),
@@ -90,11 +100,13 @@ impl Venue for Probe {
             output_amount,
             paid_amount: None,
             received_amount: Some(output_amount),
+            quote_mint: None,
             evidence: Evidence::Transfers,
             disagreement: None,
         };
-        let route = Route { trader, input, input_amount, output, output_amount, is_fully_covered: true };
-        Ok(Materialized { legs: vec![trade], route: Some(route) })
+        let route =
+            RouteSummary { trader, input, input_amount, output, output_amount, is_fully_covered: true };
+        Ok(Swaps { legs: vec![trade], route: Some(route) })
     }
 }
 

@@ -122,7 +122,7 @@ impl StageRunner {
     ) -> Result<Self, StoreError> {
         let mut runner = Self { stage, workers: Vec::new() };
         for worker in workers {
-            let processor = Processor::of(stage, worker.decoder())?;
+            let processor = worker.processor()?;
             if runner.processors().any(|other| other.name == processor.name) {
                 let message = format!("two decoders have the name {}", processor.name);
                 return Err(StoreError::new(StoreErrorKind::Rejected, message));

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::worker::Worker;
 use crate::dtos::ledger::{LedgerStatus, Stage};
 use crate::dtos::work::{Attempted, Done, Output, Processor, Work};
+use crate::materialize::Swaps;
 use crate::pipeline::read_stored;
-use crate::trades::Materialized;
 use crate::{Diagnostic, ExtractionBundle, RawReader, StoreError};
 
 /// The workers whose version is the one that the store has.
@@ -76,9 +76,9 @@ pub(super) fn consult_documents(
     active: &Active<'_>,
 ) -> Result<(), StoreError> {
     let is_wanting = |attempt: &Attempted<'_>| match &attempt.result {
-        Ok(Output::Trades(trades)) => Materialized::is_wanting(Ok(trades)),
+        Ok(Output::Trades(trades)) => Swaps::is_wanting(Ok(trades)),
         Ok(_) => false,
-        Err(failure) => Materialized::is_wanting(Err(failure)),
+        Err(failure) => Swaps::is_wanting(Err(failure)),
     };
     let wanting: Vec<_> = batch.iter_mut().filter(|done| done.attempts.iter().any(is_wanting)).collect();
     if wanting.is_empty() {

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use crate::dtos::observed::PlacedEvent;
 use crate::dtos::work::Output;
+use crate::materialize::TokenAccount;
 use crate::ports::Venue;
-use crate::trades::TokenAccount;
 use crate::{Call, Decoded, Decoder, Diagnostic, ExtractionBundle, Outcome};
 
 pub(super) enum Worker {
@@ -16,19 +16,25 @@ pub(super) enum Worker {
 }
 
 impl Worker {
-    pub(super) fn decoder(&self) -> &dyn Decoder {
+    pub(super) fn processor(&self) -> Result<crate::dtos::work::Processor, crate::StoreError> {
+        use crate::dtos::work::{Processor, label};
         match self {
-            Self::Decoder(decoder) => &**decoder,
-            Self::Venue(venue) => &**venue,
+            Self::Decoder(decoder) => Processor::of(crate::dtos::ledger::Stage::Decode, &**decoder),
+            Self::Venue(venue) => Ok(Processor {
+                stage: crate::dtos::ledger::Stage::Materialization,
+                name: label(venue.name())?.into(),
+                version: label(venue.version())?.into(),
+                surface: venue.name().into(),
+                discriminator_width: 0,
+                programs: venue.programs().iter().copied().collect(),
+            }),
         }
     }
 
     pub(super) fn attempt(&self, call: Call<'_>, listed: &[TokenAccount]) -> Result<Output, Diagnostic> {
         guarded(|| match self {
             Self::Decoder(decoder) => decode(&**decoder, call),
-            Self::Venue(venue) => {
-                venue.materialize(call, listed).map(|trades| Output::Trades(Box::new(trades)))
-            }
+            Self::Venue(venue) => venue.swaps(call, listed).map(|trades| Output::Trades(Box::new(trades))),
         })
     }
 }

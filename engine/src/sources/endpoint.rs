@@ -1,6 +1,6 @@
 //! A server's URL. Providers put keys in paths and queries, so only scheme, host and port are ever shown.
 
-use crate::ports::{SourceError, SourceErrorKind};
+use super::{SourceError, SourceErrorKind};
 use crate::{Input, Source};
 
 /// Shorter pieces of a URL are words such as `v2`, and hiding them would garble messages.

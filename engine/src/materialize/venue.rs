@@ -1,17 +1,32 @@
-//! Trades and routes, as venues report them.
-
-pub(crate) mod candles;
-pub(crate) mod pair;
-pub(crate) mod stored;
+//! The port for programs that swap tokens, and what they report.
 
 use crate::canonical::model::TokenBalance;
-use crate::{CanonicalTransaction, Diagnostic, InstructionPath, Pubkey};
+use crate::{Call, CanonicalTransaction, Diagnostic, InstructionPath, Pubkey};
 
 /// The code of a swap whose mint the rows at hand do not name.
 pub const UNKNOWN_MINT: &str = "unknown_mint";
 
 /// The mint under which native SOL is booked too.
 pub const WRAPPED_SOL: Pubkey = Pubkey::constant("So11111111111111111111111111111111111111112");
+
+/// Finds the swaps in the instructions of some programs.
+///
+/// Its name and version each have 1 to 100 ASCII letters, digits or any of `_.:+-`.
+pub trait Venue: Send + Sync {
+    /// The `surface` of its trades, and its name in the ledger.
+    fn name(&self) -> &str;
+
+    /// When this changes, its instructions are materialized again.
+    fn version(&self) -> &str;
+
+    /// The programs whose instructions it is given.
+    fn programs(&self) -> &[Pubkey];
+
+    /// What one instruction of a successful transaction swapped. The result must depend on the arguments alone.
+    ///
+    /// `token_accounts` has all that the document lists, changed or not. It is empty if the document was purged.
+    fn swaps(&self, call: Call<'_>, token_accounts: &[TokenAccount]) -> Result<Swaps, Diagnostic>;
+}
 
 /// A mint, with what the transaction says of it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,14 +57,14 @@ pub struct TokenAccount {
 
 /// What one instruction gives. Most give nothing.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
-pub struct Materialized {
+pub struct Swaps {
     /// One for each pool crossed, in order.
-    pub legs: Vec<Trade>,
+    pub legs: Vec<Leg>,
     /// The route, if it is one.
-    pub route: Option<Route>,
+    pub route: Option<RouteSummary>,
 }
 
-impl Materialized {
+impl Swaps {
     /// Whether the document's token lists could improve on `result`.
     pub fn is_wanting(result: Result<&Self, &Diagnostic>) -> bool {
         result.map_or_else(|failure| failure.code == UNKNOWN_MINT, Self::lacks_decimals)
@@ -65,7 +80,7 @@ impl Materialized {
 
 /// One swap in one pool, in base units.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Trade {
+pub struct Leg {
     /// The pool, or Pump.fun's bonding curve.
     pub pool: Pubkey,
     /// The venue's user account if it signed, else the enclosing route's user.
@@ -86,6 +101,8 @@ pub struct Trade {
     pub paid_amount: Option<u64>,
     /// What the trader got after those fees. `None` where the transaction does not tell.
     pub received_amount: Option<u64>,
+    /// The mint that the venue itself prices the other in, if it has such a rule.
+    pub quote_mint: Option<Pubkey>,
     /// Where the amounts come from.
     pub evidence: Evidence,
     /// How the event and the transfers differ, if they do.
@@ -106,7 +123,7 @@ text_enum! {
 
 /// An aggregator's route, from end to end.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Route {
+pub struct RouteSummary {
     /// The route's user.
     pub trader: Option<Pubkey>,
     /// What went in.
@@ -123,7 +140,6 @@ pub struct Route {
 
 impl CanonicalTransaction {
     /// The token accounts that its two lists name.
-    #[doc(hidden)]
     pub fn token_accounts(&self) -> Vec<TokenAccount> {
         let lists = self
             .document()

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Token, Trade, WRAPPED_SOL};
+use super::{Leg, Token, WRAPPED_SOL};
 use crate::Pubkey;
 
 /// Circle's dollar.
@@ -48,7 +48,7 @@ impl Side {
     }
 }
 
-impl Trade {
+impl Leg {
     /// Its pair.
     pub fn pair(&self) -> Pair {
         Pair::of(self.input.mint, self.output.mint)
