@@ -70,10 +70,7 @@ pub mod internal {
     pub use crate::acquisition::coverage::{Span, SpanState, overlay};
     pub use crate::acquisition::*;
     pub use crate::canonical::{LogText, decode_wire};
-    pub use crate::codec::{
-        MAX_BASE58_TEXT, U64, UNSAFE_INTEGER, decode_base58, decode_base64, encode_base64, from_text,
-        parse_json,
-    };
+    pub use crate::codec::{U64, UNSAFE_INTEGER, decode_base64, encode_base64};
     pub use crate::dtos::ingest_plan::*;
     pub use crate::dtos::ledger::{EXTRACTOR_NAME, ExtractionState, LedgerEntry, LedgerStatus, Stage};
     pub use crate::dtos::observed::*;

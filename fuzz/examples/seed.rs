@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use kb_sol_engine::Digest;
-use kb_sol_engine::internal::{decode_base64, export_line};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::execution::{Execution, encoded};
@@ -30,7 +31,7 @@ fn main() {
         let reply = Execution::from_rolls(&rolls).reply;
         let binary = encoded(&reply, "base64");
         let text = binary["transaction"][0].as_str().expect("it is text");
-        save("wire", decode_base64(text).expect("it is base64"));
+        save("wire", BASE64_STANDARD.decode(text).expect("it is base64"));
         save_reply(if n % 2 == 0 { &reply } else { &binary });
     }
 }
@@ -59,7 +60,7 @@ fn save_envelopes(reply: &Value) {
         format!("{:#}", json!([reply])),
         format!("\u{feff}{line}\r\n{line}"),
         sighting.transaction.to_json(),
-        export_line(&sighting.transaction, sighting.commitment, sighting.context),
+        sighting.to_export_line(),
     ] {
         save("reader", file);
     }

@@ -1,7 +1,7 @@
 //! What holds for every transaction that kb-sol accepts, wherever it came from.
 
-use kb_sol_engine::internal::model::Document;
-use kb_sol_engine::internal::{UNSAFE_INTEGER, decode_wire};
+use kb_sol_engine::canonical::model::Document;
+use kb_sol_engine::canonical::{UNSAFE_INTEGER, decode_wire};
 use kb_sol_engine::{CanonicalTransaction, Digest, ExtractionBundle, Outcome, TransactionStatus, Version};
 use serde_json::Value;
 

@@ -1,6 +1,5 @@
 //! Input: a protobuf message, read as each of the three that hold transactions.
 
-use kb_sol_engine::internal::export_line;
 use kb_sol_engine::{Commitment, Input};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_yellowstone::{read_block, read_transaction, read_update};
@@ -28,7 +27,7 @@ fn check_input(input: &Input) {
     };
     invariants::check(&sighting.transaction);
 
-    let line = export_line(&sighting.transaction, sighting.commitment, sighting.context);
+    let line = sighting.to_export_line();
     let restored = read_json(&line, &ReadOptions::default()).remove(0).expect("its export is accepted");
     assert_eq!((&restored.transaction, restored.context), (&sighting.transaction, sighting.context));
 }

@@ -3,7 +3,6 @@
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
-use kb_sol_engine::internal::export_line;
 use kb_sol_engine::{Input, Sighting, Source};
 use kb_sol_rpc::{ReadOptions, Reader, read_json};
 use kb_sol_testkit::builder::Tx;
@@ -50,7 +49,7 @@ fn with_source(mut input: Input, change: impl Fn(&mut Source)) -> Input {
 }
 
 fn check_export(sighting: &Sighting) {
-    let line = export_line(&sighting.transaction, sighting.commitment, sighting.context);
+    let line = sighting.to_export_line();
     let back = read(line.as_bytes()).into_iter();
     let back: Vec<_> =
         back.map(|input| with_source(input, |source| *source = sighting.source.clone())).collect();

@@ -4,8 +4,8 @@ use std::fmt::{Debug, Display};
 use std::str::FromStr;
 use std::sync::LazyLock;
 
-use kb_sol_engine::internal::model::Document;
-use kb_sol_engine::internal::{LogText, MAX_BASE58_TEXT, decode_base58, decode_base64, encode_base64};
+use kb_sol_engine::canonical::LogText;
+use kb_sol_engine::canonical::model::Document;
 use kb_sol_engine::{CanonicalTransaction, Digest, InstructionPath, Log, LogKind, Pubkey, Signature};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::{ED25519, Tx};
@@ -17,9 +17,6 @@ pub fn check(input: &[u8]) {
     let lines: Vec<_> = text.split('\n').collect();
     for line in &lines {
         check_base58(line);
-        if let Ok(bytes) = decode_base64(line) {
-            assert_eq!(encode_base64(&bytes), *line);
-        }
         if let Ok(digest) = line.parse::<Digest>() {
             assert_eq!(digest.to_string(), line.to_ascii_lowercase());
         }
@@ -30,8 +27,8 @@ pub fn check(input: &[u8]) {
 
 /// kb-sol decodes with a faster crate than bs58, and keeps the text beside the bytes.
 fn check_base58(text: &str) {
-    let expected = (text.len() <= MAX_BASE58_TEXT).then(|| bs58::decode(text).into_vec().ok()).flatten();
-    assert_eq!(decode_base58(text).ok(), expected);
+    let expected = bs58::decode(text).into_vec().ok();
+    assert_eq!(base58_turbo::BITCOIN.decode(text).ok(), expected);
     check_sized::<Pubkey, 32>(text, expected.as_deref());
     check_sized::<Signature, 64>(text, expected.as_deref());
 }

@@ -1,7 +1,7 @@
 //! Input: a transaction's bytes.
 
-use kb_sol_engine::internal::decode_wire;
-use kb_sol_engine::internal::model::{Document, FORMAT};
+use kb_sol_engine::canonical::decode_wire;
+use kb_sol_engine::canonical::model::{Document, FORMAT};
 use kb_sol_engine::{CanonicalTransaction, ErrorCode};
 
 use crate::invariants;

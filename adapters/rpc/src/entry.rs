@@ -1,14 +1,17 @@
 //! From one RPC-shaped transaction to its canonical form.
 
-use kb_sol_engine::internal::{
-    MAX_BASE58_TEXT, U64, UNSAFE_INTEGER, decode_base58, decode_base64, decode_wire, model, parse_json,
-};
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use kb_sol_engine::canonical::{U64, UNSAFE_INTEGER, decode_wire, model};
 use kb_sol_engine::{BlockContext, CanonicalTransaction, Signature, TransactionError, Version};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::fault::Fault;
+use crate::fault::{Fault, parse_json};
 use crate::shapes::{self, Data, Encoding, Entry, Text, Transaction};
+
+/// Decoding base58 takes quadratic time, so longer text is refused.
+const MAX_BASE58_TEXT: usize = 16 * 1024;
 
 /// Where a transaction landed, as far as what surrounds it says.
 #[derive(Debug, Clone, Copy, Default)]
@@ -210,8 +213,8 @@ fn decode(path: &str, Text(text): &Text<'_>, encoding: &Encoding) -> Result<Vec<
                 "{path}: the base58 text is over the limit of 16 KiB"
             )));
         }
-        Encoding::Base58 => decode_base58(text),
-        Encoding::Base64 => decode_base64(text),
+        Encoding::Base58 => base58_turbo::BITCOIN.decode(&**text).map_err(|_| "expected base58 text"),
+        Encoding::Base64 => BASE64_STANDARD.decode(&**text).map_err(|_| "expected base64 text"),
     };
     decoded.map_err(|error| Fault::invalid_transaction(path, error))
 }

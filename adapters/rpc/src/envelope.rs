@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use kb_sol_engine::internal::{U64, parse_json};
+use kb_sol_engine::canonical::U64;
 use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::entry::Place;
-use crate::fault::Fault;
+use crate::fault::{Fault, parse_json};
 
 /// A `blockSubscribe` notification, the deepest envelope, has five layers.
 const MAX_LAYERS: usize = 6;

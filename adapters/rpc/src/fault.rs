@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use kb_sol_engine::internal::RefusalFields;
 use kb_sol_engine::{DocumentError, ErrorCode, Refusal, Signature, Source};
+use serde::Deserialize;
 
 pub(crate) const MAX_TRANSACTION_BYTES: usize = 8 << 20;
 pub(crate) const MAX_BLOCK_BYTES: usize = 512 << 20;
@@ -118,19 +118,11 @@ impl Fault {
 
     pub(crate) fn refuse(self, input: &[u8], source: Source) -> Box<Refusal> {
         let Self { code, cause, remedy, signature } = self;
-        let signature = signature.map(|signature| *signature);
-        let is_kept = code != TOO_LARGE && (1..=MAX_KEPT_BYTES).contains(&input.len());
-        Box::new(
-            RefusalFields {
-                code,
-                cause,
-                remedy,
-                signature,
-                payload: is_kept.then(|| input.to_vec()),
-                source,
-            }
-            .into(),
-        )
+        let mut refusal = Refusal::new(code, cause, remedy, source);
+        refusal.signature = signature.map(|signature| *signature);
+        refusal.payload =
+            (code != TOO_LARGE && (1..=MAX_KEPT_BYTES).contains(&input.len())).then(|| input.to_vec());
+        Box::new(refusal)
     }
 }
 
@@ -147,4 +139,15 @@ impl From<DocumentError> for Fault {
 #[cfg(feature = "files")]
 pub(crate) fn is_foreign(refusal: &Refusal) -> bool {
     [NOT_A_TRANSACTION, INVALID_JSON].contains(&refusal.code)
+}
+
+/// Parses JSON, and on failure names the path of the value at fault.
+pub(crate) fn parse_json<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, (String, serde_json::Error)> {
+    // Tracking the path is slow, so only a failure pays for it.
+    serde_json::from_str(json).map_err(|error| {
+        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json)) {
+            Err(located) if located.path().iter().len() > 0 => (located.path().to_string(), error),
+            _ => (String::new(), error),
+        }
+    })
 }

@@ -1,6 +1,6 @@
 //! Small integers, in the spellings that are accepted for large ones. A tool that respells one respells them all.
 
-use kb_sol_engine::internal::U64;
+use kb_sol_engine::canonical::U64;
 use serde::{Deserialize, Deserializer, de};
 
 struct Small<T>(T);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kb_sol_engine::internal::{U64, parse_json};
+use kb_sol_engine::canonical::U64;
 use kb_sol_engine::{CanonicalTransaction, Commitment, Digest, Input, Sighting, Source};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use crate::ReadOptions;
 use crate::entry::{self, Landed, Place};
 use crate::envelope::{self, Content};
-use crate::fault::{Fault, MAX_BLOCK_BYTES, MAX_TRANSACTION_BYTES};
+use crate::fault::{Fault, MAX_BLOCK_BYTES, MAX_TRANSACTION_BYTES, parse_json};
 use crate::options::NameHint;
 
 /// Reads one JSON object: a `getTransaction` or `getBlock` reply or its result, a Helius or `blockSubscribe`

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use kb_sol_engine::internal::{LogText, U64, from_text};
+use kb_sol_engine::canonical::{LogText, U64, model};
 use kb_sol_engine::{Pubkey, Signature, TransactionError, Version};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -221,7 +221,7 @@ pub(crate) struct Meta<'a> {
     pub(crate) log_messages: Option<Vec<LogText>>,
     pub(crate) pre_token_balances: Option<Vec<TokenBalance>>,
     pub(crate) post_token_balances: Option<Vec<TokenBalance>>,
-    pub(crate) loaded_addresses: Option<kb_sol_engine::internal::model::LoadedAddresses>,
+    pub(crate) loaded_addresses: Option<model::LoadedAddresses>,
     #[serde(borrow)]
     pub(crate) return_data: Option<ReturnData<'a>>,
     pub(crate) compute_units_consumed: Option<U64>,
@@ -261,9 +261,8 @@ pub(crate) struct KeyOrEmpty(pub(crate) Option<Pubkey>);
 
 impl<'de> Deserialize<'de> for KeyOrEmpty {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        from_text(deserializer, "a base58 key", |text| {
-            (!text.is_empty()).then(|| text.parse()).transpose().map(Self)
-        })
+        let Text(text) = Text::deserialize(deserializer)?;
+        (!text.is_empty()).then(|| text.parse()).transpose().map(Self).map_err(de::Error::custom)
     }
 }
 

@@ -1,6 +1,6 @@
 //! From one protobuf transaction to its canonical form.
 
-use kb_sol_engine::internal::{LogText, U64, model};
+use kb_sol_engine::canonical::{LogText, U64, model};
 use kb_sol_engine::{CanonicalTransaction, Pubkey, Version};
 use yellowstone_grpc_proto::prelude as proto;
 

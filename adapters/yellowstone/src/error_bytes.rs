@@ -2,8 +2,9 @@
 //!
 //! The form is a little-endian `u32` that numbers the variant, and then the variant's fields.
 
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use kb_sol_engine::TransactionError;
-use kb_sol_engine::internal::encode_base64;
 use serde_json::{Value, json};
 
 use crate::fault::{Fault, Result};
@@ -76,5 +77,5 @@ fn variant<'a>(names: &'static str, bytes: &'a [u8]) -> Option<(&'static str, &'
 
 /// Both enums grow, and the bytes are all that is known of a later variant.
 fn unknown(bytes: &[u8]) -> Value {
-    json!({ "Unknown": encode_base64(bytes) })
+    json!({ "Unknown": BASE64_STANDARD.encode(bytes) })
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use kb_sol_engine::internal::{RefusalFields, UNSAFE_INTEGER};
+use kb_sol_engine::canonical::UNSAFE_INTEGER;
 use kb_sol_engine::{DocumentError, Refusal, Signature, Source};
 use yellowstone_grpc_proto::prost::DecodeError;
 
@@ -24,8 +24,9 @@ impl Fault {
         payload: Vec<u8>,
         source: Source,
     ) -> Box<Refusal> {
-        let (Self { code, cause }, remedy) = (self, "get the transaction over JSON-RPC");
-        Box::new(RefusalFields { code, cause, remedy, signature, payload: Some(payload), source }.into())
+        let mut refusal = Refusal::new(self.code, self.cause, "get the transaction over JSON-RPC", source);
+        (refusal.signature, refusal.payload) = (signature, Some(payload));
+        Box::new(refusal)
     }
 }
 

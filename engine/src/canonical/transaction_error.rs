@@ -15,7 +15,7 @@ use crate::codec::{U64, UNSAFE_INTEGER};
 pub struct TransactionError(Value);
 
 impl TransactionError {
-    #[doc(hidden)]
+    /// The error that JSON-RPC spells as `value`. Any value is accepted, since the runtime's list keeps growing.
     pub fn new(mut value: Value) -> Self {
         respell_known(&mut value);
         value.sort_all_objects();

@@ -5,8 +5,9 @@ mod generate;
 mod keys;
 mod wire;
 
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use kb_sol_engine::CanonicalTransaction;
-use kb_sol_engine::internal::encode_base64;
 use kb_sol_rpc::{ReadOptions, read_json};
 use serde_json::{Value, json};
 use solana_transaction::versioned::VersionedTransaction;
@@ -20,5 +21,7 @@ fn read(reply: &Value) -> CanonicalTransaction {
 }
 
 fn read_encoded(transaction: &VersionedTransaction, meta: Value) -> CanonicalTransaction {
-    read(&json!({"slot": 1, "transaction": [encode_base64(&serialize(transaction)), "base64"], "meta": meta}))
+    read(
+        &json!({"slot": 1, "transaction": [BASE64_STANDARD.encode(&serialize(transaction)), "base64"], "meta": meta}),
+    )
 }

@@ -1,7 +1,7 @@
 //! Bytes to fields, and fields to bytes.
 
-use kb_sol_engine::internal::model::{Config, Header, Instruction, Lookup, Message};
-use kb_sol_engine::internal::{U64, decode_wire};
+use kb_sol_engine::canonical::model::{Config, Header, Instruction, Lookup, Message};
+use kb_sol_engine::canonical::{U64, decode_wire};
 use kb_sol_engine::{Signature, Version};
 use kb_sol_testkit::seeded;
 use proptest::collection::vec;

@@ -99,6 +99,6 @@ proptest! {
 
     #[test]
     fn data_is_decoded_as_bs58_decodes_it(bytes in prop_oneof![with_leading_zeros(80), with_leading_zeros(1600)]) {
-        prop_assert_eq!(kb_sol_engine::internal::decode_base58(&base58(&bytes)), Ok(bytes));
+        prop_assert_eq!(base58_turbo::BITCOIN.decode(base58(&bytes)).ok(), Some(bytes));
     }
 }

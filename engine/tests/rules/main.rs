@@ -8,6 +8,7 @@ mod generated;
 mod keys;
 mod logs;
 mod merge;
+mod quarantine;
 mod stream;
 mod tree;
 

@@ -1,5 +1,4 @@
 use kb_sol_engine::Commitment;
-use kb_sol_engine::internal::export_line;
 use kb_sol_rpc::ReadOptions;
 use kb_sol_testkit::builder::{Tx, key, signature};
 use kb_sol_testkit::execution::encoded;
@@ -105,8 +104,9 @@ fn a_failure_that_only_status_records_is_a_failure() {
 
 #[test]
 fn an_export_keeps_its_commitment_and_is_checked_against_its_hash() {
-    let seen = sighting(Tx::full(1).with("/blockTime", 9).with("/meta/costUnits", 4).0);
-    let line = export_line(&seen.transaction, Commitment::Finalized, seen.context);
+    let mut seen = sighting(Tx::full(1).with("/blockTime", 9).with("/meta/costUnits", 4).0);
+    seen.commitment = Commitment::Finalized;
+    let line = seen.to_export_line();
     let restored = sighting(&line);
     assert_eq!(
         (restored.transaction, restored.context, restored.commitment),
