@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use kb_sol_engine::internal::{
-    Block, ChainSource, Listed, Pacer, Reply, SourceError, SourceErrorKind, back_off,
+    Block, HistoryEntry, NodeApi, Pacer, Reply, SourceError, SourceErrorKind, back_off,
 };
 use kb_sol_engine::{Input, Pubkey, Signature, Source};
 use kb_sol_rpc::Client;
@@ -79,7 +79,11 @@ fn interrupted() -> Box<SourceError> {
     Box::new(SourceError { kind: SourceErrorKind::Transient, message: code.clone(), code, source })
 }
 
-impl ChainSource for Paced {
+impl NodeApi for Paced {
+    fn commitment(&self) -> kb_sol_engine::Commitment {
+        self.client.commitment()
+    }
+
     fn genesis_hash(&self) -> Reply<String> {
         self.patiently(Client::genesis_hash)
     }
@@ -108,7 +112,7 @@ impl ChainSource for Paced {
         self.patiently(|client| client.transaction(signature))
     }
 
-    fn history(&self, address: &Pubkey, before: Option<&Signature>, tip: u64) -> Reply<Vec<Listed>> {
+    fn history(&self, address: &Pubkey, before: Option<&Signature>, tip: u64) -> Reply<Vec<HistoryEntry>> {
         self.patiently(|client| client.history(address, before, tip))
     }
 

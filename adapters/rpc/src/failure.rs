@@ -73,8 +73,9 @@ impl Failure {
     pub(crate) fn of_rpc(RpcError { code, message }: RpcError) -> Self {
         let (kind, advice) = match code {
             -32007 | -32009 => (NoBlock, ""),
-            // A pruned block, an unknown cursor, an unknown method.
-            -32001 | -32020 | -32601 => (Gone, ""),
+            -32020 => (SourceErrorKind::UnknownCursor, ""),
+            // A pruned block, an unknown method.
+            -32001 | -32601 => (Gone, ""),
             -32011 => (Fatal, "; use an endpoint that keeps transaction history"),
             -32015 => (
                 Fatal,

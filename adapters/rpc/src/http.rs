@@ -4,8 +4,9 @@ use std::io::Read;
 use std::time::{Duration, SystemTime};
 
 use kb_sol_engine::internal::{
-    Block, ChainSource, Endpoint, Listed, Reply, SourceErrorKind, U64, UNSAFE_INTEGER,
+    Block, Endpoint, HistoryEntry, NodeApi, Reply, SourceErrorKind, U64, UNSAFE_INTEGER,
 };
+use kb_sol_engine::sources::{self, ReadRequest, Update};
 use kb_sol_engine::{Commitment, Input, ParseError, Pubkey, Signature, Source};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -94,7 +95,26 @@ impl Client {
     }
 }
 
-impl ChainSource for Client {
+impl sources::Source for Client {
+    fn name(&self) -> &str {
+        &self.endpoint.source.provider
+    }
+
+    /// A node sends nothing until it is asked.
+    fn read(&mut self, _: &ReadRequest, _: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
+        Ok(())
+    }
+
+    fn node(&self) -> Option<Box<dyn NodeApi>> {
+        Some(Box::new(self.clone()))
+    }
+}
+
+impl NodeApi for Client {
+    fn commitment(&self) -> Commitment {
+        self.commitment
+    }
+
     fn genesis_hash(&self) -> Reply<String> {
         self.call(("getGenesisHash", String::new()), json!([]), |result, _| {
             parse::<Pubkey>(result).map(|hash| hash.to_string())
@@ -156,7 +176,7 @@ impl ChainSource for Client {
         )
     }
 
-    fn history(&self, address: &Pubkey, before: Option<&Signature>, tip: u64) -> Reply<Vec<Listed>> {
+    fn history(&self, address: &Pubkey, before: Option<&Signature>, tip: u64) -> Reply<Vec<HistoryEntry>> {
         #[derive(Deserialize)]
         struct Entry {
             signature: Signature,
@@ -167,7 +187,8 @@ impl ChainSource for Client {
         let mut config = json!({"commitment": self.commitment, "limit": PAGE_SIZE, "minContextSlot": tip});
         before.into_iter().for_each(|before| config["before"] = before.as_str().into());
         self.call(("getSignaturesForAddress", address.to_string()), json!([address, config]), |result, _| {
-            let listed = |entry: Entry| Ok(Listed { signature: entry.signature, slot: slot(entry.slot)? });
+            let listed =
+                |entry: Entry| Ok(HistoryEntry { signature: entry.signature, slot: slot(entry.slot)? });
             parse::<Vec<Entry>>(result)?.into_iter().map(listed).collect()
         })
     }

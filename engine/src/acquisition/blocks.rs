@@ -9,7 +9,7 @@ use super::coverage::{Span, SpanState};
 use super::recorder::{Batch, REFUSED};
 use super::{Acquisition, Event, Result};
 use crate::pipeline::ingest::FailedRequest;
-use crate::ports::{AcquisitionStore, Block, ChainSource, Reply, SourceError, SourceErrorKind};
+use crate::ports::{AcquisitionStore, Block, NodeApi, Reply, SourceError, SourceErrorKind};
 
 /// A parsed block takes tens of megabytes.
 const BLOCKS_AT_ONCE: usize = 8;
@@ -21,7 +21,7 @@ const MAX_UNANSWERED: usize = 1000;
 /// Slots that gave no block, since the last one that did.
 type Unanswered = Vec<(u64, Box<SourceError>)>;
 
-impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
+impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
     pub(super) fn blocks(&mut self, scope: &str, ranges: &[RangeInclusive<u64>], tip: u64) -> Result<()> {
         (self.watch)(Event::Planned(ranges.iter().map(|range| range.end() - range.start() + 1).sum()));
         for range in ranges {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::coverage::{self, Span, SpanState};
 use super::recorder::Batch;
 use super::{Acquisition, AcquisitionError, Event, PRUNED, Result, TRANSACTIONS_AT_ONCE};
-use crate::ports::{AcquisitionStore, ChainSource, Listed, SourceError, SourceErrorKind};
+use crate::ports::{AcquisitionStore, HistoryEntry, NodeApi, SourceError, SourceErrorKind};
 use crate::{CoreExtractionSelectionFilter, Pubkey, Signature};
 
 /// A node's index of addresses may trail its tip, so the last slots of what is covered are listed again.
@@ -20,7 +20,7 @@ pub(super) fn without_lag(spans: Vec<Span>) -> Vec<Span> {
     spans.into_iter().filter_map(trim).filter(|span| !span.slots.is_empty()).collect()
 }
 
-impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
+impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
     /// Gives the lowest slot that the walk answers for, which is above the range's first once `limit` is met.
     pub(super) fn history(
         &mut self,
@@ -92,7 +92,7 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
     fn transactions(
         &mut self,
         scope: &str,
-        mut entries: Vec<Listed>,
+        mut entries: Vec<HistoryEntry>,
         known: &[Span],
         frontier: &mut Frontier,
     ) -> Result<bool> {
@@ -112,7 +112,7 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
         }) {
             done += replies.len();
             let mut batch = Batch::of(replies.len());
-            for (Listed { signature, slot }, reply) in replies {
+            for (HistoryEntry { signature, slot }, reply) in replies {
                 frontier.failed.extend(
                     batch.take_transaction(signature, Some(slot), reply).map(|reason| (slot, reason)),
                 );
@@ -124,11 +124,11 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
     }
 
     /// The next page, newest first and without repeats. It is empty at the end of history.
-    fn next_page(&mut self, address: &Pubkey, pages: &mut Pages, tip: u64) -> Result<Vec<Listed>> {
+    fn next_page(&mut self, address: &Pubkey, pages: &mut Pages, tip: u64) -> Result<Vec<HistoryEntry>> {
         let mut reply = self.source.history(address, pages.jump.or(pages.before).as_ref(), tip);
         // An empty page must be said twice, and after a cursor of this walk: a node may not know a stored one.
         let is_unknown_cursor =
-            |error: &SourceError| pages.jump.is_some() && error.kind == SourceErrorKind::Gone;
+            |error: &SourceError| pages.jump.is_some() && error.kind == SourceErrorKind::UnknownCursor;
         if reply.as_ref().map_or_else(|error| is_unknown_cursor(error), Vec::is_empty) {
             reply = self.source.history(address, pages.before.as_ref(), tip);
         }
@@ -168,7 +168,7 @@ struct Frontier {
     /// The lowest slot that is settled.
     above: u64,
     /// The entries below it that have been listed, newest first.
-    listed: Vec<Listed>,
+    listed: Vec<HistoryEntry>,
     /// The slots below it in which a transaction could not be had, and why.
     failed: BTreeMap<u64, String>,
 }

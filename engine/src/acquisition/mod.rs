@@ -3,7 +3,6 @@
 mod blocks;
 pub(crate) mod coverage;
 mod history;
-pub(crate) mod keep;
 pub(crate) mod pacing;
 mod recorder;
 pub(crate) mod stream;
@@ -11,13 +10,13 @@ mod wallets;
 
 use std::ops::RangeInclusive;
 
-use crate::ports::{AcquisitionStore, ChainSource, GENESIS_HASH, SourceError};
+use crate::ports::{AcquisitionStore, GENESIS_HASH, NodeApi, SourceError};
+use crate::sources::TransactionFilter;
 use crate::{Commitment, ExtractionReport, Input, ObservationStatus, Pubkey, Signature, StoreError};
 use coverage::Span;
-pub use keep::Keep;
 pub use pacing::{Pacer, back_off};
 use recorder::Batch;
-pub use stream::{Arrival, Mender, Stream, StreamBatch, Tracker};
+pub use stream::{CoverageTracker, Mender, Stream, StreamBatch, StreamMessage};
 
 const PRUNED: &str = "pruned";
 const TRANSACTIONS_AT_ONCE: usize = 64;
@@ -95,7 +94,7 @@ impl Target {
 #[derive(Debug, Clone)]
 #[allow(missing_docs)]
 pub struct Plan {
-    pub keep: Keep,
+    pub keep: TransactionFilter,
     /// The commitment at which the source asks.
     pub commitment: Commitment,
     /// Whether to ask again for what is covered or stored.
@@ -127,7 +126,7 @@ pub struct Acquisition<'a, S, C> {
     failures_in_a_row: u32,
 }
 
-impl<'a, S: AcquisitionStore, C: ChainSource> Acquisition<'a, S, C> {
+impl<'a, S: AcquisitionStore, C: NodeApi> Acquisition<'a, S, C> {
     /// Makes sure that the node is on the store's cluster. A store that has none yet takes the node's.
     pub fn start(
         store: &'a S,

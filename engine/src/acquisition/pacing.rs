@@ -47,7 +47,7 @@ pub fn back_off(kind: SourceErrorKind, failures: u32, retries: u32, chance: f64)
     let (retries, at_least) = match kind {
         SourceErrorKind::Transient => (retries, Duration::ZERO),
         SourceErrorKind::RateLimited(asked) => (retries, asked.unwrap_or_default()),
-        SourceErrorKind::Null => (retries.min(NULL_RETRIES), Duration::ZERO),
+        SourceErrorKind::Null | SourceErrorKind::UnknownCursor => (retries.min(NULL_RETRIES), Duration::ZERO),
         SourceErrorKind::NoBlock
         | SourceErrorKind::Gone
         | SourceErrorKind::WrongUrl

@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 
 use super::coverage::Span;
-use super::keep::Keep;
 use super::{Acquisition, Event, Result};
 use crate::dtos::ingest_plan::Progress;
 use crate::pipeline::core_extraction::extract_signatures;
 use crate::pipeline::ingest::{FailedRequest, ingest_with};
-use crate::ports::{AcquisitionStore, ChainSource, Reply, SourceError, SourceErrorKind};
+use crate::ports::{AcquisitionStore, NodeApi, Reply, SourceError, SourceErrorKind};
+use crate::sources::TransactionFilter;
 use crate::{
     Attempt, CoreExtractionSelectionFilter, ExtractionReport, IngestOptions, Input, ProcessingState,
     Signature, StoreError, run_core_extraction,
@@ -57,7 +57,7 @@ impl Batch {
     }
 }
 
-impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
+impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
     /// Fails after the commit if a request in the batch shows that the endpoint cannot serve the run.
     pub(super) fn commit(&mut self, scope: &str, batch: Batch) -> Result<()> {
         let Batch { inputs, failures, mut spans, is_reset, requests } = batch;
@@ -102,13 +102,13 @@ impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
 /// Commits the inputs that `keep` admits with their coverage, and gives their signatures.
 pub(super) fn store_wanted(
     store: &impl AcquisitionStore,
-    keep: &Keep,
+    keep: &TransactionFilter,
     mut inputs: Vec<Input>,
     failures: &[FailedRequest],
     progress: Progress<'_>,
     watch: &mut dyn FnMut(Event<'_>),
 ) -> std::result::Result<Vec<Signature>, StoreError> {
-    let is_unwanted = |input: &mut Input| input.as_ref().is_ok_and(|seen| !keep.admits(&seen.transaction));
+    let is_unwanted = |input: &mut Input| input.as_ref().is_ok_and(|seen| !keep.matches(&seen.transaction));
     let filtered = inputs.extract_if(.., is_unwanted).count() as u64;
     let spans = Some(progress).filter(|_| !progress.spans.is_empty());
     let statuses = ingest_with(store, &inputs, IngestOptions::default(), failures, spans)?;

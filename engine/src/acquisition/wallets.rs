@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 
 use super::coverage::Span;
 use super::{Acquisition, Result, Target};
-use crate::ports::{AcquisitionStore, ChainSource};
+use crate::ports::{AcquisitionStore, NodeApi};
 use crate::programs::{SPL_TOKEN, TOKEN_2022};
 
-impl<S: AcquisitionStore, C: ChainSource> Acquisition<'_, S, C> {
+impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
     /// Calls `cover` on each part of `target`. A wallet's token accounts are those that it has now, and those
     /// that stored rows show from the slot `seen_since` on.
     pub(super) fn cover_whole(

@@ -1,9 +1,16 @@
-//! Where transactions come from: nodes that are asked, and feeds that push.
+//! Where transactions come from.
+//!
+//! A [`Source`] sends transactions, as a file or a live feed does, or has a [`NodeApi`] that can be asked for
+//! them, as a JSON-RPC client does. `kb-sol-runtime` runs sources into a store.
 
-mod chain_source;
 mod endpoint;
-mod feed;
+mod error;
+mod filter;
+mod node;
+mod source;
 
-pub use chain_source::*;
 pub use endpoint::*;
-pub use feed::*;
+pub use error::{Reply, SourceError, SourceErrorKind};
+pub use filter::TransactionFilter;
+pub use node::{Block, HistoryEntry, NodeApi};
+pub use source::{Delivery, ReadRequest, Source, Update};

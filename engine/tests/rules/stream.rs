@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use kb_sol_engine::internal::{
-    Arrival, BATCH_BYTES, BATCH_ROWS, SourceErrorKind, SpanState, StreamBatch, Tracker, Update,
+    BATCH_BYTES, BATCH_ROWS, CoverageTracker, SourceErrorKind, SpanState, StreamBatch, StreamMessage, Update,
 };
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::Tx;
@@ -59,8 +59,8 @@ proptest! {
             messages.push((slot, if has_blocks { Message::Block { parent_slot } } else { Message::Tip }));
             parent_slot = slot;
         }
-        let (mut tracker, mut fates) = (Tracker::new(has_start.then_some(1), has_blocks), fates.into_iter());
-        let connect = |tracker: &mut Tracker, live: usize| match tracker.connect() {
+        let (mut tracker, mut fates) = (CoverageTracker::new(has_start.then_some(1), has_blocks), fates.into_iter());
+        let connect = |tracker: &mut CoverageTracker, live: usize| match tracker.connect() {
             Some(from) if replays => messages.partition_point(|(slot, _)| *slot < from),
             Some(_) => {
                 tracker.fail(SourceErrorKind::Gone);
@@ -104,13 +104,13 @@ proptest! {
     }
 }
 
-fn spans(tracker: &mut Tracker, update: Update) -> Vec<(RangeInclusive<u64>, SpanState)> {
+fn spans(tracker: &mut CoverageTracker, update: Update) -> Vec<(RangeInclusive<u64>, SpanState)> {
     tracker.see(&update).into_iter().map(|span| (span.slots, span.state)).collect()
 }
 
 #[test]
 fn a_quiet_feed_covers_slots_well_below_the_root() {
-    let mut tracker = Tracker::new(None, false);
+    let mut tracker = CoverageTracker::new(None, false);
     tracker.connect();
     let mut tip = |slot| spans(&mut tracker, Update::Tip { slot, root: slot - 32 });
     assert_eq!([tip(100), tip(160), tip(200)], [vec![], vec![], vec![(101..=135, SpanState::Covered)]]);
@@ -118,7 +118,7 @@ fn a_quiet_feed_covers_slots_well_below_the_root() {
 
 #[test]
 fn finalized_transactions_that_trail_the_tip_show_where_a_connection_began() {
-    let mut tracker = Tracker::new(None, false);
+    let mut tracker = CoverageTracker::new(None, false);
     tracker.connect();
     assert_eq!(spans(&mut tracker, Update::Tip { slot: 100, root: 68 }), []);
     assert_eq!((tracker.next_slot(), tracker.is_past(80)), (Some(101), false));
@@ -134,7 +134,7 @@ fn finalized_transactions_that_trail_the_tip_show_where_a_connection_began() {
 #[test]
 fn a_run_that_resumes_wants_the_last_block_again_unless_that_slot_had_none() {
     for (parent_slot, state) in [(9, SpanState::Missing), (8, SpanState::Covered)] {
-        let mut tracker = Tracker::resuming(Some(10), true);
+        let mut tracker = CoverageTracker::resuming(Some(10), true);
         assert_eq!(tracker.connect(), Some(9));
         let block = Update::Block { slot: 10, parent_slot, block_time: None };
         assert_eq!(spans(&mut tracker, block), [(10..=10, state)]);
@@ -146,7 +146,7 @@ fn a_batch_is_due_by_time_rows_or_bytes_and_waits_longer_for_its_blocks_end() {
     let batch = |updates: Vec<Update>, has_blocks| {
         let mut batch = StreamBatch::default();
         updates.into_iter().for_each(|update| {
-            batch.push(Arrival::Update { update, spans: Vec::new(), next: None, has_blocks })
+            batch.push(StreamMessage::Update { update, spans: Vec::new(), next: None, has_blocks })
         });
         batch
     };
@@ -160,7 +160,7 @@ fn a_batch_is_due_by_time_rows_or_bytes_and_waits_longer_for_its_blocks_end() {
         let mut within_block = batch(rows(count), true);
         assert!(within_block.patience(now) > Some(now));
         let update = Update::Block { slot: 1, parent_slot: 0, block_time: None };
-        within_block.push(Arrival::Update { update, spans: Vec::new(), next: None, has_blocks: true });
+        within_block.push(StreamMessage::Update { update, spans: Vec::new(), next: None, has_blocks: true });
         assert_eq!(within_block.patience(now), after_the_block);
     }
 }

@@ -82,7 +82,7 @@ pub(crate) struct Wanted {
 }
 
 impl Wanted {
-    pub(crate) fn keep(&self) -> kb_sol_engine::internal::Keep {
+    pub(crate) fn keep(&self) -> kb_sol_engine::sources::TransactionFilter {
         self.keep.with_votes(self.votes)
     }
 }

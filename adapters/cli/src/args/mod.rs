@@ -156,9 +156,9 @@ pub(crate) struct Keep {
 }
 
 impl Keep {
-    pub(crate) fn with_votes(&self, votes: bool) -> kb_sol_engine::internal::Keep {
-        let [programs, accounts] = [&self.program, &self.account].map(|keys| keys.iter().copied().collect());
-        kb_sol_engine::internal::Keep { votes, programs, accounts }
+    pub(crate) fn with_votes(&self, votes: bool) -> kb_sol_engine::sources::TransactionFilter {
+        let filter = kb_sol_engine::sources::TransactionFilter::default().with_votes(votes);
+        filter.with_programs(self.program.iter().copied()).with_accounts(self.account.iter().copied())
     }
 }
 

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use kb_sol_diesel::Store;
 use kb_sol_engine::Pubkey;
 use kb_sol_engine::internal::{
-    Acquisition, AcquisitionError, AcquisitionStore, BATCH_ROWS, Event, Keep, Plan, SourceErrorKind, Span,
-    Target,
+    Acquisition, AcquisitionError, AcquisitionStore, BATCH_ROWS, Event, Plan, SourceErrorKind, Span, Target,
+    TransactionFilter,
 };
 use kb_sol_rpc::Client;
 use serde::Serialize;
@@ -27,7 +27,7 @@ const GAPS_SHOWN: usize = 10;
 pub(super) type Run<'a> = Acquisition<'a, Store<'static>, Paced>;
 
 pub(super) fn fetch(global: &Global, args: &Fetch) -> Result<Exit> {
-    let keep = Keep { votes: true, ..Keep::default() };
+    let keep = TransactionFilter::default().with_votes(true);
     acquire(global, (&args.node, &args.through), (keep, false), None, |run, store| {
         run.fetch(&args.signatures)?;
         let mut after = None;
@@ -102,7 +102,7 @@ pub(super) fn outlast(error: AcquisitionError, monitor: &Monitor) -> Result<(), 
 fn acquire(
     global: &Global,
     (node, through): (&Node, &Through),
-    (keep, refetch): (Keep, bool),
+    (keep, refetch): (TransactionFilter, bool),
     monitor: Option<&Monitor>,
     work: impl FnOnce(&mut Run<'_>, &Store<'static>) -> Result<Vec<Span>, AcquisitionError>,
 ) -> Result<Exit> {

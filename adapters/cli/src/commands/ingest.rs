@@ -62,7 +62,7 @@ fn store_batches(
         let (mut batch, mut bytes, deadline) = (Vec::new(), 0, Instant::now() + LONGEST_WAIT);
         while has_more && batch.len() < BATCH_ROWS && bytes < BATCH_BYTES && Instant::now() < deadline {
             match read.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(Some(Ok(Ok(sighting)))) if !keep.admits(&sighting.transaction) => counts.filtered += 1,
+                Ok(Some(Ok(Ok(sighting)))) if !keep.matches(&sighting.transaction) => counts.filtered += 1,
                 Ok(Some(Ok(input))) => {
                     bytes += input
                         .as_ref()

@@ -6,8 +6,8 @@ mod socket;
 use std::time::{Duration, SystemTime};
 
 use http::Uri;
-use kb_sol_engine::internal::{Endpoint, Feed, Keep, Reply, Update};
-use kb_sol_engine::{Commitment, ParseError, Source};
+use kb_sol_engine::sources::{self, Delivery, Endpoint, ReadRequest, Reply, Update};
+use kb_sol_engine::{ParseError, Source};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -23,49 +23,28 @@ const SLOTS: u64 = 2;
 pub struct Helius {
     uri: Uri,
     endpoint: Endpoint,
-    request: Value,
-    commitment: Commitment,
     timeout: Duration,
 }
 
 impl Helius {
     /// A connection that is silent for `timeout` has failed.
-    pub fn new(
-        url: &str,
-        keep: &Keep,
-        commitment: Commitment,
-        timeout: Duration,
-    ) -> Result<Self, ParseError> {
+    pub fn new(url: &str, timeout: Duration) -> Result<Self, ParseError> {
         let invalid = || ParseError::expected("a ws:// or wss:// URL");
         let endpoint = Endpoint::parse(url.trim(), ["ws", "wss"], None).ok_or_else(invalid)?;
-        // A flag that is set selects one kind, so `failed` is left out to get both.
-        let mut filter = json!({});
-        if !keep.votes {
-            filter["vote"] = false.into();
-        }
-        if !keep.any_of_keys().is_empty() {
-            filter["accountInclude"] = json!(keep.any_of_keys());
-        }
-        let options = json!({
-            "commitment": commitment, "encoding": "base64", "transactionDetails": "full", "showRewards": false,
-            "maxSupportedTransactionVersion": 1,
-        });
         Ok(Self {
             // Printing puts a slash before a query that has no path, which tungstenite does not.
             uri: url.trim().parse().and_then(|uri: Uri| uri.to_string().parse()).map_err(|_| invalid())?,
             endpoint: endpoint.of_feed("helius", METHOD),
-            request: json!({"jsonrpc": "2.0", "id": TRANSACTIONS, "method": METHOD, "params": [filter, options]}),
-            commitment,
             timeout,
         })
     }
 
-    fn listen(&self, take: &mut dyn FnMut(Update) -> bool) -> Result<(), Failure> {
+    fn listen(&self, request: &ReadRequest, take: &mut dyn FnMut(Update) -> bool) -> Result<(), Failure> {
         let mut socket = Socket::connect(&self.uri, self.timeout)?;
-        socket.send(&self.request)?;
+        socket.send(&subscription(request))?;
         loop {
             let (message, source) = (socket.receive()?, self.source_now());
-            let update = match notification::read(&message, self.commitment) {
+            let update = match notification::read(&message, request.commitment) {
                 // Asking only now means that every slot that it names is one that transactions are sent for.
                 Notice::Answer { id: TRANSACTIONS, error: None } => {
                     socket.send(&json!({"jsonrpc": "2.0", "id": SLOTS, "method": "slotSubscribe"}))?;
@@ -97,16 +76,32 @@ impl Helius {
     }
 }
 
-impl Feed for Helius {
-    fn provider(&self) -> &str {
+fn subscription(ReadRequest { filter: wanted, commitment, .. }: &ReadRequest) -> Value {
+    // A flag that is set selects one kind, so `failed` is left out to get both.
+    let mut filter = json!({});
+    if !wanted.votes {
+        filter["vote"] = false.into();
+    }
+    if !wanted.any_of_keys().is_empty() {
+        filter["accountInclude"] = json!(wanted.any_of_keys());
+    }
+    let options = json!({
+    "commitment": commitment, "encoding": "base64", "transactionDetails": "full", "showRewards": false,
+    "maxSupportedTransactionVersion": 1,
+    });
+    json!({"jsonrpc": "2.0", "id": TRANSACTIONS, "method": METHOD, "params": [filter, options]})
+}
+
+impl sources::Source for Helius {
+    fn name(&self) -> &str {
         &self.endpoint.source.provider
     }
 
-    fn has_blocks(&self) -> bool {
-        false
+    fn delivery(&self) -> Delivery {
+        Delivery::BySlot
     }
 
-    fn read(&self, _: Option<u64>, take: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
-        self.listen(take).map_err(|failure| failure.of_feed().at(&self.endpoint, self.source_now()))
+    fn read(&mut self, request: &ReadRequest, take: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
+        self.listen(request, take).map_err(|failure| failure.of_feed().at(&self.endpoint, self.source_now()))
     }
 }

@@ -6,8 +6,8 @@ mod request;
 
 use std::time::{Duration, Instant, SystemTime};
 
-use kb_sol_engine::internal::{Endpoint, Feed, Keep, Reply, Update};
-use kb_sol_engine::{Commitment, ParseError, Source};
+use kb_sol_engine::sources::{self, Delivery, Endpoint, ReadRequest, Reply, Update};
+use kb_sol_engine::{ParseError, Source};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_stream::wrappers::ReceiverStream;
@@ -32,19 +32,12 @@ pub struct Yellowstone {
     server: transport::Endpoint,
     endpoint: Endpoint,
     token: Option<AsciiMetadataValue>,
-    request: SubscribeRequest,
-    commitment: Commitment,
     timeout: Duration,
 }
 
 impl Yellowstone {
     /// A connection that brings no transaction or block for `timeout` has failed.
-    pub fn new(
-        (url, token): (&str, Option<&str>),
-        keep: &Keep,
-        commitment: Commitment,
-        timeout: Duration,
-    ) -> Result<Self, ParseError> {
+    pub fn new((url, token): (&str, Option<&str>), timeout: Duration) -> Result<Self, ParseError> {
         let invalid = || ParseError::expected("an http:// or https:// URL");
         let token = token.map(str::trim).filter(|token| !token.is_empty());
         let endpoint = Endpoint::parse(url.trim(), ["http", "https"], token).ok_or_else(invalid)?;
@@ -64,8 +57,6 @@ impl Yellowstone {
                 .initial_connection_window_size(WINDOW_BYTES),
             endpoint: endpoint.of_feed("yellowstone", "Subscribe"),
             token,
-            request: request::subscription(keep, commitment),
-            commitment,
             timeout,
         })
     }
@@ -87,13 +78,11 @@ impl Yellowstone {
 
     async fn listen(
         &self,
-        from_slot: Option<u64>,
+        request: &ReadRequest,
         take: &mut dyn FnMut(Update) -> bool,
     ) -> Result<(), Failure> {
         let (requests, queued) = mpsc::channel(2);
-        requests
-            .try_send(SubscribeRequest { from_slot, ..self.request.clone() })
-            .expect("the queue is empty");
+        requests.try_send(request::subscription(request)).expect("the queue is empty");
         let silence = |_| Failure::Silence(self.timeout);
         let mut messages = timeout(self.timeout, self.subscribe(queued)).await.map_err(silence)??;
         let mut next = Some(Update::Subscribed);
@@ -111,7 +100,7 @@ impl Yellowstone {
             let (source, content) = (self.source_now(), SubscribeUpdate::decode(&bytes[..]));
             next = match content.map(|update| update.update_oneof) {
                 Ok(Some(UpdateOneof::Transaction(update))) => {
-                    Some(Update::Input(of_transaction(update, &bytes, self.commitment)))
+                    Some(Update::Input(of_transaction(update, &bytes, request.commitment)))
                 }
                 Ok(Some(UpdateOneof::BlockMeta(meta))) => {
                     Some(block(&meta).unwrap_or_else(|fault| Update::Input(refuse(fault, &bytes))))
@@ -142,17 +131,17 @@ fn block(meta: &SubscribeUpdateBlockMeta) -> fault::Result<Update> {
     Ok(Update::Block { slot, parent_slot: meta.parent_slot, block_time })
 }
 
-impl Feed for Yellowstone {
-    fn provider(&self) -> &str {
+impl sources::Source for Yellowstone {
+    fn name(&self) -> &str {
         &self.endpoint.source.provider
     }
 
-    fn has_blocks(&self) -> bool {
-        true
+    fn delivery(&self) -> Delivery {
+        Delivery::ByBlock
     }
 
-    fn read(&self, from_slot: Option<u64>, take: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
-        let mut awaits_replay = from_slot.is_some();
+    fn read(&mut self, request: &ReadRequest, take: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
+        let mut awaits_replay = request.from_slot.is_some();
         let mut take = |update: Update| {
             awaits_replay &= matches!(update, Update::Subscribed);
             take(update)
@@ -161,7 +150,7 @@ impl Feed for Yellowstone {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let ended = runtime
             .map_err(Failure::from)
-            .and_then(|runtime| runtime.block_on(self.listen(from_slot, &mut take)));
+            .and_then(|runtime| runtime.block_on(self.listen(request, &mut take)));
         ended.map_err(|failure| failure.at(&self.endpoint, self.source_now(), awaits_replay))
     }
 }

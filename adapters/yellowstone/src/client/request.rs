@@ -1,7 +1,7 @@
 //! What the client sends.
 
 use kb_sol_engine::Commitment;
-use kb_sol_engine::internal::Keep;
+use kb_sol_engine::sources::ReadRequest;
 use yellowstone_grpc_proto::prelude::{
     CommitmentLevel, SubscribeRequest, SubscribeRequestFilterBlocksMeta, SubscribeRequestFilterTransactions,
     SubscribeRequestPing,
@@ -9,11 +9,13 @@ use yellowstone_grpc_proto::prelude::{
 
 const FILTER_NAME: &str = "kb-sol";
 
-pub(super) fn subscription(keep: &Keep, commitment: Commitment) -> SubscribeRequest {
+pub(super) fn subscription(
+    &ReadRequest { ref filter, commitment, from_slot, .. }: &ReadRequest,
+) -> SubscribeRequest {
     // A flag that is set selects one kind, so `failed` is left out to get both.
     let transactions = SubscribeRequestFilterTransactions {
-        vote: (!keep.votes).then_some(false),
-        account_include: keep.any_of_keys().iter().map(ToString::to_string).collect(),
+        vote: (!filter.votes).then_some(false),
+        account_include: filter.any_of_keys().iter().map(ToString::to_string).collect(),
         ..Default::default()
     };
     let level = if commitment == Commitment::Finalized {
@@ -25,6 +27,7 @@ pub(super) fn subscription(keep: &Keep, commitment: Commitment) -> SubscribeRequ
         transactions: [(FILTER_NAME.into(), transactions)].into(),
         blocks_meta: [(FILTER_NAME.into(), SubscribeRequestFilterBlocksMeta {})].into(),
         commitment: Some(level.into()),
+        from_slot,
         ..Default::default()
     }
 }

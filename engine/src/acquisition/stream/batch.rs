@@ -17,8 +17,8 @@ const LIMITS_WITHIN_A_BLOCK: (usize, Duration) = (8 * BATCH_ROWS, Duration::from
 /// What one feed hands to the writer.
 #[derive(Debug)]
 #[allow(missing_docs, clippy::large_enum_variant, reason = "most arrivals are transactions")]
-pub enum Arrival {
-    /// An update, with the spans that its [`Tracker`](super::Tracker) gave for it, and its next slot after that.
+pub enum StreamMessage {
+    /// An update, with the spans that its [`CoverageTracker`](super::CoverageTracker) gave for it, and its next slot after that.
     Update { update: Update, spans: Vec<Span>, next: Option<u64>, has_blocks: bool },
     /// A connection failed.
     Failure(Box<SourceError>),
@@ -49,11 +49,11 @@ enum Place {
 
 impl StreamBatch {
     /// Each feed's arrivals must come in its order, so that no span commits before its rows.
-    pub fn push(&mut self, arrival: Arrival) {
+    pub fn push(&mut self, arrival: StreamMessage) {
         self.arrivals += 1;
         let (update, spans, next, has_blocks) = match arrival {
-            Arrival::Update { update, spans, next, has_blocks } => (update, spans, next, has_blocks),
-            Arrival::Failure(error) => {
+            StreamMessage::Update { update, spans, next, has_blocks } => (update, spans, next, has_blocks),
+            StreamMessage::Failure(error) => {
                 return self.failures.push(FailedRequest { signature: None, slot: None, error });
             }
         };

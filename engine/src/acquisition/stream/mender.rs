@@ -4,7 +4,7 @@
 
 use super::Mark;
 use crate::acquisition::{Acquisition, Event, LAST_SLOT, Result, Target};
-use crate::ports::{AcquisitionStore, ChainSource, SourceErrorKind};
+use crate::ports::{AcquisitionStore, NodeApi, SourceErrorKind};
 
 /// A round takes so many slots of each kind of work, so that neither starves the other.
 const SLOTS_IN_A_ROUND: u64 = 32;
@@ -25,7 +25,7 @@ pub struct Mender {
 
 impl Mender {
     /// Does a little of the work, and says whether there may be more. A new mender tries every gap and missing time again.
-    pub fn round<S: AcquisitionStore, C: ChainSource>(
+    pub fn round<S: AcquisitionStore, C: NodeApi>(
         &mut self,
         run: &mut Acquisition<'_, S, C>,
     ) -> Result<bool> {
@@ -37,7 +37,7 @@ impl Mender {
         Ok(has_more_gaps? | has_more_times?)
     }
 
-    fn fill<S: AcquisitionStore, C: ChainSource>(
+    fn fill<S: AcquisitionStore, C: NodeApi>(
         &mut self,
         run: &mut Acquisition<'_, S, C>,
         scope: &str,
@@ -63,7 +63,7 @@ impl Mender {
         Ok(true)
     }
 
-    fn date<S: AcquisitionStore, C: ChainSource>(
+    fn date<S: AcquisitionStore, C: NodeApi>(
         &mut self,
         run: &mut Acquisition<'_, S, C>,
         scope: &str,
@@ -93,7 +93,7 @@ impl Mender {
             };
             let may_come = match error.kind {
                 SourceErrorKind::Fatal | SourceErrorKind::WrongUrl => return run.required(Err(error)),
-                SourceErrorKind::Gone => false,
+                SourceErrorKind::Gone | SourceErrorKind::UnknownCursor => false,
                 SourceErrorKind::Null | SourceErrorKind::NoBlock => open < Some(slot + SLOTS_OF_PATIENCE),
                 SourceErrorKind::Transient | SourceErrorKind::RateLimited(_) => {
                     undated = undated.into_iter().chain([slot]).min();

@@ -1,6 +1,6 @@
 //! Fills the store from live feeds.
 //!
-//! Each feed has a [`Tracker`]. Their arrivals gather in a [`StreamBatch`], which [`Stream`] commits with the
+//! Each feed has a [`CoverageTracker`]. Their arrivals gather in a [`StreamBatch`], which [`Stream`] commits with the
 //! coverage that it earns. That is the coverage of a backfill of blocks with the same filters, so such a backfill
 //! fills a stream's gaps. A [`Mender`] does so while the stream runs.
 
@@ -10,9 +10,9 @@ mod tracker;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use batch::{Arrival, StreamBatch};
+pub use batch::{StreamBatch, StreamMessage};
 pub use mender::Mender;
-pub use tracker::Tracker;
+pub use tracker::CoverageTracker;
 
 use super::coverage::Span;
 use super::recorder::{extract_leftovers, store_wanted};

@@ -11,7 +11,7 @@ const ROOT_LAG: u64 = 32;
 
 /// One feed's place in the chain, over all its connections.
 #[derive(Debug, Default)]
-pub struct Tracker {
+pub struct CoverageTracker {
     has_blocks: bool,
     /// The first slot that is not accounted for, once there is a start.
     next: Option<u64>,
@@ -27,7 +27,7 @@ pub struct Tracker {
     loss_limit: Option<u64>,
 }
 
-impl Tracker {
+impl CoverageTracker {
     /// For a feed that answers for the slots from `next` on, or else for those after the first that it names.
     pub fn new(next: Option<u64>, has_blocks: bool) -> Self {
         Self { has_blocks, next, may_replay: has_blocks, ..Self::default() }

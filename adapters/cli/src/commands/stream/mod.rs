@@ -10,7 +10,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{Acquisition, Event, Feed, Mender, Plan, Stream, Tracker};
+use kb_sol_engine::internal::{
+    Acquisition, CoverageTracker, Delivery, Event, Mender, Plan, ReadRequest, Source, Stream,
+};
 use kb_sol_rpc::Helius;
 use kb_sol_yellowstone::Yellowstone;
 
@@ -33,7 +35,9 @@ const POLLS_BETWEEN_REPAIRS: u64 = 150;
 
 pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
     let plan = Plan { keep: args.wanted.keep(), commitment: args.node.commitment, refetch: false };
-    let feeds = feeds(args, &plan)?;
+    let mut request = ReadRequest::default();
+    (request.filter, request.commitment) = (plan.keep.clone(), plan.commitment);
+    let feeds = feeds(args)?;
     let node = given(&args.node.rpc).map(|_| acquire::connect(&args.node)).transpose()?;
     let monitor = Monitor::start(&args.monitoring)?;
     let store = Store::open(&global.database)?;
@@ -63,9 +67,18 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
     let (queue, arrivals) = mpsc::sync_channel(QUEUE);
     let mut readers = Vec::new();
     for feed in feeds {
-        let tracker = if args.from.is_some() { Tracker::new } else { Tracker::resuming };
-        let (tracker, queue, monitor) = (tracker(next, feed.has_blocks()), queue.clone(), monitor.clone());
-        let reader = Reader { feed, tracker, queue, monitor, until: args.until, retries: args.node.retries };
+        let tracker = if args.from.is_some() { CoverageTracker::new } else { CoverageTracker::resuming };
+        let (tracker, queue, monitor) =
+            (tracker(next, feed.delivery() == Delivery::ByBlock), queue.clone(), monitor.clone());
+        let reader = Reader {
+            feed,
+            request: request.clone(),
+            tracker,
+            queue,
+            monitor,
+            until: args.until,
+            retries: args.node.retries,
+        };
         readers.push(std::thread::spawn(|| reader.run()));
     }
     drop(queue);
@@ -96,15 +109,15 @@ pub(super) fn run(global: &Global, args: &args::Stream) -> Result<Exit> {
     Ok(if has_node { Exit::after(1) } else { exit })
 }
 
-fn feeds(args: &args::Stream, Plan { keep, commitment, .. }: &Plan) -> Result<Vec<Box<dyn Feed + Send>>> {
+fn feeds(args: &args::Stream) -> Result<Vec<Box<dyn Source>>> {
     let (mut feeds, timeout) =
-        (Vec::<Box<dyn Feed + Send>>::new(), args.node.timeout.max(Duration::from_millis(3)));
+        (Vec::<Box<dyn Source>>::new(), args.node.timeout.max(Duration::from_millis(3)));
     if let Some(url) = given(&args.helius) {
-        feeds.push(Box::new(Helius::new(url, keep, *commitment, timeout).context("--helius")?));
+        feeds.push(Box::new(Helius::new(url, timeout).context("--helius")?));
     }
     if let Some(url) = given(&args.yellowstone) {
         let token = std::env::var("KB_SOL_YELLOWSTONE_TOKEN").ok();
-        let feed = Yellowstone::new((url, token.as_deref()), keep, *commitment, timeout);
+        let feed = Yellowstone::new((url, token.as_deref()), timeout);
         feeds.push(Box::new(feed.context("--yellowstone")?));
     }
     ensure!(!feeds.is_empty(), "name a feed with --helius, --yellowstone or both");

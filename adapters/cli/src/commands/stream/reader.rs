@@ -4,17 +4,19 @@ use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use kb_sol_engine::internal::{
-    Arrival, Event, Feed, Reply, SourceErrorKind, SpanState, Tracker, Update, back_off,
+    CoverageTracker, Delivery, Event, ReadRequest, Reply, Source, SourceErrorKind, SpanState, StreamMessage,
+    Update, back_off,
 };
 
 use crate::monitor::Monitor;
 use crate::{interrupt, output};
 
 pub(super) struct Reader {
-    pub(super) feed: Box<dyn Feed + Send>,
-    pub(super) tracker: Tracker,
+    pub(super) feed: Box<dyn Source>,
+    pub(super) request: ReadRequest,
+    pub(super) tracker: CoverageTracker,
     /// An error ends the run.
-    pub(super) queue: SyncSender<Reply<Arrival>>,
+    pub(super) queue: SyncSender<Reply<StreamMessage>>,
     pub(super) monitor: Arc<Monitor>,
     pub(super) until: Option<u64>,
     /// How often to try again before the first subscription. After that there is no limit.
@@ -23,7 +25,7 @@ pub(super) struct Reader {
 
 impl Reader {
     pub(super) fn run(mut self) {
-        let (reconnections, mut failures) = (self.monitor.reconnections(self.feed.provider()), 0);
+        let (reconnections, mut failures) = (self.monitor.reconnections(self.feed.name()), 0);
         while !is_past(&self.tracker, self.until) {
             let (from_slot, before) = (self.tracker.connect(), self.tracker.next_slot());
             let Err(error) = self.read(from_slot) else { return };
@@ -43,7 +45,7 @@ impl Reader {
             } else {
                 self.retries
             };
-            let is_heard = self.queue.send(Ok(Arrival::Failure(error.clone()))).is_ok();
+            let is_heard = self.queue.send(Ok(StreamMessage::Failure(error.clone()))).is_ok();
             let Some(pause) = back_off(kind, failures, retries, fastrand::f64()) else {
                 return drop(self.queue.send(Err(error)));
             };
@@ -56,11 +58,13 @@ impl Reader {
     }
 
     fn read(&mut self, from_slot: Option<u64>) -> Reply<()> {
-        let Self { feed, tracker, queue, monitor, until, retries } = self;
-        feed.read(from_slot, &mut |update| {
+        let Self { feed, request, tracker, queue, monitor, until, retries } = self;
+        let (name, has_blocks) = (feed.name().to_owned(), feed.delivery() == Delivery::ByBlock);
+        request.from_slot = from_slot;
+        feed.read(request, &mut |update| {
             let slot = match update {
                 Update::Subscribed => {
-                    tracing::info!(from_slot, "{}: subscribed", feed.provider());
+                    tracing::info!(from_slot, "{}: subscribed", name);
                     *retries = u32::MAX;
                     None
                 }
@@ -69,6 +73,7 @@ impl Reader {
                     input.as_ref().ok().map(|seen| seen.transaction.slot())
                 }
                 Update::Block { slot, .. } | Update::Tip { slot, .. } => Some(slot),
+                _ => None,
             };
             slot.inspect(|slot| monitor.see(&Event::Tip(*slot)));
 
@@ -82,15 +87,14 @@ impl Reader {
             });
             for gap in spans.iter().filter(|span| span.state == SpanState::Missing) {
                 let (first, last, reason) = (gap.slots.start(), gap.slots.end(), gap.reason.as_deref());
-                tracing::warn!(reason, "{}: may have missed slots {first}..{last}", feed.provider());
+                tracing::warn!(reason, "{}: may have missed slots {first}..{last}", name);
             }
-            let arrival =
-                Arrival::Update { update, spans, next: tracker.next_slot(), has_blocks: feed.has_blocks() };
+            let arrival = StreamMessage::Update { update, spans, next: tracker.next_slot(), has_blocks };
             queue.send(Ok(arrival)).is_ok() && !is_past(tracker, *until)
         })
     }
 }
 
-fn is_past(tracker: &Tracker, until: Option<u64>) -> bool {
+fn is_past(tracker: &CoverageTracker, until: Option<u64>) -> bool {
     until.is_some_and(|last| tracker.is_past(last))
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::Signature;
-use kb_sol_engine::internal::{Arrival, Event, Reply, Stream, StreamBatch, extract_signatures};
+use kb_sol_engine::internal::{Event, Reply, Stream, StreamBatch, StreamMessage, extract_signatures};
 
 use crate::interrupt;
 
@@ -22,7 +22,7 @@ type Stored = (Vec<Signature>, u64);
 pub(super) fn run(
     store: &Store<'static>,
     stream: &mut Stream<'_, Store<'static>>,
-    arrivals: Receiver<Reply<Arrival>>,
+    arrivals: Receiver<Reply<StreamMessage>>,
     jobs: u8,
     watch: Watch<'_>,
 ) -> Result<()> {
@@ -37,7 +37,7 @@ pub(super) fn run(
 
 fn write(
     stream: &mut Stream<'_, Store<'static>>,
-    arrivals: &Receiver<Reply<Arrival>>,
+    arrivals: &Receiver<Reply<StreamMessage>>,
     to_extract: SyncSender<Stored>,
     mut watch: Watch<'_>,
 ) -> Result<()> {
@@ -58,7 +58,7 @@ fn write(
 }
 
 /// Gives a batch that is due, and how the feeds ended if they did.
-fn gather(arrivals: &Receiver<Reply<Arrival>>) -> (StreamBatch, Option<Reply<()>>) {
+fn gather(arrivals: &Receiver<Reply<StreamMessage>>) -> (StreamBatch, Option<Reply<()>>) {
     let (mut batch, mut first, mut patience) = (StreamBatch::default(), None, Some(IDLE_WAIT));
     while let Some(wait) = patience {
         match arrivals.recv_timeout(wait) {

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::{CanonicalTransaction, Pubkey};
 
-/// Conditions that must all hold. An empty set is no condition.
+/// Conditions that must all hold. An empty set is no condition, so the default matches all but votes.
 #[derive(Debug, Clone, Default)]
-pub struct Keep {
+#[non_exhaustive]
+pub struct TransactionFilter {
     /// Whether validators' votes are wanted.
     pub votes: bool,
     /// It calls one of these, at any depth.
@@ -15,9 +16,29 @@ pub struct Keep {
     pub accounts: BTreeSet<Pubkey>,
 }
 
-impl Keep {
+impl TransactionFilter {
+    /// Sets whether votes are wanted.
+    #[must_use]
+    pub fn with_votes(self, votes: bool) -> Self {
+        Self { votes, ..self }
+    }
+
+    /// Adds to [`programs`](Self::programs).
+    #[must_use]
+    pub fn with_programs(mut self, programs: impl IntoIterator<Item = Pubkey>) -> Self {
+        self.programs.extend(programs);
+        self
+    }
+
+    /// Adds to [`accounts`](Self::accounts).
+    #[must_use]
+    pub fn with_accounts(mut self, accounts: impl IntoIterator<Item = Pubkey>) -> Self {
+        self.accounts.extend(accounts);
+        self
+    }
+
     /// Whether `transaction` is wanted.
-    pub fn admits(&self, transaction: &CanonicalTransaction) -> bool {
+    pub fn matches(&self, transaction: &CanonicalTransaction) -> bool {
         (self.votes || !transaction.is_vote())
             && (self.programs.is_empty()
                 || self.programs.iter().any(|program| transaction.calls_program(program)))
@@ -32,7 +53,7 @@ impl Keep {
     }
 
     /// The conditions in one spelling, each after a space. A slot is covered only for the conditions it was read with.
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         let list = |name: &str, keys: &BTreeSet<Pubkey>| {
             let joined = keys.iter().map(Pubkey::as_str).collect::<Vec<_>>().join(",");
             match keys.len() {

@@ -1,43 +1,7 @@
 //! A node that can be asked for history.
 
-use std::time::Duration;
-
-use crate::{Input, Pubkey, Signature, Source};
-
-/// The result of one request.
-pub type Reply<T> = Result<T, Box<SourceError>>;
-
-/// A request that gave no answer. Its message holds no secret.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct SourceError {
-    /// What can be done about it.
-    pub kind: SourceErrorKind,
-    /// The stable name of the cause, such as `http_503` or `null_result`.
-    pub code: String,
-    /// The cause in words.
-    pub message: String,
-    /// Who was asked, and when.
-    pub source: Source,
-}
-
-/// What can be done about a [`SourceError`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum SourceErrorKind {
-    /// Ask again.
-    Transient,
-    /// Ask again, and let every request wait: for this long, if the node says.
-    RateLimited(Option<Duration>),
-    /// The result was null. The node lacks it, or swallowed an error of its storage.
-    Null,
-    /// The node says that the slot has no block, which it also says of a block that it lacks.
-    NoBlock,
-    /// This node will never answer this request.
-    Gone,
-    /// The URL leads to no such server. If it has served before, this is a proxy's passing fault.
-    WrongUrl,
-    /// This node cannot serve the run.
-    Fatal,
-}
+use super::Reply;
+use crate::{Commitment, Input, Pubkey, Signature};
 
 /// A block's transactions.
 #[derive(Debug)]
@@ -50,15 +14,18 @@ pub struct Block {
 
 /// One transaction in an address's history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Listed {
+pub struct HistoryEntry {
     /// Its signature.
     pub signature: Signature,
     /// Its slot.
     pub slot: u64,
 }
 
-/// Asks a node, at one commitment.
-pub trait ChainSource {
+/// Asks a node. Each call is one request: pacing and retries are the caller's.
+pub trait NodeApi: Send + Sync {
+    /// The commitment of its answers.
+    fn commitment(&self) -> Commitment;
+
     /// The hash that names the node's cluster.
     fn genesis_hash(&self) -> Reply<String>;
 
@@ -81,7 +48,7 @@ pub trait ChainSource {
     fn transaction(&self, signature: &Signature) -> Reply<Input>;
 
     /// The page of `address`'s history that follows `before`, newest first, from a node that has reached `tip`.
-    fn history(&self, address: &Pubkey, before: Option<&Signature>, tip: u64) -> Reply<Vec<Listed>>;
+    fn history(&self, address: &Pubkey, before: Option<&Signature>, tip: u64) -> Reply<Vec<HistoryEntry>>;
 
     /// The accounts of a token program that `owner` has now.
     fn token_accounts(&self, owner: &Pubkey, program: &Pubkey) -> Reply<Vec<Pubkey>>;
@@ -98,15 +65,10 @@ pub trait ChainSource {
         items: impl Iterator<Item = I>,
         _at_once: usize,
         ask: fn(&Self, I) -> Reply<T>,
-    ) -> impl Iterator<Item = Vec<(I, Reply<T>)>> {
+    ) -> impl Iterator<Item = Vec<(I, Reply<T>)>>
+    where
+        Self: Sized,
+    {
         items.map(move |item| vec![(item, ask(self, item))])
     }
 }
-
-impl std::fmt::Display for SourceError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for SourceError {}
