@@ -55,8 +55,9 @@ pub struct TokenAccount {
     pub token: Token,
 }
 
-/// What one instruction gives. Most give nothing.
+/// What one instruction gives: `into()` of a leg, of several or of a route, or `default()` for nothing.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
 pub struct Swaps {
     /// One for each pool crossed, in order.
     pub legs: Vec<Leg>,
@@ -78,8 +79,27 @@ impl Swaps {
     }
 }
 
+impl From<Vec<Leg>> for Swaps {
+    fn from(legs: Vec<Leg>) -> Self {
+        Self { legs, route: None }
+    }
+}
+
+impl From<Leg> for Swaps {
+    fn from(leg: Leg) -> Self {
+        vec![leg].into()
+    }
+}
+
+impl From<RouteSummary> for Swaps {
+    fn from(route: RouteSummary) -> Self {
+        Self { legs: Vec::new(), route: Some(route) }
+    }
+}
+
 /// One swap in one pool, in base units.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Leg {
     /// The pool, or Pump.fun's bonding curve.
     pub pool: Pubkey,
@@ -109,6 +129,28 @@ pub struct Leg {
     pub disagreement: Option<String>,
 }
 
+impl Leg {
+    /// A leg of these tokens and amounts, on the evidence of transfers. Its optional fields are `None`; set those
+    /// that the transaction shows, such as `trader`.
+    pub fn new(pool: Pubkey, user_account: Pubkey, input: (Token, u64), output: (Token, u64)) -> Self {
+        Self {
+            pool,
+            trader: None,
+            user_account,
+            route_path: None,
+            input: input.0,
+            input_amount: input.1,
+            output: output.0,
+            output_amount: output.1,
+            paid_amount: None,
+            received_amount: None,
+            quote_mint: None,
+            evidence: Evidence::Transfers,
+            disagreement: None,
+        }
+    }
+}
+
 text_enum! {
     /// What a trade's amounts rest on.
     pub enum Evidence {
@@ -123,6 +165,7 @@ text_enum! {
 
 /// An aggregator's route, from end to end.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct RouteSummary {
     /// The route's user.
     pub trader: Option<Pubkey>,
@@ -136,6 +179,14 @@ pub struct RouteSummary {
     pub output_amount: u64,
     /// Whether every leg is on a covered venue, and so is a trade.
     pub is_fully_covered: bool,
+}
+
+impl RouteSummary {
+    /// A route of these tokens and amounts, which is not known to be fully covered.
+    pub fn new(trader: Option<Pubkey>, input: (Token, u64), output: (Token, u64)) -> Self {
+        let ((input, input_amount), (output, output_amount)) = (input, output);
+        Self { trader, input, input_amount, output, output_amount, is_fully_covered: false }
+    }
 }
 
 impl CanonicalTransaction {

@@ -5,9 +5,15 @@ use std::fmt;
 use kb_sol_engine::{Call, Decoded, DecodedEvent, Decoder, Digest, Pubkey};
 use serde_json::Value;
 
-use super::load::{Instruction, Interface, load};
-use super::{IdlError, borsh, events, origin};
-use crate::payload::{Misfit, Object, address};
+use super::error::IdlError;
+use super::load::{IdlEvent, IdlInstruction, Interface, load};
+use super::origin;
+use crate::anchor;
+use crate::layout::{DataError, read_prefix};
+use crate::payload::{Object, address};
+
+/// Part of every decoder's version. Raise it when the same IDL would give other events, so that stores decode again.
+const LOGIC_VERSION: u32 = 2;
 
 /// Decodes the instructions and events of one Anchor program.
 ///
@@ -29,6 +35,7 @@ pub struct IdlDecoder {
     version: String,
     surface: String,
     program: Pubkey,
+    declared_program: Option<Pubkey>,
     interface: Interface,
 }
 
@@ -36,33 +43,45 @@ impl IdlDecoder {
     /// Loads an IDL in Anchor's current or legacy format. `program` takes the place of the address in it.
     ///
     /// The decoder's name is `idl:<program id>`, and its surface comes from the IDL's name. Its version is a
-    /// hash of the JSON that spacing and the order of keys do not change.
+    /// hash of the JSON and of this crate's rules for reading it. Spacing and the order of keys do not change it.
     pub fn from_json(json: &str, program: Option<Pubkey>) -> Result<Self, IdlError> {
         let mut idl: Value =
             serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(IdlError::invalid)?;
-        let program = if program.is_some() { program } else { own_address(&idl)? };
+        let declared_program = match (declared_address(&idl), program) {
+            (Ok(declared), _) => declared,
+            // A placeholder in the IDL does no harm where the program is given.
+            (Err(_), Some(_)) => None,
+            (Err(error), None) => return Err(error),
+        };
+        let program = program.or(declared_program);
         origin::check(&idl, program.as_ref())?;
-        let interface = load(&idl)?;
+        let interface = load(idl.clone())?;
         let program = program.ok_or(IdlError::NeedsProgramId)?;
         normalize(&mut idl);
         Ok(Self {
             name: format!("idl:{program}"),
-            version: Digest::of(idl.to_string()).to_string(),
+            version: Digest::of(format!("{LOGIC_VERSION}:{idl}")).to_string(),
             surface: surface(&idl).unwrap_or_else(|| program.to_string()),
             program,
+            declared_program,
             interface,
         })
+    }
+
+    /// The address in the IDL itself, which may differ from the program given to [`Self::from_json`].
+    pub fn declared_program(&self) -> Option<Pubkey> {
+        self.declared_program
     }
 
     /// The instruction, then the events that it only logged.
     fn instruction(
         &self,
-        layout: &Instruction,
+        layout: &IdlInstruction,
         data: &[u8],
         call: Call<'_>,
-    ) -> Result<Vec<DecodedEvent>, Misfit> {
-        let body = borsh::read(&self.interface.definitions, &layout.args, data);
-        let mut body = body.map_err(|misfit| misfit.within(&layout.name))?;
+    ) -> Result<Vec<DecodedEvent>, DataError> {
+        let body = read_prefix(&self.interface.definitions, &layout.args, data);
+        let mut body = body.map_err(|error| error.within(&layout.name))?;
         let mut keys = call.accounts().map(|key| &key.pubkey);
         let mut accounts = Object::new();
         for (account, key) in layout.accounts.iter().zip(&mut keys) {
@@ -72,16 +91,18 @@ impl IdlDecoder {
         }
         body.is_partial |= layout.accounts[accounts.len()..].iter().any(|missing| !missing.is_optional);
         let instruction = body.into_instruction(&layout.name, accounts, keys);
-        let logged = events::only_logged(call).filter_map(|data| self.event(&data));
+        let logged = anchor::only_logged(call).filter_map(|line| {
+            let (event, fields) = self.interface.events.find(&line.bytes)?;
+            // A word can be valid base64, and could match a short discriminator by chance.
+            let is_event = !line.is_text || line.bytes.len() - fields.len() >= anchor::WIDTH;
+            is_event.then(|| self.event(event, fields))
+        });
         std::iter::once(Ok(instruction)).chain(logged).collect()
     }
 
-    fn event(&self, data: &[u8]) -> Option<Result<DecodedEvent, Misfit>> {
-        let (event, data) = self.interface.events.find(data)?;
-        Some(match borsh::read(&self.interface.definitions, &event.fields, data) {
-            Ok(body) => Ok(body.into_announcement(&event.name)),
-            Err(misfit) => Err(misfit.within(&event.name)),
-        })
+    fn event(&self, event: &IdlEvent, data: &[u8]) -> Result<DecodedEvent, DataError> {
+        let body = read_prefix(&self.interface.definitions, &event.fields, data);
+        Ok(body.map_err(|error| error.within(&event.name))?.into_event(&event.name))
     }
 }
 
@@ -99,7 +120,7 @@ fn normalize(value: &mut Value) {
     }
 }
 
-fn own_address(idl: &Value) -> Result<Option<Pubkey>, IdlError> {
+fn declared_address(idl: &Value) -> Result<Option<Pubkey>, IdlError> {
     let addresses = [&idl["address"], &idl["metadata"]["address"]];
     let address = addresses.into_iter().filter_map(Value::as_str).find(|address| !address.is_empty());
     address.map(str::parse).transpose().map_err(|error| IdlError::invalid(error).within("`address`"))
@@ -135,8 +156,11 @@ impl Decoder for IdlDecoder {
     }
 
     fn decode(&self, call: Call<'_>) -> Decoded {
-        let events = match events::sent(call) {
-            Some(data) => self.event(data).map(|event| event.map(|event| vec![event])),
+        let events = match anchor::sent_event(call) {
+            Some(data) => {
+                let found = self.interface.events.find(data);
+                found.map(|(event, data)| self.event(event, data).map(|event| vec![event]))
+            }
             None => {
                 let found = self.interface.instructions.find(call.data());
                 found.map(|(layout, data)| self.instruction(layout, data, call))

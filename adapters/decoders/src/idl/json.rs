@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use heck::ToSnakeCase;
 use serde_json::Value;
 
-use super::IdlError;
+use super::error::IdlError;
 
 /// Names are repeated in every payload.
-const MAX_NAME: usize = 200;
+pub(super) const MAX_NAME: usize = 200;
 
 /// The list at `key`. Anchor leaves out empty ones.
 pub(super) fn list<'a>(parent: &'a Value, key: &str) -> Result<&'a [Value], IdlError> {
@@ -52,7 +52,7 @@ impl Format {
     }
 
     /// An instruction's, account's or field's name as the current format has it.
-    pub(super) fn spell(self, name: &str) -> String {
+    pub(super) fn normalize(self, name: &str) -> String {
         let snake = (self == Self::Legacy).then(|| name.to_snake_case());
         snake.filter(|snake| !snake.is_empty()).unwrap_or_else(|| name.to_owned())
     }
@@ -60,11 +60,11 @@ impl Format {
 
 /// The keys of one object of a payload.
 #[derive(Default)]
-pub(super) struct Keys(HashSet<String>);
+pub(super) struct UniqueKeys(HashSet<String>);
 
-impl Keys {
+impl UniqueKeys {
     /// `name`, with its position after it if it is taken, so that no value hides another.
-    pub(super) fn claim(&mut self, mut name: String) -> Result<String, IdlError> {
+    pub(super) fn add(&mut self, mut name: String) -> Result<String, IdlError> {
         while !self.0.insert(checked(&name)?.to_owned()) {
             name = format!("{name}_{}", self.0.len());
         }

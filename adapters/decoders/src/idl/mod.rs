@@ -1,13 +1,12 @@
 //! Any Anchor program, from its IDL.
 
-mod borsh;
-mod catalog;
 mod decoder;
+mod discriminators;
 mod error;
-mod events;
 mod json;
 mod load;
 mod origin;
+mod rust_types;
 mod types;
 
 pub use decoder::IdlDecoder;

@@ -6,7 +6,7 @@
 use kb_sol_engine::Pubkey;
 use serde_json::Value;
 
-use super::IdlError;
+use super::error::IdlError;
 use super::json::list;
 use crate::venues::RAYDIUM_AMM_V4;
 

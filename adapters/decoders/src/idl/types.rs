@@ -1,39 +1,12 @@
-//! Borsh types, and how both IDL formats spell them.
+//! How both IDL formats spell Borsh types.
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::IdlError;
-use super::json::{Format, Keys, list, name};
-
-pub(super) enum Type {
-    Bool,
-    Integer {
-        width: u8,
-        is_signed: bool,
-    },
-    Float {
-        width: u8,
-    },
-    Text,
-    Key,
-    Option(Box<Type>),
-    Vec(Box<Type>),
-    /// The element and the length.
-    Array(Box<Type>, Box<Type>),
-    Tuple(Vec<Type>),
-    Struct(Vec<(String, Type)>),
-    Enum(Vec<(String, Option<Type>)>),
-    /// A position among the IDL's definitions, and the generic arguments.
-    Defined(usize, Vec<Type>),
-    /// A position among the generic parameters of the enclosing definition.
-    Parameter(usize),
-    /// An array's length or a const argument.
-    Number(u64),
-    /// Only data that has such a value is refused, for this reason. The rest of the IDL stays usable.
-    Unreadable(String),
-}
+use super::error::IdlError;
+use super::json::{Format, UniqueKeys, list, name};
+use crate::layout::{MaybeStatic, Type};
 
 /// Reads types in the context of one IDL.
 pub(super) struct TypeParser<'a> {
@@ -73,7 +46,7 @@ impl<'a> TypeParser<'a> {
             Some("struct") => self.fields(list(body, "fields")?),
             Some("enum") => {
                 let variants = list(body, "variants")?.iter().map(|variant| self.variant(variant));
-                variants.collect::<Result<_, _>>().map(Type::Enum)
+                Ok(Type::Enum(MaybeStatic::owned(variants.collect::<Result<Vec<_>, _>>()?)))
             }
             Some("type") => self.parse(&body["alias"]),
             Some("alias") => self.parse(&body["value"]),
@@ -81,9 +54,9 @@ impl<'a> TypeParser<'a> {
         }
     }
 
-    fn variant(&self, variant: &Value) -> Result<(String, Option<Type>), IdlError> {
+    fn variant(&self, variant: &Value) -> Result<(MaybeStatic<str>, Option<Type>), IdlError> {
         let (name, fields) = (name(variant)?, list(variant, "fields")?);
-        Ok((name.to_owned(), (!fields.is_empty()).then(|| self.fields(fields)).transpose()?))
+        Ok((MaybeStatic::owned(name), (!fields.is_empty()).then(|| self.fields(fields)).transpose()?))
     }
 
     /// A struct, or a tuple if the fields have no names.
@@ -91,12 +64,13 @@ impl<'a> TypeParser<'a> {
         if fields.first().is_some_and(|field| field["name"].is_null()) {
             return self.tuple(fields);
         }
-        let mut keys = Keys::default();
+        let mut keys = UniqueKeys::default();
         let field = |field| {
-            let name = keys.claim(self.format.spell(name(field)?))?;
-            self.parse(&field["type"]).map_err(|error| error.within(&name)).map(|kind| (name, kind))
+            let name = keys.add(self.format.normalize(name(field)?))?;
+            let kind = self.parse(&field["type"]).map_err(|error| error.within(&name))?;
+            Ok((MaybeStatic::owned(name), kind))
         };
-        fields.iter().map(field).collect::<Result<_, _>>().map(Type::Struct)
+        Ok(Type::Struct(MaybeStatic::owned(fields.iter().map(field).collect::<Result<Vec<_>, IdlError>>()?)))
     }
 
     fn tuple(&self, items: &[Value]) -> Result<Type, IdlError> {
@@ -110,9 +84,10 @@ impl<'a> TypeParser<'a> {
             _ => return Err(IdlError::invalid("a type is neither a name nor an object with one key")),
         };
         Ok(match kind.as_str() {
-            "option" => Type::Option(self.parse(inner)?.into()),
-            "vec" | "hashSet" | "bTreeSet" => Type::Vec(self.parse(inner)?.into()),
-            "hashMap" | "bTreeMap" => Type::Vec(self.tuple(list(source, kind)?)?.into()),
+            "option" => Type::Option(MaybeStatic::owned(self.parse(inner)?)),
+            "coption" => Type::COption(MaybeStatic::owned(self.parse(inner)?)),
+            "vec" | "hashSet" | "bTreeSet" => vector(self.parse(inner)?),
+            "hashMap" | "bTreeMap" => vector(self.tuple(list(source, kind)?)?),
             "tuple" => self.tuple(list(source, kind)?)?,
             "nonzero" => self.parse(inner)?,
             "array" | "genericLenArray" => {
@@ -130,9 +105,11 @@ impl<'a> TypeParser<'a> {
     }
 
     pub(super) fn defined(&self, name: &str, arguments: Vec<Type>) -> Type {
-        self.positions
-            .get(name)
-            .map_or_else(|| undefined(name), |&position| Type::Defined(position, arguments))
+        match (self.parameters.get(name), self.positions.get(name)) {
+            (_, Some(&position)) => Type::Defined(position, arguments),
+            (Some(&position), None) => Type::Parameter(position),
+            (None, None) => undefined(name),
+        }
     }
 
     fn argument(&self, source: &Value) -> Result<Type, IdlError> {
@@ -154,6 +131,10 @@ impl<'a> TypeParser<'a> {
     }
 }
 
+fn vector(element: Type) -> Type {
+    Type::List(4, MaybeStatic::owned(element))
+}
+
 fn primitive(name: &str) -> Type {
     let integer = |width| Type::Integer { width, is_signed: name.starts_with('i') };
     match name {
@@ -166,8 +147,8 @@ fn primitive(name: &str) -> Type {
         "u256" | "i256" => integer(32),
         "f32" => Type::Float { width: 4 },
         "f64" => Type::Float { width: 8 },
-        "bytes" => Type::Vec(integer(1).into()),
-        "string" => Type::Text,
+        "bytes" => vector(integer(1)),
+        "string" => Type::Text(4),
         "pubkey" | "publicKey" => Type::Key,
         other => undefined(other),
     }

@@ -2,15 +2,16 @@
 
 use kb_sol_engine::Pubkey;
 
-use super::Program;
-use super::layout::{Layout, layout};
+use super::instruction::{CoreInstruction, NO_ARGS, instruction};
+use super::program::CoreProgram;
 
-pub(super) const PROGRAM: Program = Program {
+pub(super) const PROGRAM: CoreProgram = CoreProgram {
     name: "associated_token_account",
+    title: "Associated Token Account",
     version: "1",
     ids: &[Pubkey::constant("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL")],
     discriminator_width: 1,
-    tables: &[LAYOUTS],
+    tables: &[INSTRUCTIONS],
     batch_tag: None,
 };
 
@@ -26,10 +27,10 @@ const RECOVER: &[&str] = &[
     "token_program",
 ];
 
-const LAYOUTS: &[Layout] = &[
+const INSTRUCTIONS: &[CoreInstruction] = &[
     // The first release had one instruction, and no tag.
-    layout(&[], "create", CREATE, &[]),
-    layout(&[0], "create", CREATE, &[]),
-    layout(&[1], "create_idempotent", CREATE, &[]),
-    layout(&[2], "recover_nested", RECOVER, &[]),
+    instruction(&[], "create", CREATE, NO_ARGS),
+    instruction(&[0], "create", CREATE, NO_ARGS),
+    instruction(&[1], "create_idempotent", CREATE, NO_ARGS),
+    instruction(&[2], "recover_nested", RECOVER, NO_ARGS),
 ];

@@ -1,25 +1,25 @@
 //! The Compute Budget program.
 
-use kb_sol_engine::internal::programs;
+use kb_sol_engine::programs;
 
-use super::Program;
-use super::field::Field::{U32, U64};
-use super::layout::{Layout, layout};
+use super::instruction::{CoreInstruction, instruction};
+use super::program::CoreProgram;
 
-pub(super) const PROGRAM: Program = Program {
+pub(super) const PROGRAM: CoreProgram = CoreProgram {
     name: "compute_budget",
+    title: "Compute Budget",
     version: "1",
     ids: &[programs::COMPUTE_BUDGET],
     discriminator_width: 1,
-    tables: &[LAYOUTS],
+    tables: &[INSTRUCTIONS],
     batch_tag: None,
 };
 
-const LAYOUTS: &[Layout] = &[
+const INSTRUCTIONS: &[CoreInstruction] = &[
     // Retired, but in history.
-    layout(&[0], "request_units", &[], &[("units", U32), ("additional_fee", U32)]),
-    layout(&[1], "request_heap_frame", &[], &[("bytes", U32)]),
-    layout(&[2], "set_compute_unit_limit", &[], &[("units", U32)]),
-    layout(&[3], "set_compute_unit_price", &[], &[("micro_lamports", U64)]),
-    layout(&[4], "set_loaded_accounts_data_size_limit", &[], &[("bytes", U32)]),
+    instruction(&[0], "request_units", &[], fields! { units: U32, additional_fee: U32 }),
+    instruction(&[1], "request_heap_frame", &[], fields! { bytes: U32 }),
+    instruction(&[2], "set_compute_unit_limit", &[], fields! { units: U32 }),
+    instruction(&[3], "set_compute_unit_price", &[], fields! { micro_lamports: U64 }),
+    instruction(&[4], "set_loaded_accounts_data_size_limit", &[], fields! { bytes: U32 }),
 ];

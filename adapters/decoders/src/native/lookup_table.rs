@@ -1,34 +1,34 @@
 //! The Address Lookup Table program, whose data is bincode.
 
-use kb_sol_engine::internal::programs;
+use kb_sol_engine::programs;
 
-use super::Program;
-use super::field::Field::{Keys, U8, U64};
-use super::layout::{Layout, layout};
+use super::instruction::{CoreInstruction, NO_ARGS, instruction};
+use super::program::CoreProgram;
 
-pub(super) const PROGRAM: Program = Program {
+pub(super) const PROGRAM: CoreProgram = CoreProgram {
     name: "address_lookup_table",
+    title: "Address Lookup Table",
     version: "1",
     ids: &[programs::LOOKUP_TABLE],
     discriminator_width: 4,
-    tables: &[LAYOUTS],
+    tables: &[INSTRUCTIONS],
     batch_tag: None,
 };
 
-const LAYOUTS: &[Layout] = &[
-    layout(
+const INSTRUCTIONS: &[CoreInstruction] = &[
+    instruction(
         &[0, 0, 0, 0],
         "create_lookup_table",
         &["table", "authority", "payer", "system_program"],
-        &[("recent_slot", U64), ("bump_seed", U8)],
+        fields! { recent_slot: U64, bump_seed: U8 },
     ),
-    layout(&[1, 0, 0, 0], "freeze_lookup_table", &["table", "authority"], &[]),
-    layout(
+    instruction(&[1, 0, 0, 0], "freeze_lookup_table", &["table", "authority"], NO_ARGS),
+    instruction(
         &[2, 0, 0, 0],
         "extend_lookup_table",
         &["table", "authority", "payer?", "system_program?"],
-        &[("new_addresses", Keys)],
+        fields! { new_addresses: List(8, Static(&Key)) },
     ),
-    layout(&[3, 0, 0, 0], "deactivate_lookup_table", &["table", "authority"], &[]),
-    layout(&[4, 0, 0, 0], "close_lookup_table", &["table", "authority", "recipient"], &[]),
+    instruction(&[3, 0, 0, 0], "deactivate_lookup_table", &["table", "authority"], NO_ARGS),
+    instruction(&[4, 0, 0, 0], "close_lookup_table", &["table", "authority", "recipient"], NO_ARGS),
 ];

@@ -2,12 +2,12 @@
 
 use kb_sol_engine::Pubkey;
 
-use super::Program;
-use super::field::Field::RemainingText;
-use super::layout::{Layout, layout};
+use super::instruction::{CoreInstruction, instruction};
+use super::program::CoreProgram;
 
-pub(super) const PROGRAM: Program = Program {
+pub(super) const PROGRAM: CoreProgram = CoreProgram {
     name: "memo",
+    title: "Memo",
     version: "1",
     ids: &[
         Pubkey::constant("Memo1UhkJRfHyvLMcVucJwxXeuD728EqVDDwQDxFMNo"),
@@ -15,8 +15,8 @@ pub(super) const PROGRAM: Program = Program {
         Pubkey::constant("Memo4c2pN8afCj432Lb7RMVKi9PbQnnW7ewFFaV3oAH"),
     ],
     discriminator_width: 0,
-    tables: &[LAYOUTS],
+    tables: &[INSTRUCTIONS],
     batch_tag: None,
 };
 
-const LAYOUTS: &[Layout] = &[layout(&[], "memo", &[], &[("text", RemainingText)])];
+const INSTRUCTIONS: &[CoreInstruction] = &[instruction(&[], "memo", &[], fields! { text: RemainingText })];

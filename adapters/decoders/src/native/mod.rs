@@ -1,20 +1,19 @@
-//! The core programs. Each is a table of layouts, which [`Program`] reads.
+//! The core programs. Each is a table of instructions, which [`CoreProgram`] reads.
 
 mod associated_token_account;
 mod compute_budget;
-mod field;
-mod layout;
+mod instruction;
 mod lookup_table;
 mod memo;
 mod program;
 mod system;
 mod token;
 
-use kb_sol_engine::Decoder;
+use kb_sol_engine::{Decoder, Pubkey};
 
-use program::Program;
+use program::CoreProgram;
 
-const PROGRAMS: [Program; 7] = [
+const PROGRAMS: [CoreProgram; 7] = [
     system::PROGRAM,
     token::SPL_TOKEN,
     token::TOKEN_2022,
@@ -24,6 +23,10 @@ const PROGRAMS: [Program; 7] = [
     lookup_table::PROGRAM,
 ];
 
-pub(crate) fn decoders() -> Vec<Box<dyn Decoder>> {
-    PROGRAMS.into_iter().map(|program| Box::new(program) as Box<dyn Decoder>).collect()
+pub(crate) fn decoders() -> impl Iterator<Item = Box<dyn Decoder>> {
+    PROGRAMS.into_iter().map(|program| Box::new(program) as Box<dyn Decoder>)
+}
+
+pub(crate) fn title(id: &Pubkey) -> Option<&'static str> {
+    PROGRAMS.iter().find(|program| program.ids.contains(id)).map(|program| program.title)
 }

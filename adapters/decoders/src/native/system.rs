@@ -1,74 +1,83 @@
 //! The System program, whose data is bincode.
 
-use kb_sol_engine::internal::programs;
+use kb_sol_engine::programs;
 
-use super::Program;
-use super::field::Field::{Key, Text, U64};
-use super::layout::{Arg, Layout, layout};
+use super::instruction::{CoreInstruction, NO_ARGS, instruction};
+use super::program::CoreProgram;
 
-pub(super) const PROGRAM: Program = Program {
+pub(super) const PROGRAM: CoreProgram = CoreProgram {
     name: "system",
+    title: "System",
     version: "1",
     ids: &[programs::SYSTEM],
     discriminator_width: 4,
-    tables: &[LAYOUTS],
+    tables: &[INSTRUCTIONS],
     batch_tag: None,
 };
 
-const LAMPORTS: Arg = ("lamports", U64);
-const SPACE: Arg = ("space", U64);
-const OWNER: Arg = ("owner", Key);
-const BASE: Arg = ("base", Key);
-const SEED: Arg = ("seed", Text(8));
-
-const LAYOUTS: &[Layout] = &[
-    layout(&[0, 0, 0, 0], "create_account", &["source", "new_account"], &[LAMPORTS, SPACE, OWNER]),
-    layout(&[1, 0, 0, 0], "assign", &["account"], &[OWNER]),
-    layout(&[2, 0, 0, 0], "transfer", &["source", "destination"], &[LAMPORTS]),
-    layout(
+const INSTRUCTIONS: &[CoreInstruction] = &[
+    instruction(
+        &[0, 0, 0, 0],
+        "create_account",
+        &["source", "new_account"],
+        fields! { lamports: U64, space: U64, owner: Key },
+    ),
+    instruction(&[1, 0, 0, 0], "assign", &["account"], fields! { owner: Key }),
+    instruction(&[2, 0, 0, 0], "transfer", &["source", "destination"], fields! { lamports: U64 }),
+    instruction(
         &[3, 0, 0, 0],
         "create_account_with_seed",
         &["source", "new_account", "base?"],
-        &[BASE, SEED, LAMPORTS, SPACE, OWNER],
+        fields! { base: Key, seed: Text(8), lamports: U64, space: U64, owner: Key },
     ),
-    layout(
+    instruction(
         &[4, 0, 0, 0],
         "advance_nonce_account",
         &["nonce_account", "recent_blockhashes_sysvar", "authority?"],
-        &[],
+        NO_ARGS,
     ),
-    layout(
+    instruction(
         &[5, 0, 0, 0],
         "withdraw_nonce_account",
         &["nonce_account", "destination", "recent_blockhashes_sysvar", "rent_sysvar", "authority?"],
-        &[LAMPORTS],
+        fields! { lamports: U64 },
     ),
-    layout(
+    instruction(
         &[6, 0, 0, 0],
         "initialize_nonce_account",
         &["nonce_account", "recent_blockhashes_sysvar", "rent_sysvar"],
-        &[("authority", Key)],
+        fields! { authority: Key },
     ),
-    layout(
+    instruction(
         &[7, 0, 0, 0],
         "authorize_nonce_account",
         &["nonce_account", "authority?"],
-        &[("new_authority", Key)],
+        fields! { new_authority: Key },
     ),
-    layout(&[8, 0, 0, 0], "allocate", &["account"], &[SPACE]),
-    layout(&[9, 0, 0, 0], "allocate_with_seed", &["account", "base"], &[BASE, SEED, SPACE, OWNER]),
-    layout(&[10, 0, 0, 0], "assign_with_seed", &["account", "base"], &[BASE, SEED, OWNER]),
-    layout(
+    instruction(&[8, 0, 0, 0], "allocate", &["account"], fields! { space: U64 }),
+    instruction(
+        &[9, 0, 0, 0],
+        "allocate_with_seed",
+        &["account", "base"],
+        fields! { base: Key, seed: Text(8), space: U64, owner: Key },
+    ),
+    instruction(
+        &[10, 0, 0, 0],
+        "assign_with_seed",
+        &["account", "base"],
+        fields! { base: Key, seed: Text(8), owner: Key },
+    ),
+    instruction(
         &[11, 0, 0, 0],
         "transfer_with_seed",
         &["source", "base", "destination"],
-        &[LAMPORTS, SEED, OWNER],
+        fields! { lamports: U64, seed: Text(8), owner: Key },
     ),
-    layout(&[12, 0, 0, 0], "upgrade_nonce_account", &["nonce_account"], &[]),
-    layout(
+    instruction(&[12, 0, 0, 0], "upgrade_nonce_account", &["nonce_account"], NO_ARGS),
+    instruction(
         &[13, 0, 0, 0],
         "create_account_allow_prefund",
         &["new_account", "source?"],
-        &[LAMPORTS, SPACE, OWNER],
+        fields! { lamports: U64, space: U64, owner: Key },
     ),
 ];

@@ -1,85 +1,75 @@
 //! Swaps against Pump.fun's bonding curve, which holds SOL as lamports and pays it out without a call.
 
-use kb_sol_engine::internal::{Evidence, Leg, Token, WRAPPED_SOL};
+use kb_sol_engine::materialize::{Evidence, Leg, Token, WRAPPED_SOL};
 use kb_sol_engine::{BalanceKind, Instruction, Pubkey};
 
-use super::events::Event;
-use super::failure::Failure;
-use super::layout::Record;
+use super::context::{SwapContext, TradeSide, difference};
+use super::error::SwapError;
+use super::events::EmittedEvent;
 use super::movement::{Movement, is_under, net_flow, payments};
-use super::scope::{Scope, Side, difference};
+use super::record::{Record, ZERO_KEY};
+use super::swap_kind::CurveAccounts;
 use super::tokens::SOL;
 use super::transfer_fee::gain;
 
-#[derive(Clone, Copy)]
-pub(super) struct Curve {
-    pub(super) is_buy: bool,
-    /// Whether the fees stay on the curve, so that the transfers do not show the price.
-    pub(super) keeps_fees: bool,
-    /// The names of the coin's mint, the curve's token account and the trader's.
-    pub(super) coin: [&'static str; 3],
-    /// The same for the quote, in the instructions that allow another than SOL.
-    pub(super) quote: Option<[&'static str; 3]>,
-}
-
-/// A swap on one curve. Its accounts are those of [`Curve`], as positions among the transaction's keys.
-pub(super) struct Fill<'a> {
+/// A swap on one curve. Its accounts are those of [`CurveAccounts`], as positions among the transaction's keys.
+pub(super) struct CurveSwap<'a> {
     pub(super) is_buy: bool,
     pub(super) keeps_fees: bool,
     pub(super) curve: u8,
     pub(super) coin: [u8; 3],
     pub(super) quote: Option<[u8; 3]>,
     /// Its `TradeEvent`, and then the event of what a buy took beyond the curve's end.
-    pub(super) events: &'a [Event<'a>],
+    pub(super) events: &'a [EmittedEvent<'a>],
 }
 
 /// What the calls show of one side. Each amount is `None` if they do not show it.
-struct Seen {
+struct ObservedSide {
     token: Token,
     moved: Option<u64>,
     traded: Option<u64>,
 }
 
-impl Curve {
-    pub(super) fn trade(self, scope: &Scope<'_>) -> Result<Leg, Failure> {
-        let Self { is_buy, keeps_fees, coin, quote } = self;
-        let locate = |[mint, vault, holder]: [&'static str; 3]| {
-            Ok([scope.account(mint)?, scope.account(vault)?, scope.account(holder)?])
-        };
-        let (curve, coin, quote) =
-            (scope.account("bonding_curve")?, locate(coin)?, quote.map(locate).transpose()?);
-        Fill { is_buy, keeps_fees, curve, coin, quote, events: &scope.events }.trade(scope)
-    }
+pub(super) fn declared(context: &SwapContext<'_>, accounts: CurveAccounts) -> Result<Leg, SwapError> {
+    let CurveAccounts { is_buy, keeps_fees, coin, quote } = accounts;
+    let locate = |[mint, vault, holder]: [&'static str; 3]| {
+        Ok([context.account(mint)?, context.account(vault)?, context.account(holder)?])
+    };
+    let (curve, coin, quote) =
+        (context.account("bonding_curve")?, locate(coin)?, quote.map(locate).transpose()?);
+    CurveSwap { is_buy, keeps_fees, curve, coin, quote, events: &context.events }.leg(context)
 }
 
-impl Fill<'_> {
-    pub(super) fn trade(&self, scope: &Scope<'_>) -> Result<Leg, Failure> {
-        let (curve, user) = (self.curve, scope.account("user")?);
-        let event = self.events.first().map(Event::record);
-        let coin = tokens(scope, self.coin, !self.is_buy)?;
-        let quote_mint = self.quote_mint(scope, event)?;
+impl CurveSwap<'_> {
+    pub(super) fn leg(&self, context: &SwapContext<'_>) -> Result<Leg, SwapError> {
+        let (curve, user) = (self.curve, context.account("user")?);
+        let event = self.events.first().map(EmittedEvent::record);
+        let coin = tokens(context, self.coin, !self.is_buy)?;
+        let quote_mint = self.quote_mint(context, event)?;
         let reported_quote =
             self.reported(if quote_mint.is_some() { "quote_amount" } else { "sol_amount" }, "quote_in");
         let quote = match (quote_mint, self.quote) {
-            (Some(_), Some(accounts)) => tokens(scope, accounts, self.is_buy)?,
-            (Some(mint), None) => Seen { token: scope.tokens.of_mint(&mint), moved: None, traded: None },
-            (None, _) if self.is_buy => self.lamports_paid(scope, user, reported_quote),
-            (None, _) => Seen { token: SOL, moved: None, traded: None },
+            (Some(_), Some(accounts)) => tokens(context, accounts, self.is_buy)?,
+            (Some(mint), None) => {
+                ObservedSide { token: context.tokens.of_mint(&mint), moved: None, traded: None }
+            }
+            (None, _) if self.is_buy => self.lamports_paid(context, user, reported_quote),
+            (None, _) => ObservedSide { token: SOL, moved: None, traded: None },
         };
 
         let reported_coins = self.reported("token_amount", "base_out");
-        let coins = reported_coins.or(coin.moved).ok_or(Failure::UnresolvedSwap("amount of the coin"))?;
+        let coins = reported_coins.or(coin.moved).ok_or(SwapError::UnresolvedSwap("amount of the coin"))?;
         let moved_quote = || match self.quote {
             _ if self.keeps_fees => None,
             _ if self.is_buy => quote.moved,
             // A sale's fees are paid out of its price.
             Some([_, vault, _]) if quote_mint.is_some() => {
-                quote.moved.and(u64::try_from(-net_flow(&scope.movements, vault)).ok())
+                quote.moved.and(u64::try_from(-net_flow(&context.movements, vault)).ok())
             }
-            _ => lamports_lost(scope, curve),
+            _ => lamports_lost(context, curve),
         };
         let price = reported_quote.or_else(moved_quote);
-        let price = price.ok_or(Failure::UnresolvedSwap("amount of the quote"))?;
+        let price = price.ok_or(SwapError::UnresolvedSwap("amount of the quote"))?;
 
         let mut differences = Vec::new();
         let evidence = match event {
@@ -100,17 +90,16 @@ impl Fill<'_> {
         // The lamports that a buyer sends may also be rent for the program's accounts.
         let traded =
             if quote_mint.is_some() { quote.traded.or(with_fees) } else { with_fees.or(quote.traded) };
-        let coin = Side { token: coin.token, amount: coins, traded: coin.traded };
-        let quote = Side { token: quote.token, amount: price, traded };
-        scope.trade(
-            [curve, user],
-            if self.is_buy { [quote, coin] } else { [coin, quote] },
-            evidence,
-            &differences,
-        )
+        let coin = TradeSide { token: coin.token, amount: coins, traded: coin.traded };
+        let quote = TradeSide { token: quote.token, amount: price, traded };
+        let quote_mint = quote.token.mint;
+        let sides = if self.is_buy { [quote, coin] } else { [coin, quote] };
+        let mut leg = context.leg([curve, user], sides, evidence, &differences)?;
+        leg.quote_mint = Some(quote_mint);
+        Ok(leg)
     }
 
-    /// An amount of the trade's event, with the one that goes on from it past the curve's end.
+    /// An amount of the trade's event, plus the part that was bought past the curve's end.
     fn reported(&self, on_curve: &str, beyond: &str) -> Option<u64> {
         let (first, later) = self.events.split_first()?;
         let later = later.iter().filter_map(|event| event.record().number(beyond));
@@ -118,20 +107,21 @@ impl Fill<'_> {
     }
 
     /// The quote's mint, unless it is SOL.
-    fn quote_mint(&self, scope: &Scope<'_>, event: Option<Record<'_>>) -> Result<Option<Pubkey>, Failure> {
+    fn quote_mint(
+        &self,
+        context: &SwapContext<'_>,
+        event: Option<Record<'_>>,
+    ) -> Result<Option<Pubkey>, SwapError> {
         let named = match (event, self.quote) {
             (Some(event), _) => event.key("quote_mint"),
-            (None, Some([mint, ..])) => Some(scope.key(mint)?.pubkey.as_bytes()),
+            (None, Some([mint, ..])) => Some(context.key(mint)?.pubkey),
             (None, None) => None,
         };
-        Ok(named
-            .filter(|mint| **mint != [0; 32] && *mint != WRAPPED_SOL.as_bytes())
-            .copied()
-            .map(Pubkey::from))
+        Ok(named.filter(|mint| ![ZERO_KEY, WRAPPED_SOL].contains(mint)))
     }
 
-    fn lamports_paid(&self, scope: &Scope<'_>, user: u8, reported: Option<u64>) -> Seen {
-        let paid = || payments(scope.under, user);
+    fn lamports_paid(&self, context: &SwapContext<'_>, user: u8, reported: Option<u64>) -> ObservedSide {
+        let paid = || payments(context.under, user);
         let to_curve = || paid().filter(|(to, _)| *to == self.curve).map(|(_, lamports)| lamports);
         let moved = match to_curve().last() {
             Some(_) if self.keeps_fees => sum(to_curve().map(Some)),
@@ -139,7 +129,7 @@ impl Fill<'_> {
             last => to_curve().find(|lamports| Some(*lamports) == reported).or(last),
         };
         let all = sum(paid().map(|(_, lamports)| Some(lamports)));
-        Seen { token: SOL, moved, traded: all.filter(|_| scope.is_exact && moved.is_some()) }
+        ObservedSide { token: SOL, moved, traded: all.filter(|_| context.is_exact && moved.is_some()) }
     }
 }
 
@@ -153,30 +143,34 @@ fn fees(event: Record<'_>) -> Option<u64> {
     later.try_fold(event.number("fee")?, u64::checked_add)
 }
 
-fn tokens(scope: &Scope<'_>, [mint, vault, holder]: [u8; 3], is_input: bool) -> Result<Seen, Failure> {
-    let mint = &scope.key(mint)?.pubkey;
+fn tokens(
+    context: &SwapContext<'_>,
+    [mint, vault, holder]: [u8; 3],
+    is_input: bool,
+) -> Result<ObservedSide, SwapError> {
+    let mint = &context.key(mint)?.pubkey;
     let ends = if is_input { [holder, vault] } else { [vault, holder] };
-    let transfers = || scope.movements.iter().filter(|movement| [movement.from, movement.to] == ends);
+    let transfers = || context.movements.iter().filter(|movement| [movement.from, movement.to] == ends);
     let transfer = transfers().next();
     // A buy that goes past the curve's end has two parts.
     let moved = transfer.and(sum(transfers().map(|part| Some(part.amount))));
     let traded = match transfer {
-        Some(_) if !scope.is_exact => None,
-        Some(_) if is_input => Some(-net_flow(&scope.movements, holder)),
-        Some(_) => gain(scope.call.bundle(), &scope.movements, holder, None),
+        Some(_) if !context.is_exact => None,
+        Some(_) if is_input => Some(-net_flow(&context.movements, holder)),
+        Some(_) => gain(context.call.bundle(), &context.movements, holder, None),
         None => None,
     };
-    let mut token = scope.tokens.of_mint(mint);
+    let mut token = context.tokens.of_mint(mint);
     if let Some(Movement { call, decimals, .. }) = transfer {
         token = Token { decimals: decimals.or(token.decimals), program: Some(call.program_id), ..token };
     }
     let traded = traded.and_then(|amount| u64::try_from(amount).ok());
-    Ok(Seen { token, moved, traded })
+    Ok(ObservedSide { token, moved, traded })
 }
 
 /// What the curve's balance fell by, if no other call can have changed it.
-fn lamports_lost(scope: &Scope<'_>, curve: u8) -> Option<u64> {
-    let (bundle, sale) = (scope.call.bundle(), scope.call.instruction());
+fn lamports_lost(context: &SwapContext<'_>, curve: u8) -> Option<u64> {
+    let (bundle, sale) = (context.call.bundle(), context.call.instruction());
     let is_apart =
         |call: &&Instruction| call.path != sale.path && !is_under(call, sale) && !is_under(sale, call);
     let is_shared =

@@ -1,27 +1,28 @@
-//! What a venue announces about its own swaps.
+//! The events in which a venue reports its own swaps.
 
-use std::borrow::Cow;
-
-use kb_sol_engine::internal::decode_base64;
+use kb_sol_engine::programs::EVENT_INSTRUCTION;
 use kb_sol_engine::{Call, Instruction};
+use serde_json::Value;
 
-use super::layout::{Layout, Record};
-use super::program::Program;
-use crate::anchor::EVENT_INSTRUCTION;
+use super::record::Record;
+use crate::anchor::logged_bytes;
+use crate::layout::{self, Layout};
 
-pub(super) type Reporter = fn(Record<'_>) -> Option<Report>;
+pub(super) type AmountReader = fn(Record<'_>) -> Option<ReportedAmounts>;
 
-pub(super) struct EventType {
+pub(super) struct EventSpec {
     pub(super) name: &'static str,
     pub(super) tag: Vec<u8>,
     pub(super) layout: Layout,
-    pub(super) reporter: Option<Reporter>,
+    pub(super) amounts: Option<AmountReader>,
+    /// Of two events that report one swap, the lower counts. The layouts of one event share a rank.
+    pub(super) rank: usize,
 }
 
-/// A venue's account of one swap in one pool. Both amounts are as sent, before any Token-2022 fee is
+/// What an event says of one swap in one pool. Both amounts are as sent, before any Token-2022 fee is
 /// withheld.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Report {
+pub(super) struct ReportedAmounts {
     pub(super) input: u64,
     pub(super) output: u64,
     /// The Token-2022 fees on input and output.
@@ -30,51 +31,55 @@ pub(super) struct Report {
     pub(super) is_reversed: Option<bool>,
 }
 
-impl Report {
+impl ReportedAmounts {
     pub(super) fn of(event: Record<'_>, input: &str, output: &str) -> Option<Self> {
         Some(Self { input: event.number(input)?, output: event.number(output)?, ..Self::default() })
     }
 }
 
-pub(super) struct Event<'a> {
-    pub(super) kind: &'a EventType,
-    bytes: Cow<'a, [u8]>,
+pub(super) struct EmittedEvent<'a> {
+    pub(super) spec: &'a EventSpec,
+    pub(super) fields: Value,
+    /// The execution index of the call that carried it, unless it was logged.
+    pub(super) carrier: Option<u32>,
 }
 
-impl Event<'_> {
+impl EmittedEvent<'_> {
     pub(super) fn record(&self) -> Record<'_> {
-        self.kind.layout.over(&self.bytes[self.kind.tag.len()..])
+        Record(&self.fields)
+    }
+
+    pub(super) fn amounts(&self) -> Option<ReportedAmounts> {
+        self.spec.amounts?(self.record())
     }
 }
 
-/// The declared events of `call`, in order. Some programs announce each both ways, so logs count only without
-/// calls.
-pub(super) fn announced<'a>(
-    program: &'a Program,
-    call: Call<'a>,
-    under: &'a [Instruction],
-) -> Vec<Event<'a>> {
-    let recognise = |bytes: Cow<'a, [u8]>| {
-        let fits = |kind: &&EventType| {
-            bytes.strip_prefix(kind.tag.as_slice()).is_some_and(|fields| kind.layout.read(fields).is_ok())
-        };
-        Some(Event { kind: program.events.iter().find(fits)?, bytes })
+/// The declared events of `call`, in order. Some programs emit each in two ways, so only the first way that gives
+/// any counts: calls, then the log lines of each prefix.
+pub(super) fn emitted<'s>(
+    specs: &'s [EventSpec],
+    log_prefixes: &[&str],
+    call: Call<'_>,
+    under: &[Instruction],
+) -> Vec<EmittedEvent<'s>> {
+    let parse = |bytes: &[u8], carrier| {
+        specs.iter().find_map(|spec| {
+            let body = layout::read(spec.layout, bytes.strip_prefix(spec.tag.as_slice())?).ok()?;
+            Some(EmittedEvent { spec, fields: body.fields, carrier })
+        })
     };
-    let own = under.iter().filter(|callee| callee.program_id == program.id);
-    let called = own.filter_map(|callee| callee.data.strip_prefix(&EVENT_INSTRUCTION));
-    let events: Vec<_> = called.filter_map(|bytes| recognise(bytes.into())).collect();
-    if !events.is_empty() {
-        return events;
-    }
-    let logged = call.logs().filter_map(|log| decode_base64(log.text.strip_prefix(program.log_prefix)?).ok());
-    logged.filter_map(|bytes| recognise(bytes.into())).collect()
+    let own = under.iter().filter(|callee| callee.program_id == *call.program_id());
+    let sent = own.filter_map(|callee| {
+        parse(callee.data.strip_prefix(&EVENT_INSTRUCTION)?, Some(callee.execution_index))
+    });
+    let logged =
+        |prefix: &&str| call.logs().filter_map(|log| parse(&logged_bytes(log, prefix)?, None)).collect();
+    let mut ways = std::iter::once(sent.collect::<Vec<_>>()).chain(log_prefixes.iter().map(logged));
+    ways.find(|events| !events.is_empty()).unwrap_or_default()
 }
 
-/// One report for each pool crossed, as far as the events go. A program may announce a swap in two types of
-/// event.
-pub(super) fn reports(program: &Program, events: &[Event<'_>]) -> Vec<Option<Report>> {
-    let is_present = |kind: &&EventType| events.iter().any(|event| event.kind.name == kind.name);
-    let preferred = program.events.iter().find(is_present).map(|kind| kind.name);
-    let chosen = events.iter().filter(|event| Some(event.kind.name) == preferred);
-    chosen.map(|event| event.kind.reporter?(event.record())).collect()
+/// The amounts of each pool's swap, as far as the events go. A program may report a swap in two types of event.
+pub(super) fn reports(events: &[EmittedEvent<'_>]) -> Vec<Option<ReportedAmounts>> {
+    let preferred = events.iter().map(|event| event.spec.rank).min();
+    events.iter().filter(|event| Some(event.spec.rank) == preferred).map(EmittedEvent::amounts).collect()
 }

@@ -1,31 +1,38 @@
 //! Swap venues. `programs/` declares each one, and the other modules are the logic that they share.
 
-#[macro_use]
-mod layout;
-
+mod context;
 mod curve;
+mod custom;
+mod decoder;
+mod error;
 mod events;
-mod failure;
 mod movement;
 mod multi_hop;
 mod pools;
-mod ports;
-mod program;
 mod programs;
+mod record;
 mod route;
-mod scope;
+mod spec;
+mod swap_kind;
 mod tokens;
 mod transfer_fee;
+mod venue;
 
-use kb_sol_engine::internal::Venue;
+use kb_sol_engine::materialize::Venue;
+use kb_sol_engine::{Decoder, Pubkey};
 
+pub use custom::{PoolSwap, TokenTransfer, token_held_by, token_transfers};
 pub(crate) use programs::raydium_amm_v4::ID as RAYDIUM_AMM_V4;
-
-pub(crate) fn decoders() -> impl Iterator<Item = Box<dyn kb_sol_engine::Decoder>> {
-    programs::ALL.iter().map(|program| Box::new(program) as Box<dyn kb_sol_engine::Decoder>)
-}
 
 /// The covered venues.
 pub fn venues() -> Vec<Box<dyn Venue>> {
-    programs::ALL.iter().map(|program| Box::new(program) as Box<dyn Venue>).collect()
+    programs::ALL.iter().map(|spec| Box::new(spec) as Box<dyn Venue>).collect()
+}
+
+pub(crate) fn decoders() -> impl Iterator<Item = Box<dyn Decoder>> {
+    programs::ALL.iter().map(|spec| Box::new(spec) as Box<dyn Decoder>)
+}
+
+pub(crate) fn title(id: &Pubkey) -> Option<&'static str> {
+    programs::ALL.iter().find(|spec| spec.id == *id).map(|spec| spec.title)
 }

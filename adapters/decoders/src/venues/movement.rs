@@ -1,13 +1,17 @@
 //! The tokens and lamports that calls to the token and System programs move.
 
-use kb_sol_engine::internal::programs::{SPL_TOKEN, SYSTEM, TOKEN_2022};
+use kb_sol_engine::programs::{SPL_TOKEN, SYSTEM, TOKEN_2022};
 use kb_sol_engine::{Instruction, Pubkey};
 
-const BATCH: u8 = 255;
+use crate::token_opcodes::{
+    BATCH, BURN, BURN_CHECKED, MINT_TO, MINT_TO_CHECKED, TRANSFER, TRANSFER_CHECKED,
+    TRANSFER_CHECKED_WITH_FEE, TRANSFER_FEE_EXTENSION,
+};
+
 const SYSTEM_TRANSFER: [u8; 4] = 2_u32.to_le_bytes();
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum MovementKind {
     Transfer,
     /// `from` is the mint.
     Mint,
@@ -19,14 +23,14 @@ pub(super) enum Kind {
 #[derive(Clone, Copy)]
 pub(super) struct Movement<'a> {
     pub(super) call: &'a Instruction,
-    pub(super) kind: Kind,
+    pub(super) kind: MovementKind,
     pub(super) from: u8,
     pub(super) to: u8,
     pub(super) authority: u8,
     pub(super) amount: u64,
     pub(super) mint: Option<u8>,
     pub(super) decimals: Option<u8>,
-    /// The Token-2022 fee, where the call itself settles it.
+    /// The Token-2022 fee, if the call itself gives it.
     pub(super) withheld: Option<u64>,
 }
 
@@ -74,24 +78,32 @@ fn movement<'a>(call: &'a Instruction, accounts: &[u8], data: &[u8]) -> Option<M
     let is_2022 = call.program_id == TOKEN_2022;
     // The fee extension's instructions have a second byte of discriminator.
     let (tag, fields) = match data {
-        [26, 1, fields @ ..] if is_2022 => (26, fields),
-        [26, ..] | [] => return None,
+        [TRANSFER_FEE_EXTENSION, TRANSFER_CHECKED_WITH_FEE, fields @ ..] if is_2022 => {
+            (TRANSFER_FEE_EXTENSION, fields)
+        }
+        [TRANSFER_FEE_EXTENSION, ..] | [] => return None,
         [tag, fields @ ..] => (*tag, fields),
     };
     let (kind, from, to, mint, authority) = match (tag, accounts) {
-        (3, &[from, to, authority, ..]) => (Kind::Transfer, from, to, None, authority),
-        (12 | 26, &[from, mint, to, authority, ..]) => (Kind::Transfer, from, to, Some(mint), authority),
-        (7 | 14, &[mint, to, authority, ..]) => (Kind::Mint, mint, to, Some(mint), authority),
-        (8 | 15, &[from, mint, authority, ..]) => (Kind::Burn, from, mint, Some(mint), authority),
+        (TRANSFER, &[from, to, authority, ..]) => (MovementKind::Transfer, from, to, None, authority),
+        (TRANSFER_CHECKED | TRANSFER_FEE_EXTENSION, &[from, mint, to, authority, ..]) => {
+            (MovementKind::Transfer, from, to, Some(mint), authority)
+        }
+        (MINT_TO | MINT_TO_CHECKED, &[mint, to, authority, ..]) => {
+            (MovementKind::Mint, mint, to, Some(mint), authority)
+        }
+        (BURN | BURN_CHECKED, &[from, mint, authority, ..]) => {
+            (MovementKind::Burn, from, mint, Some(mint), authority)
+        }
         _ => return None,
     };
     let (amount, rest) = fields.split_first_chunk()?;
     let amount = u64::from_le_bytes(*amount);
-    let decimals = if tag >= 12 { Some(*rest.first()?) } else { None };
+    let decimals = if matches!(tag, TRANSFER | MINT_TO | BURN) { None } else { Some(*rest.first()?) };
     // A mint that has fees refuses the unchecked transfer, and a transfer to oneself moves nothing.
     let withheld = match tag {
-        26 => Some(u64::from_le_bytes(*rest[1..].first_chunk()?)),
-        12 if is_2022 && amount > 0 && from != to => None,
+        TRANSFER_FEE_EXTENSION => Some(u64::from_le_bytes(*rest[1..].first_chunk()?)),
+        TRANSFER_CHECKED if is_2022 && amount > 0 && from != to => None,
         _ => Some(0),
     };
     Some(Movement { call, kind, from, to, authority, amount, mint, decimals, withheld })
@@ -109,7 +121,7 @@ pub(super) fn payments(calls: &[Instruction], payer: u8) -> impl Iterator<Item =
 impl Movement<'_> {
     /// What it adds to `account`, before any Token-2022 fee.
     pub(super) fn effect_on(&self, account: u8) -> i128 {
-        let is_in = self.to == account && self.kind != Kind::Burn;
+        let is_in = self.to == account && self.kind != MovementKind::Burn;
         i128::from(self.amount) * (i128::from(is_in) - i128::from(self.from == account))
     }
 }

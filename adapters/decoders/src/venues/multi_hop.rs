@@ -2,19 +2,19 @@
 //! those on curves. A hop's tokens go straight to the next one's vault.
 
 use kb_sol_engine::Call;
-use kb_sol_engine::internal::Leg;
+use kb_sol_engine::materialize::Leg;
 
-use super::curve::Fill;
-use super::events::Event;
-use super::failure::Failure;
+use super::context::SwapContext;
+use super::curve::CurveSwap;
+use super::error::SwapError;
+use super::events::EmittedEvent;
 use super::movement::Movement;
-use super::pools::{Direction, Hop};
-use super::programs;
-use super::scope::Scope;
+use super::pools::Hop;
+use super::swap_kind::Direction;
 
 /// The five accounts that PumpSwap's instruction lists for a hop.
 #[derive(Clone, Copy)]
-struct Row {
+struct HopAccounts {
     base_mint: u8,
     quote_mint: u8,
     pool: u8,
@@ -22,59 +22,61 @@ struct Row {
     quote_vault: u8,
 }
 
-const UNLISTED: Failure = Failure::UnresolvedSwap("pool of a hop");
+const NO_HOP_ACCOUNTS: SwapError = SwapError::UnresolvedSwap("pool of a hop");
 
-pub(super) fn in_pools(scope: &Scope<'_>) -> Result<Vec<Leg>, Failure> {
-    let (user, rows) = (scope.account("user")?, rows(scope.call).ok_or(UNLISTED)?);
-    let mut trades = Vec::new();
+pub(super) fn in_pools(context: &SwapContext<'_>) -> Result<Vec<Leg>, SwapError> {
+    let (user, rows) = (context.account("user")?, rows(context, context.call).ok_or(NO_HOP_ACCOUNTS)?);
+    let mut legs = Vec::new();
     for row in rows {
-        let pool = scope.key(row.pool)?.pubkey.as_bytes();
-        let Some(event) = scope.events.iter().find(|event| event.record().key("pool") == Some(pool)) else {
-            let mut others = scope.under.iter().filter(|callee| callee.program_id != scope.program.id);
+        let pool = context.key(row.pool)?.pubkey;
+        let Some(event) = context.events.iter().find(|event| event.record().key("pool") == Some(pool)) else {
+            let mut others =
+                context.under.iter().filter(|callee| callee.program_id != *context.call.program_id());
             if others.any(|callee| {
-                programs::form_of(callee).is_some() && callee.account_indexes.contains(&row.pool)
+                context.find_swap(callee).is_some() && callee.account_indexes.contains(&row.pool)
             }) {
                 continue;
             }
-            return Err(Failure::UnresolvedSwap("amounts of a hop"));
+            return Err(SwapError::UnresolvedSwap("amounts of a hop"));
         };
-        let report = event.kind.reporter.and_then(|reporter| reporter(event.record()));
-        let [input_vault, output_vault] = row.vaults(event.kind.name == "BuyEvent");
-        let source = sender(scope, input_vault);
-        let destination = recipient(scope, output_vault);
+        let is_buy = event.spec.name == "BuyEvent";
+        let [input_vault, output_vault] = row.vaults(is_buy);
+        let source = sender(context, input_vault);
+        let destination = recipient(context, output_vault);
         let is_own = |movement: &&Movement<'_>| [source, output_vault].contains(&movement.from);
-        let own: Vec<_> = scope.movements.iter().filter(is_own).copied().collect();
+        let own: Vec<_> = context.movements.iter().filter(is_own).copied().collect();
         let flow = [source, input_vault, output_vault, destination];
-        let hop = Hop { pool_and_user: [row.pool, user], flow, direction: Direction::Fixed };
-        trades.push(hop.cross(scope, &own, report)?);
+        let direction = if is_buy { Direction::Buy } else { Direction::Sell };
+        let hop = Hop { pool_and_user: [row.pool, user], flow, direction };
+        legs.push(hop.leg(context, &own, event.amounts())?);
     }
-    Ok(trades)
+    Ok(legs)
 }
 
-pub(super) fn on_curves(scope: &Scope<'_>) -> Result<Vec<Leg>, Failure> {
-    let rows = scope.call.parent().and_then(rows).ok_or(UNLISTED)?;
-    let fill = |events: &[Event<'_>]| {
+pub(super) fn on_curves(context: &SwapContext<'_>) -> Result<Vec<Leg>, SwapError> {
+    let rows = context.call.parent().and_then(|swap| rows(context, swap)).ok_or(NO_HOP_ACCOUNTS)?;
+    let fill = |events: &[EmittedEvent<'_>]| {
         let event = events[0].record();
         let is_traded =
-            |row: &&Row| scope.key(row.base_mint).ok().map(|key| key.pubkey.as_bytes()) == event.key("mint");
-        let (row, is_buy) = rows.iter().find(is_traded).zip(event.flag("is_buy")).ok_or(UNLISTED)?;
+            |row: &&HopAccounts| context.key(row.base_mint).ok().map(|key| key.pubkey) == event.key("mint");
+        let (row, is_buy) = rows.iter().find(is_traded).zip(event.flag("is_buy")).ok_or(NO_HOP_ACCOUNTS)?;
         let [input_vault, output_vault] = row.vaults(is_buy);
-        let (source, destination) = (sender(scope, input_vault), recipient(scope, output_vault));
+        let (source, destination) = (sender(context, input_vault), recipient(context, output_vault));
         let (coin_holder, quote_holder) = if is_buy { (destination, source) } else { (source, destination) };
         let coin = [row.base_mint, row.base_vault, coin_holder];
         let quote = Some([row.quote_mint, row.quote_vault, quote_holder]);
-        Fill { is_buy, keeps_fees: true, curve: row.pool, coin, quote, events }.trade(scope)
+        CurveSwap { is_buy, keeps_fees: true, curve: row.pool, coin, quote, events }.leg(context)
     };
-    if scope.events.is_empty() {
-        return Err(Failure::UnresolvedSwap("amounts of a hop"));
+    if context.events.is_empty() {
+        return Err(SwapError::UnresolvedSwap("amounts of a hop"));
     }
-    scope.events.chunk_by(|_, next| next.kind.name != "TradeEvent").map(fill).collect()
+    context.events.chunk_by(|_, next| next.spec.name != "TradeEvent").map(fill).collect()
 }
 
-fn rows(swap: Call<'_>) -> Option<Vec<Row>> {
-    let named = programs::form_of(swap.instruction())?.accounts.len();
+fn rows(context: &SwapContext<'_>, swap: Call<'_>) -> Option<Vec<HopAccounts>> {
+    let named = context.find_swap(swap.instruction())?.accounts.len();
     let (rows, _) = swap.instruction().account_indexes.get(named..)?.as_chunks();
-    let row = |&[base_mint, quote_mint, pool, base_vault, quote_vault]: &[u8; 5]| Row {
+    let row = |&[base_mint, quote_mint, pool, base_vault, quote_vault]: &[u8; 5]| HopAccounts {
         base_mint,
         quote_mint,
         pool,
@@ -84,7 +86,7 @@ fn rows(swap: Call<'_>) -> Option<Vec<Row>> {
     (!rows.is_empty()).then(|| rows.iter().map(row).collect())
 }
 
-impl Row {
+impl HopAccounts {
     /// The vault of the input, and that of the output.
     fn vaults(&self, is_buy: bool) -> [u8; 2] {
         if is_buy { [self.quote_vault, self.base_vault] } else { [self.base_vault, self.quote_vault] }
@@ -92,13 +94,13 @@ impl Row {
 }
 
 /// Who paid into `vault`. With nobody, it is the vault itself, which no transfer joins to itself.
-fn sender(scope: &Scope<'_>, vault: u8) -> u8 {
-    scope.movements.iter().find(|movement| movement.to == vault).map_or(vault, |movement| movement.from)
+fn sender(context: &SwapContext<'_>, vault: u8) -> u8 {
+    context.movements.iter().find(|movement| movement.to == vault).map_or(vault, |movement| movement.from)
 }
 
 /// Who was paid from `vault`, apart from the fee.
-fn recipient(scope: &Scope<'_>, vault: u8) -> u8 {
-    let fee_recipient = scope.account("buyback_fee_recipient").ok();
-    let mut payouts = scope.movements.iter().filter(|movement| movement.from == vault);
+fn recipient(context: &SwapContext<'_>, vault: u8) -> u8 {
+    let fee_recipient = context.account("buyback_fee_recipient").ok();
+    let mut payouts = context.movements.iter().filter(|movement| movement.from == vault);
     payouts.find(|payout| Some(payout.to) != fee_recipient).map_or(vault, |payout| payout.to)
 }

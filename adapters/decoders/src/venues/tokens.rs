@@ -1,10 +1,11 @@
 //! Which token an account holds.
 
-use kb_sol_engine::internal::programs::{SPL_TOKEN, TOKEN_2022};
-use kb_sol_engine::internal::{Token, TokenAccount, WRAPPED_SOL};
+use kb_sol_engine::materialize::{Token, TokenAccount, WRAPPED_SOL};
+use kb_sol_engine::programs::{SPL_TOKEN, TOKEN_2022};
 use kb_sol_engine::{BalanceChange, BalanceKind, ExtractionBundle, Instruction, Pubkey};
 
 use super::movement::{Movement, token_instructions};
+use crate::token_opcodes::{INITIALIZE_ACCOUNT, INITIALIZE_ACCOUNT_2, INITIALIZE_ACCOUNT_3};
 
 pub(super) const SOL: Token = Token { mint: WRAPPED_SOL, decimals: Some(9), program: Some(SPL_TOKEN) };
 
@@ -41,9 +42,10 @@ impl<'a> Tokens<'a> {
         let mut latest_first = self.so_far.iter().rev();
         let opened = latest_first.find_map(|call| {
             token_instructions(call).find_map(|instruction| match instruction {
-                (&[opened, mint, ..], [1 | 16 | 18, ..]) if opened == account => {
-                    Some((mint, call.program_id))
-                }
+                (
+                    &[opened, mint, ..],
+                    [INITIALIZE_ACCOUNT | INITIALIZE_ACCOUNT_2 | INITIALIZE_ACCOUNT_3, ..],
+                ) if opened == account => Some((mint, call.program_id)),
                 _ => None,
             })
         });

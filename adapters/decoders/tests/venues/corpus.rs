@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
-use kb_sol_decoders::venues;
-use kb_sol_engine::internal::{Evidence, Leg, Swaps, TokenAccount, decode_base64};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use kb_sol_engine::materialize::{Evidence, Leg, Swaps, TokenAccount};
 use kb_sol_engine::{Call, Decoded, ExtractionBundle, Pubkey, TransactionStatus};
 use kb_sol_rpc::{ReadOptions, Reader};
 use kb_sol_testkit::script::anchor;
@@ -88,7 +88,8 @@ fn every_swap_gives_a_whole_trade_and_nothing_fails() {
 /// its vaults.
 fn reported(call: Call<'_>) -> Option<(u64, u64)> {
     if is_of(call, &["675k"]) {
-        let log = decode_base64(call.logs().find_map(|log| log.text.strip_prefix("Program log: ray_log: "))?)
+        let log = BASE64_STANDARD
+            .decode(call.logs().find_map(|log| log.text.strip_prefix("Program log: ray_log: "))?)
             .unwrap();
         return Some(if log[0] == 3 {
             (number(&log, 1), number(&log, 49))
@@ -186,7 +187,7 @@ fn a_pool_that_is_touched_once_changes_by_its_trade_and_its_fees() {
         }
         if is_of(call, &["6EF8"]) {
             let curve = bundle.balance_changes.iter().find(|change| change.account == trade.pool).unwrap();
-            assert_eq!(curve.delta, expected(kb_sol_engine::internal::WRAPPED_SOL), "{}", place(call));
+            assert_eq!(curve.delta, expected(kb_sol_engine::materialize::WRAPPED_SOL), "{}", place(call));
         }
         compared += 1;
     }
@@ -237,9 +238,7 @@ fn routes_agree_with_their_legs_and_with_what_jupiter_returns() {
 #[test]
 #[ignore = "needs KB_SOL_CORPUS"]
 fn every_successful_instruction_of_a_venue_is_decoded() {
-    let (venues, mut decoded) = (kb_sol_decoders::built_in(), 0);
-    let is_venue = |name: &str| kb_sol_decoders::venues().iter().any(|venue| venue.name() == name);
-    let venues: Vec<_> = venues.into_iter().filter(|decoder| is_venue(decoder.name())).collect();
+    let (venues, mut decoded) = (crate::venue_decoders(), 0);
     for call in Corpus::read().0.iter().flat_map(|(bundle, _)| bundle.calls()) {
         let Some(venue) = venues.iter().find(|venue| venue.programs().contains(call.program_id())) else {
             continue;

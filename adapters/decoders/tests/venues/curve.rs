@@ -1,6 +1,6 @@
 //! Pump.fun.
 
-use kb_sol_engine::internal::{Evidence, WRAPPED_SOL};
+use kb_sol_engine::materialize::{Evidence, WRAPPED_SOL};
 use kb_sol_testkit::script::numbers;
 
 use crate::*;
@@ -52,6 +52,7 @@ fn a_buy_is_booked_under_wrapped_sol_and_rent_is_no_fee() {
             (key("curve"), WRAPPED_SOL, Some(9))
         );
         assert_eq!((trade.output.mint, trade.output.decimals), (key("coin"), Some(4)));
+        assert_eq!(trade.quote_mint, Some(WRAPPED_SOL));
         assert_eq!((trade.evidence, trade.disagreement), (Evidence::Both, None));
     }
 }
@@ -73,7 +74,7 @@ fn an_event_that_names_a_quote_mint_is_booked_under_it() {
             .transfer_checked(["my_usd", "treasury", "user"], USD, 15, 0);
         let trade = only_trade(&swap.emit_by_call(&event(0, 70, true, address_bytes("usd"), 1000)).finish(1));
         assert_eq!((amounts(&trade), trade.input.mint), ((Some(1015), 1000, 70, Some(70)), key("usd")));
-        assert_eq!(trade.disagreement, None);
+        assert_eq!((trade.quote_mint, trade.disagreement), (Some(key("usd")), None));
     }
     let sale = calling(PUMP_FUN, "sell_v2", ACCOUNTS_V2)
         .transfer_checked(SURRENDER, COIN, 70, 0)
@@ -81,6 +82,7 @@ fn an_event_that_names_a_quote_mint_is_booked_under_it() {
         .transfer_checked(["curve_usd", "treasury", "curve"], USD, 15, 0);
     let trade = only_trade(&sale.emit_by_call(&event(0, 70, false, address_bytes("usd"), 1000)).finish(1));
     assert_eq!((amounts(&trade), trade.output.mint), ((Some(70), 70, 1000, Some(985)), key("usd")));
+    assert_eq!(trade.quote_mint, Some(key("usd")));
 }
 
 #[test]

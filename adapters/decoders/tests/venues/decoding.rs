@@ -10,12 +10,7 @@ use crate::*;
 
 pub(crate) fn decoded(tx: &Tx) -> Vec<Decoded> {
     let decode = |call: Call<'_>| {
-        Some(
-            kb_sol_decoders::built_in()
-                .iter()
-                .find(|venue| venue.programs().contains(call.program_id()))?
-                .decode(call),
-        )
+        Some(venue_decoders().iter().find(|venue| venue.programs().contains(call.program_id()))?.decode(call))
     };
     rows(tx).0.calls().filter_map(decode).collect()
 }
@@ -44,7 +39,7 @@ fn a_swap_has_named_accounts_and_typed_arguments_and_then_its_event() {
 }
 
 #[test]
-fn an_event_that_is_announced_both_ways_counts_once_and_its_call_is_known() {
+fn an_event_that_is_emitted_both_ways_counts_once_and_its_call_is_known() {
     let event = curve::event(1000, 70, true, [0; 32], 1000);
     let swap = calling(PUMP_FUN, "buy", curve::ACCOUNTS).emit(&event).emit_by_call(&event);
     let carrier = DecodedEvent::new("anchor_event", json!({"accounts": {}, "args": {}}));
@@ -82,6 +77,66 @@ fn other_instructions_are_named_and_unknown_or_short_ones_are_told_apart() {
     );
     assert_eq!(
         result(AMM_V4, &[9; 16]),
-        Decoded::Malformed("swap_base_in: the data does not hold `minimum_amount_out`".into())
+        Decoded::Malformed("swap_base_in.minimum_amount_out: the data ends too soon".into())
     );
+}
+
+/// The name of each call's own event, and whether it counts as decoded.
+fn has_fields(tx: &Tx) -> Vec<(String, bool)> {
+    let own = |decoded| match decoded {
+        Decoded::Events(events) => (events[0].name.clone(), events[0].has_fields),
+        other => panic!("{other:?}"),
+    };
+    decoded(tx).into_iter().map(own).collect()
+}
+
+#[test]
+fn only_what_has_fields_counts_as_decoded() {
+    let (trade, unknown) = (curve::early_event(1000, 70, true), anchor("event:CreateEvent", &[&[0; 200]]));
+    let script = calling(PUMP_FUN, "create", "").emit_by_call(&unknown).emit_by_call(&trade).end();
+    let script = script.call(PUMP_FUN, curve::ACCOUNTS, &instruction("buy"));
+    let mut tx = script.emit_by_call(&trade).emit_by_call(&unknown).emit_by_call(&trade[..20]).finish(1);
+    let expected = [
+        ("create", false),
+        ("anchor_event", false),
+        ("anchor_event", false),
+        ("buy", true),
+        ("anchor_event", true),
+        ("anchor_event", false),
+        ("anchor_event", false),
+    ];
+    let expected = expected.map(|(name, has_fields)| (name.to_owned(), has_fields));
+    assert_eq!(has_fields(&tx), expected);
+
+    for group in tx.0["meta"]["innerInstructions"].as_array_mut().unwrap() {
+        group["instructions"]
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .for_each(|call| drop(call["stackHeight"].take()));
+    }
+    assert_eq!(has_fields(&truncated(tx, 0)), expected, "without heights");
+}
+
+#[test]
+fn an_event_on_a_text_line_is_decoded_once_and_is_evidence() {
+    let event = traded("pool", true, [100, 7, 0, 0]);
+    let swap =
+        calling(WHIRLPOOL, "swap", WHIRLPOOL_ACCOUNTS).transfer(PAY_IN, USD, 100).transfer(PAY_OUT, COIN, 7);
+    let names = |script| events(script).into_iter().map(|event| event.name).collect::<Vec<_>>();
+    assert_eq!(names(swap.clone().log("Program log: memo: ", &event)), ["swap"]);
+    let swap = swap.log("Program log: ", &event);
+    assert_eq!(names(swap.clone()), ["swap", "Traded"]);
+    assert_eq!(names(swap.clone().emit(&event)), ["swap", "Traded"]);
+    assert_eq!(only_trade(&swap.finish(1)).evidence, kb_sol_engine::materialize::Evidence::Both);
+}
+
+#[test]
+fn the_venues_and_no_other_built_in_decoder_give_way_to_an_idl() {
+    let fallbacks = kb_sol_decoders::built_in().into_iter().filter(|decoder| decoder.is_fallback());
+    let fallbacks: Vec<_> =
+        fallbacks.map(|decoder| (decoder.name().to_owned(), decoder.version().to_owned())).collect();
+    let venues: Vec<_> =
+        venues().iter().map(|venue| (venue.name().to_owned(), venue.version().to_owned())).collect();
+    assert_eq!(fallbacks, venues);
 }

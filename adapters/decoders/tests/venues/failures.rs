@@ -99,5 +99,5 @@ fn the_transfers_win_over_the_event_and_the_difference_is_kept() {
 fn another_programs_event_is_no_evidence() {
     let swap = calling(DLMM, "swap", DLMM_ACCOUNTS).transfer(PAY_IN, USD, 100).transfer(PAY_OUT, COIN, 7);
     let forged = swap.call("hook", "", &[1]).emit(&dlmm_event(1, 1)).emit_by_call(&dlmm_event(1, 1));
-    assert_eq!(only_trade(&forged.finish(1)).evidence, kb_sol_engine::internal::Evidence::Transfers);
+    assert_eq!(only_trade(&forged.finish(1)).evidence, kb_sol_engine::materialize::Evidence::Transfers);
 }

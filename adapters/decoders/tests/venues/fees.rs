@@ -1,6 +1,6 @@
 //! Venue fees and Token-2022 fees.
 
-use kb_sol_engine::internal::Evidence;
+use kb_sol_engine::materialize::Evidence;
 use kb_sol_testkit::script::numbers;
 use kb_sol_testkit::swaps::RAYDIUM_CPMM;
 

@@ -1,6 +1,6 @@
 //! Instructions that cross several pools.
 
-use kb_sol_engine::internal::Evidence;
+use kb_sol_engine::materialize::Evidence;
 
 use crate::variants::traded;
 use crate::*;

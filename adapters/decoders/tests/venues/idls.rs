@@ -1,5 +1,7 @@
 //! The declarations against the programs' published IDLs.
 
+use kb_sol_decoders::IdlDecoder;
+use kb_sol_engine::Decoded;
 use kb_sol_testkit::corpus;
 use kb_sol_testkit::swaps::{JUPITER, RAYDIUM_CPMM};
 use serde_json::Value;
@@ -68,4 +70,47 @@ fn every_instruction_of_the_idls_is_named_and_every_swap_has_their_accounts() {
         }
     }
     assert_eq!((named, swaps), (348, 39));
+}
+
+/// An IDL's event takes the place of a venue's only if they have one name.
+#[test]
+#[ignore = "needs KB_SOL_CORPUS"]
+fn a_venue_names_instructions_and_events_as_the_decoder_of_its_idl_does() {
+    let mut events_in_common = 0;
+    for (file, program) in IDLS.into_iter().filter(|(_, program)| *program != AMM_V4) {
+        let json = std::fs::read_to_string(corpus(&format!("idl/{file}.json"))).unwrap();
+        let decoder = IdlDecoder::from_json(&json, Some(key(program))).unwrap();
+        let idl: Value = serde_json::from_str(&json).unwrap();
+        let data = |declared: &Value, derived: String| {
+            let listed = serde_json::from_value::<Vec<u8>>(declared["discriminator"].clone());
+            [listed.unwrap_or_else(|_| anchor(&derived, &[])), vec![0; 1000]].concat()
+        };
+        for declared in idl["instructions"].as_array().unwrap() {
+            let call = Script::new("user").call(
+                program,
+                "",
+                &data(declared, format!("global:{}", snake_case(declared))),
+            );
+            let (bundle, _) = rows(&call.clone().finish(1));
+            let Decoded::Events(theirs) = decoder.decode(bundle.calls().next().unwrap()) else {
+                panic!("{declared}")
+            };
+            assert_eq!(events(call)[0].name, theirs[0].name, "{file}");
+        }
+        let swaps = ["swap", "buy", "swap_base_input", "buy_exact_in", "route"]
+            .map(|name| calling(program, name, ""));
+        let swap = swaps
+            .into_iter()
+            .find(|swap| crate::decoding::decoded(&swap.clone().finish(1))[0] != Decoded::Unknown);
+        for declared in idl["events"].as_array().unwrap() {
+            let name = declared["name"].as_str().unwrap();
+            if let [_, event] =
+                &events(swap.clone().unwrap().emit(&data(declared, format!("event:{name}"))))[..]
+            {
+                assert_eq!(event.name, name, "{file}");
+                events_in_common += 1;
+            }
+        }
+    }
+    assert_eq!(events_in_common, 12);
 }

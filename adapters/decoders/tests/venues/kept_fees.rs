@@ -1,6 +1,6 @@
 //! The swaps of Pump.fun and PumpSwap that leave their fees in the pool, multi-hop ones among them.
 
-use kb_sol_engine::internal::{Evidence, WRAPPED_SOL};
+use kb_sol_engine::materialize::{Evidence, WRAPPED_SOL};
 use kb_sol_testkit::script::numbers;
 
 use crate::curve::{DELIVERY, SURRENDER, event};

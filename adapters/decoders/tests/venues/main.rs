@@ -2,6 +2,7 @@
 
 mod corpus;
 mod curve;
+mod custom;
 mod decoding;
 mod failures;
 mod fees;
@@ -9,12 +10,13 @@ mod hops;
 mod idls;
 mod kept_fees;
 mod missing_records;
+mod quotes;
 mod routes;
 mod variants;
 
 use kb_sol_decoders::venues;
-use kb_sol_engine::internal::{Leg, Swaps, TokenAccount};
-use kb_sol_engine::{Call, Diagnostic, ExtractionBundle, Pubkey};
+use kb_sol_engine::materialize::{Leg, Swaps, TokenAccount};
+use kb_sol_engine::{Call, Decoder, Diagnostic, ExtractionBundle, Pubkey};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::{TOKEN_2022, Tx};
 use kb_sol_testkit::script::{Mint, Script, address_bytes, anchor};
@@ -39,11 +41,16 @@ const TAXED: Mint<'_> = Mint { name: "taxed", decimals: 2, program: TOKEN_2022 }
 const PAY_IN: [&str; 3] = ["source", "in_vault", "user"];
 const PAY_OUT: [&str; 3] = ["out_vault", "destination", "pool"];
 
-/// Asks as the stage does. `None` if the program is no venue.
+/// `None` if the program is no venue.
 fn materialize(call: Call<'_>, listed: &[TokenAccount]) -> Option<Result<Swaps, Diagnostic>> {
     let venue = venues().into_iter().find(|venue| venue.programs().contains(call.program_id()))?;
-    let result = venue.swaps(call, &[]);
-    Some(if Swaps::is_wanting(result.as_ref()) { venue.swaps(call, listed) } else { result })
+    Some(venue.swaps(call, listed))
+}
+
+/// The decoders that have a venue's name.
+fn venue_decoders() -> Vec<Box<dyn Decoder>> {
+    let is_venue = |name: &str| venues().iter().any(|venue| venue.name() == name);
+    kb_sol_decoders::built_in().into_iter().filter(|decoder| is_venue(decoder.name())).collect()
 }
 
 fn rows(tx: &Tx) -> (ExtractionBundle, Vec<TokenAccount>) {

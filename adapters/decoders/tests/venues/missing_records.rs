@@ -1,6 +1,6 @@
 //! Truncated logs, unlisted accounts, and history from before stack heights.
 
-use kb_sol_engine::internal::{Evidence, UNKNOWN_MINT};
+use kb_sol_engine::materialize::{Evidence, UNKNOWN_MINT};
 use kb_sol_testkit::builder::TOKEN;
 use kb_sol_testkit::script::numbers;
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! Jupiter's routes, and who a trade's trader is.
 
-use kb_sol_engine::internal::RouteSummary;
+use kb_sol_engine::materialize::RouteSummary;
 use kb_sol_testkit::builder::TOKEN;
 use kb_sol_testkit::script::numbers;
 use kb_sol_testkit::swaps::{JUPITER, RAYDIUM_CPMM, Swap, holding};
@@ -48,7 +48,9 @@ fn a_leg_points_to_its_route_and_a_direct_swap_to_none() {
         (route.trader, route.is_fully_covered, route.output.decimals),
         (Some(key("user")), true, Some(4))
     );
-    assert_eq!(only_trade(&tx), Leg { route_path: "0".parse().ok(), ..only_trade(&SWAP.direct(1)) });
+    let mut expected = only_trade(&SWAP.direct(1));
+    expected.route_path = "0".parse().ok();
+    assert_eq!(only_trade(&tx), expected);
     assert_eq!(only_trade(&SWAP.direct(1)).route_path, None);
 }
 

@@ -1,6 +1,6 @@
 //! Every swap instruction, with its accounts where its program expects them.
 
-use kb_sol_engine::internal::{Evidence, Token};
+use kb_sol_engine::materialize::Token;
 use kb_sol_testkit::builder::TOKEN;
 use kb_sol_testkit::script::{address_bytes, anchor, numbers};
 use kb_sol_testkit::swaps::RAYDIUM_CPMM;
@@ -13,6 +13,8 @@ pub(crate) const DLMM_ACCOUNTS: &str =
 pub(crate) const DAMM_V2_ACCOUNTS: &str =
     "_ pool source destination in_vault out_vault _ _ user _ _ referrer _ _";
 pub(crate) const LAUNCHLAB_BUY: &str = "user _ _ _ pool destination source out_vault in_vault _ _ _ _ _ _";
+pub(crate) const PUMP_SWAP_BUY: &str =
+    "pool user _ _ _ destination source out_vault in_vault _ _ _ _ _ _ _ _";
 pub(crate) const WHIRLPOOL_ACCOUNTS: &str = "_ user pool source in_vault destination out_vault _ _ _ _";
 pub(crate) const AMM_V4_ACCOUNTS: &str =
     "_ pool _ _ _ in_vault out_vault _ _ _ _ _ _ _ _ source destination user";
@@ -25,21 +27,10 @@ fn assert_is_found(program: &str, data: &[u8], accounts: &str) {
         decimals: Some(mint.decimals),
         program: Some(key(TOKEN)),
     };
-    let expected = Leg {
-        pool: key("pool"),
-        trader: Some(key("user")),
-        user_account: key("user"),
-        route_path: None,
-        input: token(USD),
-        input_amount: 100,
-        output: token(COIN),
-        output_amount: 7,
-        paid_amount: Some(100),
-        received_amount: Some(7),
-        quote_mint: None,
-        evidence: Evidence::Transfers,
-        disagreement: None,
-    };
+    let mut expected = Leg::new(key("pool"), key("user"), (token(USD), 100), (token(COIN), 7));
+    (expected.trader, expected.quote_mint) = (Some(key("user")), trade.quote_mint);
+    (expected.paid_amount, expected.received_amount) = (Some(100), Some(7));
+    assert_eq!(trade.quote_mint.is_some(), [PUMP_SWAP, LAUNCHLAB].contains(&program), "{program}");
     assert_eq!(trade, expected, "{program} {accounts}");
 }
 
@@ -52,20 +43,19 @@ fn vaults_exchanged(accounts: &str) -> String {
     exchanged(accounts, ["in_vault", "out_vault"])
 }
 
-fn backwards(accounts: &str) -> String {
+pub(crate) fn backwards(accounts: &str) -> String {
     exchanged(&vaults_exchanged(accounts), ["source", "destination"])
 }
 
 #[test]
 fn every_anchor_variant_gives_its_trade_in_each_direction() {
-    let pump_buy = "pool user _ _ _ destination source out_vault in_vault _ _ _ _ _ _ _ _";
     let whirlpool_v2 = "_ _ _ user pool _ _ source in_vault destination out_vault _ _ _ _";
     let damm_v1 = "pool source destination _ _ in_vault out_vault _ _ _ _ _ user _ _";
     let dlmm = "swap swap2 swap_exact_out swap_exact_out2 swap_with_price_impact swap_with_price_impact2";
     let either_vault = |accounts: &str| vec![accounts.to_owned(), vaults_exchanged(accounts)];
     for (program, names, layouts) in [
-        (PUMP_SWAP, "buy buy_exact_quote_in", vec![pump_buy.into()]),
-        (PUMP_SWAP, "sell", vec![backwards(pump_buy)]),
+        (PUMP_SWAP, "buy buy_exact_quote_in", vec![PUMP_SWAP_BUY.into()]),
+        (PUMP_SWAP, "sell", vec![backwards(PUMP_SWAP_BUY)]),
         (RAYDIUM_CPMM, "swap_base_input swap_base_output", vec![CPMM_ACCOUNTS.into()]),
         (CLMM, "swap swap_v2", vec!["user _ pool source destination in_vault out_vault _ _ _ _ _ _".into()]),
         (LAUNCHLAB, "buy_exact_in buy_exact_out", vec![LAUNCHLAB_BUY.into()]),

@@ -1,7 +1,7 @@
 //! Decoders and a venue for the tests of the later stages.
 
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{Evidence, Leg, RouteSummary, Swaps, Token, TokenAccount, UNKNOWN_MINT, Venue};
+use kb_sol_engine::internal::{Leg, RouteSummary, Swaps, Token, TokenAccount, UNKNOWN_MINT, Venue};
 use kb_sol_engine::{
     Call, CoreExtractionSelectionFilter as Filter, Decoded, DecodedEvent, Decoder, Diagnostic, Pubkey,
     StageReport, StageRunner,
@@ -89,24 +89,14 @@ impl Venue for Probe {
         let (input, output, trader) = (token(input)?, token(output)?, Some(pubkey(1)));
         let [input_amount, output_amount] =
             [input_amount, output_amount].map(|n| u64::MAX / 255 * u64::from(n));
-        let trade = Leg {
-            pool: pubkey(pool),
-            trader,
-            user_account: pubkey(1),
-            route_path: None,
-            input,
-            input_amount,
-            output,
-            output_amount,
-            paid_amount: None,
-            received_amount: Some(output_amount),
-            quote_mint: None,
-            evidence: Evidence::Transfers,
-            disagreement: None,
-        };
-        let route =
-            RouteSummary { trader, input, input_amount, output, output_amount, is_fully_covered: true };
-        Ok(Swaps { legs: vec![trade], route: Some(route) })
+        let (input, output) = ((input, input_amount), (output, output_amount));
+        let mut trade = Leg::new(pubkey(pool), pubkey(1), input, output);
+        (trade.trader, trade.received_amount) = (trader, Some(output_amount));
+        let mut route = RouteSummary::new(trader, input, output);
+        route.is_fully_covered = true;
+        let mut swaps = Swaps::from(trade);
+        swaps.route = Some(route);
+        Ok(swaps)
     }
 }
 

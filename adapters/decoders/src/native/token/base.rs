@@ -1,47 +1,53 @@
 //! The instructions that both token programs have. A multisig's signers follow the named accounts.
 
+use super::accounts::{CHECKED_TRANSFER, MINT, ON_ACCOUNT_OF_MINT};
 use super::names::AUTHORITY_TYPES;
-use super::{AMOUNT, CHECKED_TRANSFER, DECIMALS, MINT, ON_ACCOUNT_OF_MINT, OPTIONAL_KEY};
-use crate::native::field::Field::{Key, Named, Optional, RemainingText, U8, U64};
-use crate::native::layout::{Arg, Layout, layout};
+use crate::layout::Layout;
+use crate::native::instruction::{CoreInstruction, NO_ARGS, instruction};
 
-const NEW_MINT: &[Arg] = &[DECIMALS, ("mint_authority", Key), ("freeze_authority", OPTIONAL_KEY)];
+const NEW_MINT: Layout = fields! { decimals: U8, mint_authority: Key, freeze_authority: optional(&Key) };
 const TRANSFER: &[&str] = &["source", "destination", "authority"];
 const MINT_TO: &[&str] = &["mint", "account", "authority"];
 
-pub(super) const SHARED: &[Layout] = &[
-    layout(&[0], "initialize_mint", &["mint", "rent_sysvar"], NEW_MINT),
-    layout(&[1], "initialize_account", &["account", "mint", "owner", "rent_sysvar"], &[]),
-    layout(&[2], "initialize_multisig", &["multisig", "rent_sysvar"], &[("m", U8)]),
-    layout(&[3], "transfer", TRANSFER, &[AMOUNT]),
-    layout(&[4], "approve", &["source", "delegate", "authority"], &[AMOUNT]),
-    layout(&[5], "revoke", &["source", "authority"], &[]),
-    layout(
+pub(super) const SHARED: &[CoreInstruction] = &[
+    instruction(&[0], "initialize_mint", &["mint", "rent_sysvar"], NEW_MINT),
+    instruction(&[1], "initialize_account", &["account", "mint", "owner", "rent_sysvar"], NO_ARGS),
+    instruction(&[2], "initialize_multisig", &["multisig", "rent_sysvar"], fields! { m: U8 }),
+    instruction(&[3], "transfer", TRANSFER, fields! { amount: U64 }),
+    instruction(&[4], "approve", &["source", "delegate", "authority"], fields! { amount: U64 }),
+    instruction(&[5], "revoke", &["source", "authority"], NO_ARGS),
+    instruction(
         &[6],
         "set_authority",
         &["account", "authority"],
-        &[("authority_type", Named(1, AUTHORITY_TYPES)), ("new_authority", OPTIONAL_KEY)],
+        fields! { authority_type: Named(1, AUTHORITY_TYPES), new_authority: optional(&Key) },
     ),
-    layout(&[7], "mint_to", MINT_TO, &[AMOUNT]),
-    layout(&[8], "burn", ON_ACCOUNT_OF_MINT, &[AMOUNT]),
-    layout(&[9], "close_account", &["account", "destination", "authority"], &[]),
-    layout(&[10], "freeze_account", ON_ACCOUNT_OF_MINT, &[]),
-    layout(&[11], "thaw_account", ON_ACCOUNT_OF_MINT, &[]),
-    layout(&[12], "transfer_checked", CHECKED_TRANSFER, &[AMOUNT, DECIMALS]),
-    layout(&[13], "approve_checked", &["source", "mint", "delegate", "authority"], &[AMOUNT, DECIMALS]),
-    layout(&[14], "mint_to_checked", MINT_TO, &[AMOUNT, DECIMALS]),
-    layout(&[15], "burn_checked", ON_ACCOUNT_OF_MINT, &[AMOUNT, DECIMALS]),
-    layout(&[16], "initialize_account2", &["account", "mint", "rent_sysvar"], &[("owner", Key)]),
-    layout(&[17], "sync_native", &["account", "rent_sysvar?"], &[]),
-    layout(&[18], "initialize_account3", &["account", "mint"], &[("owner", Key)]),
-    layout(&[19], "initialize_multisig2", &["multisig"], &[("m", U8)]),
-    layout(&[20], "initialize_mint2", MINT, NEW_MINT),
-    layout(&[22], "initialize_immutable_owner", &["account"], &[]),
-    layout(&[23], "amount_to_ui_amount", MINT, &[AMOUNT]),
-    layout(&[24], "ui_amount_to_amount", MINT, &[("ui_amount", RemainingText)]),
-    layout(&[38], "withdraw_excess_lamports", TRANSFER, &[]),
-    layout(&[45], "unwrap_lamports", TRANSFER, &[("amount", Optional(&U64))]),
+    instruction(&[7], "mint_to", MINT_TO, fields! { amount: U64 }),
+    instruction(&[8], "burn", ON_ACCOUNT_OF_MINT, fields! { amount: U64 }),
+    instruction(&[9], "close_account", &["account", "destination", "authority"], NO_ARGS),
+    instruction(&[10], "freeze_account", ON_ACCOUNT_OF_MINT, NO_ARGS),
+    instruction(&[11], "thaw_account", ON_ACCOUNT_OF_MINT, NO_ARGS),
+    instruction(&[12], "transfer_checked", CHECKED_TRANSFER, fields! { amount: U64, decimals: U8 }),
+    instruction(
+        &[13],
+        "approve_checked",
+        &["source", "mint", "delegate", "authority"],
+        fields! { amount: U64, decimals: U8 },
+    ),
+    instruction(&[14], "mint_to_checked", MINT_TO, fields! { amount: U64, decimals: U8 }),
+    instruction(&[15], "burn_checked", ON_ACCOUNT_OF_MINT, fields! { amount: U64, decimals: U8 }),
+    instruction(&[16], "initialize_account2", &["account", "mint", "rent_sysvar"], fields! { owner: Key }),
+    instruction(&[17], "sync_native", &["account", "rent_sysvar?"], NO_ARGS),
+    instruction(&[18], "initialize_account3", &["account", "mint"], fields! { owner: Key }),
+    instruction(&[19], "initialize_multisig2", &["multisig"], fields! { m: U8 }),
+    instruction(&[20], "initialize_mint2", MINT, NEW_MINT),
+    instruction(&[22], "initialize_immutable_owner", &["account"], NO_ARGS),
+    instruction(&[23], "amount_to_ui_amount", MINT, fields! { amount: U64 }),
+    instruction(&[24], "ui_amount_to_amount", MINT, fields! { ui_amount: RemainingText }),
+    instruction(&[38], "withdraw_excess_lamports", TRANSFER, NO_ARGS),
+    instruction(&[45], "unwrap_lamports", TRANSFER, fields! { amount: optional(&U64) }),
 ];
 
 /// It ignores the extension types that Token-2022 reads here.
-pub(super) const SPL_TOKEN_ONLY: &[Layout] = &[layout(&[21], "get_account_data_size", MINT, &[])];
+pub(super) const SPL_TOKEN_ONLY: &[CoreInstruction] =
+    &[instruction(&[21], "get_account_data_size", MINT, NO_ARGS)];

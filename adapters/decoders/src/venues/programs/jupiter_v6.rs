@@ -3,19 +3,25 @@
 //! The size of a route plan's step depends on its venue, and that list grows every few weeks. So the plan is
 //! kept as bytes, and the arguments that follow it are counted from the end.
 
-use super::{Action, Layout, Program, Pubkey};
-use crate::venues::route::Ends;
+use kb_sol_engine::Pubkey;
+
+use crate::layout::Layout;
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{RouteAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("JUP6LkbZbjS1jKKwapdHNy74zcZ3tLUZoi5QNyVTaV4");
+const VERSION: &str = "2";
 
-const OWN: Action = Action::Route(Ends {
+const OWN: SwapKind = SwapKind::Route(RouteAccounts {
     source: "user_source_token_account",
     destination: "user_destination_token_account",
 });
-const SHARED: Action =
-    Action::Route(Ends { source: "source_token_account", destination: "destination_token_account" });
+const SHARED: SwapKind = SwapKind::Route(RouteAccounts {
+    source: "source_token_account",
+    destination: "destination_token_account",
+});
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let own = "user_transfer_authority user_source_token_account user_destination_token_account";
     let shared = "program_authority user_transfer_authority source_token_account program_source_token_account
         program_destination_token_account destination_token_account";
@@ -28,7 +34,7 @@ pub(super) fn program() -> Program {
     let shared_v1 = [first, shared, mints, fee_2022, last];
     let own_v2 = [own, mints, programs, "destination_token_account", last];
     let shared_v2 = [shared, mints, programs, last];
-    Program::anchor("jupiter_v6", ID)
+    VenueSpec::anchor("jupiter_v6", "Jupiter v6", VERSION, ID)
         .swap("route", &[first, own, fee, last], EXACT_IN, OWN)
         .swap("route_with_token_ledger", &[first, own, fee, "token_ledger", last], LEDGER, OWN)
         .swap(
@@ -50,8 +56,8 @@ pub(super) fn program() -> Program {
         .swap("shared_accounts_route_v2", &shared_v2, SHARED_EXACT_IN_V2, SHARED)
         .swap("shared_accounts_exact_out_route_v2", &shared_v2, SHARED_EXACT_OUT_V2, SHARED)
         .event("SwapEvent", LEG, None)
-        .event("SwapsEvent", fields! { swap_events: List(LEG_WITH_AMM) }, None)
-        .event("SwapsEvent", fields! { swap_events: List(LEG_WITHOUT_AMM) }, None)
+        .event("SwapsEvent", LEGS_WITH_AMM, None)
+        .event("SwapsEvent", LEGS_WITHOUT_AMM, None)
         .event("FeeEvent", fields! { account: Key, mint: Key, amount: U64 }, None)
         .others(OTHERS)
 }
@@ -86,10 +92,12 @@ arguments! { EXACT_OUT_V2, SHARED_EXACT_OUT_V2:
 
 const LEG: Layout =
     fields! { amm: Key, input_mint: Key, input_amount: U64, output_mint: Key, output_amount: U64 };
-const LEG_WITH_AMM: Layout =
-    fields! { input_mint: Key, input_amount: U64, output_mint: Key, output_amount: U64, amm: Key };
-const LEG_WITHOUT_AMM: Layout =
-    fields! { input_mint: Key, input_amount: U64, output_mint: Key, output_amount: U64 };
+const LEGS_WITH_AMM: Layout = fields! {
+    swap_events: list_of! { input_mint: Key, input_amount: U64, output_mint: Key, output_amount: U64, amm: Key }
+};
+const LEGS_WITHOUT_AMM: Layout = fields! {
+    swap_events: list_of! { input_mint: Key, input_amount: U64, output_mint: Key, output_amount: U64 }
+};
 
 const OTHERS: &str = "
     claim claim_token close_token close_wsol_token_account create_idempotent_associated_token_account

@@ -1,27 +1,32 @@
 //! Meteora's first pools. They keep their tokens in a lending program's vaults, so their transfers are
 //! grandchildren.
 
-use super::{Action, Crossing, Direction, Program, Pubkey, Report};
+use kb_sol_engine::Pubkey;
+
+use crate::venues::events::ReportedAmounts;
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("Eo7WjKq67rjJQSZxS6z3YkapzY3eMj6Xy8X5EQVn5UaB");
+const VERSION: &str = "2";
 
-const SWAP: Action = Action::Pools(&[Crossing {
+const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "pool",
     user: "user",
     flow: ["user_source_token", "a_token_vault", "b_token_vault", "user_destination_token"],
     direction: Direction::EitherVault,
 }]);
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let accounts =
         ["pool user_source_token user_destination_token a_vault b_vault a_token_vault b_token_vault
         a_vault_lp_mint b_vault_lp_mint a_vault_lp b_vault_lp protocol_token_fee user vault_program
         token_program"];
     let swapped =
         fields! { in_amount: U64, out_amount: U64, trade_fee: U64, protocol_fee: U64, host_fee: U64 };
-    Program::anchor("meteora_damm_v1", ID)
+    VenueSpec::anchor("meteora_damm_v1", "Meteora DAMM v1", VERSION, ID)
         .swap("swap", &accounts, fields! { in_amount: U64, minimum_out_amount: U64 }, SWAP)
-        .event("Swap", swapped, Some(|event| Report::of(event, "in_amount", "out_amount")))
+        .event("Swap", swapped, Some(|event| ReportedAmounts::of(event, "in_amount", "out_amount")))
         .others(OTHERS)
 }
 

@@ -1,22 +1,29 @@
 //! Meteora's constant-product pools.
 
-use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+use kb_sol_engine::Pubkey;
+
+use crate::layout::Layout;
+use crate::venues::events::ReportedAmounts;
+use crate::venues::record::Record;
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG");
+const VERSION: &str = "2";
 
-const SWAP: Action = Action::Pools(&[Crossing {
+const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "pool",
     user: "payer",
     flow: ["input_token_account", "token_a_vault", "token_b_vault", "output_token_account"],
     direction: Direction::EitherVault,
 }]);
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let accounts =
         ["pool_authority pool input_token_account output_token_account token_a_vault token_b_vault
         token_a_mint token_b_mint payer token_a_program token_b_program referral_token_account event_authority
         program"];
-    Program::anchor("meteora_damm_v2", ID)
+    VenueSpec::anchor("meteora_damm_v2", "Meteora DAMM v2", VERSION, ID)
         .swap("swap", &accounts, fields! { amount_in: U64, minimum_amount_out: U64 }, SWAP)
         .swap("swap2", &accounts, fields! { amount_0: U64, amount_1: U64, swap_mode: U8 }, SWAP)
         .event("EvtSwap2", SWAPPED_2, Some(report_with_fees))
@@ -24,15 +31,18 @@ pub(super) fn program() -> Program {
         .others(OTHERS)
 }
 
-fn report(event: Record<'_>, input: &str, output: &str) -> Option<Report> {
-    Some(Report { is_reversed: event.flag("trade_direction"), ..Report::of(event, input, output)? })
+fn report(event: Record<'_>, input: &str, output: &str) -> Option<ReportedAmounts> {
+    Some(ReportedAmounts {
+        is_reversed: event.flag("trade_direction"),
+        ..ReportedAmounts::of(event, input, output)?
+    })
 }
 
-fn report_with_fees(event: Record<'_>) -> Option<Report> {
+fn report_with_fees(event: Record<'_>) -> Option<ReportedAmounts> {
     let report = report(event, "included_transfer_fee_amount_in", "included_transfer_fee_amount_out")?;
     let input_fee = report.input.checked_sub(event.number("included_fee_input_amount")?);
     let output_fee = report.output.checked_sub(event.number("excluded_transfer_fee_amount_out")?);
-    Some(Report { withheld: input_fee.zip(output_fee).map(Into::into), ..report })
+    Some(ReportedAmounts { withheld: input_fee.zip(output_fee).map(Into::into), ..report })
 }
 
 // The program nests the parameters and the result. Here they are flat.

@@ -1,26 +1,33 @@
 //! Meteora's pools with liquidity in price bins.
 
-use super::{ACCOUNT_SLICES, Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+use kb_sol_engine::Pubkey;
+
+use crate::layout::Layout;
+use crate::venues::events::ReportedAmounts;
+use crate::venues::record::Record;
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("LBUZKhRxPF3XUpBCjp4YzTKgLccjZhTSDM9YuVaPwxo");
+const VERSION: &str = "2";
 
-const SWAP: Action = Action::Pools(&[Crossing {
+const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "lb_pair",
     user: "user",
     flow: ["user_token_in", "reserve_x", "reserve_y", "user_token_out"],
     direction: Direction::EitherVault,
 }]);
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let head =
         "lb_pair bin_array_bitmap_extension reserve_x reserve_y user_token_in user_token_out token_x_mint
         token_y_mint oracle host_fee_in user token_x_program token_y_program";
     let (v1, v2) = ([head, "event_authority program"], [head, "memo_program event_authority program"]);
     let exact_in = fields! { amount_in: U64, min_amount_out: U64 };
     let exact_out = fields! { max_in_amount: U64, out_amount: U64 };
-    let by_impact = fields! { amount_in: U64, active_id: Optional(&I32), max_price_impact_bps: U16 };
-    let with_hooks = |args| Layout { appended: &[("remaining_accounts_info", ACCOUNT_SLICES)], ..args };
-    Program::anchor("meteora_dlmm", ID)
+    let by_impact = fields! { amount_in: U64, active_id: optional(&I32), max_price_impact_bps: U16 };
+    let with_hooks = |args| Layout { appended: HOOK_ACCOUNTS.required, ..args };
+    VenueSpec::anchor("meteora_dlmm", "Meteora DLMM", VERSION, ID)
         .swap("swap", &v1, exact_in, SWAP)
         .swap("swap2", &v2, with_hooks(exact_in), SWAP)
         .swap("swap_exact_out", &v1, exact_out, SWAP)
@@ -32,13 +39,15 @@ pub(super) fn program() -> Program {
         .others(OTHERS)
 }
 
-fn report(event: Record<'_>) -> Option<Report> {
-    Some(Report {
+fn report(event: Record<'_>) -> Option<ReportedAmounts> {
+    Some(ReportedAmounts {
         is_reversed: Some(!event.flag("swap_for_y")?),
-        ..Report::of(event, "amount_in", "amount_out")?
+        ..ReportedAmounts::of(event, "amount_in", "amount_out")?
     })
 }
 
+/// Which of the remaining accounts serve a transfer hook.
+const HOOK_ACCOUNTS: Layout = fields! { remaining_accounts_info: list_of! { accounts_type: U8, length: U8 } };
 const SWAPPED: Layout = fields! {
     lb_pair: Key, from: Key, start_bin_id: I32, end_bin_id: I32, amount_in: U64, amount_out: U64,
     swap_for_y: Bool, fee: U64, protocol_fee: U64, fee_bps: U128;

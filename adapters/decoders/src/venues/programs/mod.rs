@@ -14,33 +14,20 @@ mod raydium_launchlab;
 
 use std::sync::LazyLock;
 
-use kb_sol_engine::{Instruction, Pubkey};
+use super::spec::VenueSpec;
 
-use super::events::Report;
-use super::layout::{Kind, Layout, Record};
-use super::pools::{Crossing, Direction};
-use super::program::{Action, Form, Program};
-
-pub(super) static ALL: LazyLock<Vec<Program>> = LazyLock::new(|| {
+pub(super) static ALL: LazyLock<Vec<VenueSpec>> = LazyLock::new(|| {
     vec![
-        pump_fun::program(),
-        pump_swap::program(),
-        raydium_amm_v4::program(),
-        raydium_cpmm::program(),
-        raydium_clmm::program(),
-        raydium_launchlab::program(),
-        orca_whirlpool::program(),
-        meteora_dlmm::program(),
-        meteora_damm_v1::program(),
-        meteora_damm_v2::program(),
-        jupiter_v6::program(),
+        pump_fun::spec(),
+        pump_swap::spec(),
+        raydium_amm_v4::spec(),
+        raydium_cpmm::spec(),
+        raydium_clmm::spec(),
+        raydium_launchlab::spec(),
+        orca_whirlpool::spec(),
+        meteora_dlmm::spec(),
+        meteora_damm_v1::spec(),
+        meteora_damm_v2::spec(),
+        jupiter_v6::spec(),
     ]
 });
-
-/// The shape of `instruction`, if it is a swap or a route of any venue.
-pub(super) fn form_of(instruction: &Instruction) -> Option<&'static Form> {
-    ALL.iter().find_map(|program| program.form_of(instruction))
-}
-
-/// How Orca and Meteora say which of the remaining accounts serve a transfer hook.
-const ACCOUNT_SLICES: Kind = Kind::List(fields! { accounts_type: U8, length: U8 });

@@ -1,47 +1,53 @@
 //! Orca's concentrated-liquidity pools.
 
-use super::Direction::{EitherWay, Fixed};
-use super::{ACCOUNT_SLICES, Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+use kb_sol_engine::Pubkey;
+
+use crate::layout::{Layout, Type};
+use crate::venues::events::ReportedAmounts;
+use crate::venues::record::Record;
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("whirLbMiicVdio4qvUfM5KAg6Ct8VwpYzGff3uctyCc");
+const VERSION: &str = "2";
 
-const SWAP: Action = Action::Pools(&[crossing(
+const SWAP: SwapKind = SwapKind::Pools(&[pool_accounts(
     "whirlpool",
     ["token_owner_account_a", "token_vault_a", "token_vault_b", "token_owner_account_b"],
-    EitherWay,
+    Direction::EitherWay,
 )]);
-const TWO_HOPS: Action = Action::Pools(&[
-    crossing(
+const TWO_HOPS: SwapKind = SwapKind::Pools(&[
+    pool_accounts(
         "whirlpool_one",
         ["token_owner_account_one_a", "token_vault_one_a", "token_vault_one_b", "token_owner_account_one_b"],
-        EitherWay,
+        Direction::EitherWay,
     ),
-    crossing(
+    pool_accounts(
         "whirlpool_two",
         ["token_owner_account_two_a", "token_vault_two_a", "token_vault_two_b", "token_owner_account_two_b"],
-        EitherWay,
+        Direction::EitherWay,
     ),
 ]);
 /// The intermediate token goes from vault to vault.
-const TWO_HOPS_V2: Action = Action::Pools(&[
-    crossing(
+const TWO_HOPS_V2: SwapKind = SwapKind::Pools(&[
+    pool_accounts(
         "whirlpool_one",
         ["token_owner_account_input", "token_vault_one_input", BETWEEN[0], BETWEEN[1]],
-        Fixed,
+        Direction::Fixed,
     ),
-    crossing(
+    pool_accounts(
         "whirlpool_two",
         [BETWEEN[0], BETWEEN[1], "token_vault_two_output", "token_owner_account_output"],
-        Fixed,
+        Direction::Fixed,
     ),
 ]);
 const BETWEEN: [&str; 2] = ["token_vault_one_intermediate", "token_vault_two_intermediate"];
 
-const fn crossing(pool: &'static str, flow: [&'static str; 4], direction: Direction) -> Crossing {
-    Crossing { pool, user: "token_authority", flow, direction }
+const fn pool_accounts(pool: &'static str, flow: [&'static str; 4], direction: Direction) -> PoolAccounts {
+    PoolAccounts { pool, user: "token_authority", flow, direction }
 }
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let tail = "token_owner_account_a token_vault_a token_owner_account_b token_vault_b tick_array_0
         tick_array_1 tick_array_2 oracle";
     let v2 =
@@ -55,7 +61,7 @@ pub(super) fn program() -> Program {
         token_vault_two_output token_owner_account_output token_authority";
     let ticks = "tick_array_one_0 tick_array_one_1 tick_array_one_2 tick_array_two_0 tick_array_two_1
         tick_array_two_2 oracle_one oracle_two";
-    Program::anchor("orca_whirlpool", ID)
+    VenueSpec::anchor("orca_whirlpool", "Orca Whirlpool", VERSION, ID)
         .swap(
             "swap",
             &["token_program token_authority whirlpool", tail],
@@ -69,23 +75,25 @@ pub(super) fn program() -> Program {
         .others(OTHERS)
 }
 
-fn report(event: Record<'_>) -> Option<Report> {
-    Some(Report {
+fn report(event: Record<'_>) -> Option<ReportedAmounts> {
+    Some(ReportedAmounts {
         withheld: Some([event.number("input_transfer_fee")?, event.number("output_transfer_fee")?]),
         is_reversed: Some(!event.flag("a_to_b")?),
-        ..Report::of(event, "input_amount", "output_amount")?
+        ..ReportedAmounts::of(event, "input_amount", "output_amount")?
     })
 }
 
+/// Which of the remaining accounts serve a transfer hook.
+const ACCOUNT_SLICES: Type = list_of! { accounts_type: U8, length: U8 };
 const ARGS: Layout = fields! {
     amount: U64, other_amount_threshold: U64, sqrt_price_limit: U128, amount_specified_is_input: Bool,
     a_to_b: Bool;
-    remaining_accounts_info: Optional(&ACCOUNT_SLICES)
+    remaining_accounts_info: optional(&ACCOUNT_SLICES)
 };
 const TWO_HOP_ARGS: Layout = fields! {
     amount: U64, other_amount_threshold: U64, amount_specified_is_input: Bool, a_to_b_one: Bool,
     a_to_b_two: Bool, sqrt_price_limit_one: U128, sqrt_price_limit_two: U128;
-    remaining_accounts_info: Optional(&ACCOUNT_SLICES)
+    remaining_accounts_info: optional(&ACCOUNT_SLICES)
 };
 const TRADED: Layout = fields! {
     whirlpool: Key, a_to_b: Bool, pre_sqrt_price: U128, post_sqrt_price: U128, input_amount: U64,

@@ -1,23 +1,37 @@
 //! PumpSwap, where Pump.fun's coins trade once their curve is complete.
 
-use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+use kb_sol_engine::Pubkey;
+
+use crate::layout::Layout;
+use crate::venues::events::ReportedAmounts;
+use crate::venues::record::{Record, ZERO_KEY};
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA");
+const VERSION: &str = "2";
 
 const BASE: &str = "pool_base_token_account";
 const QUOTE: &str = "pool_quote_token_account";
-const BUY: Action =
-    Action::Pools(&[crossing("user", ["user_quote_token_account", QUOTE, BASE, "user_base_token_account"])]);
-const SELL: Action =
-    Action::Pools(&[crossing("user", ["user_base_token_account", BASE, QUOTE, "user_quote_token_account"])]);
+const BUY: SwapKind = SwapKind::Pools(&[pool_accounts(
+    "user",
+    ["user_quote_token_account", QUOTE, BASE, "user_base_token_account"],
+    Direction::Buy,
+)]);
+const SELL: SwapKind = SwapKind::Pools(&[pool_accounts(
+    "user",
+    ["user_base_token_account", BASE, QUOTE, "user_quote_token_account"],
+    Direction::Sell,
+)]);
 /// What it buys is burnt, which is a movement to the mint.
-const BOOST: Action = Action::Pools(&[crossing("authority", ["boost_vault", QUOTE, BASE, "base_mint"])]);
+const BOOST: SwapKind =
+    SwapKind::Pools(&[pool_accounts("authority", ["boost_vault", QUOTE, BASE, "base_mint"], Direction::Buy)]);
 
-const fn crossing(user: &'static str, flow: [&'static str; 4]) -> Crossing {
-    Crossing { pool: "pool", user, flow, direction: Direction::Fixed }
+const fn pool_accounts(user: &'static str, flow: [&'static str; 4], direction: Direction) -> PoolAccounts {
+    PoolAccounts { pool: "pool", user, flow, direction }
 }
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let head = "pool user global_config base_mint quote_mint user_base_token_account user_quote_token_account
         pool_base_token_account pool_quote_token_account protocol_fee_recipient
         protocol_fee_recipient_token_account base_token_program quote_token_program system_program
@@ -37,7 +51,7 @@ pub(super) fn program() -> Program {
     let sale = fields! { base_amount_in: U64, min_quote_amount_out: U64 };
     let exact_out = fields! { base_amount_out: U64, max_quote_amount_in: U64; track_volume: Bool };
     let exact_in = fields! { spendable_quote_in: U64, min_base_amount_out: U64; track_volume: Bool };
-    Program::anchor("pump_swap", ID)
+    VenueSpec::anchor("pump_swap", "PumpSwap", VERSION, ID)
         .swap("buy", &buy, exact_out, BUY)
         .swap("buy_exact_quote_in", &buy, exact_in, BUY)
         .swap("sell", &sell, sale, SELL)
@@ -49,7 +63,7 @@ pub(super) fn program() -> Program {
             BUY,
         )
         .swap("sell_v2", &lean, sale, SELL)
-        .swap("multi_hop_swap", &hops, fields! { amount_in: U64, min_amount_out: U64 }, Action::PoolHops)
+        .swap("multi_hop_swap", &hops, fields! { amount_in: U64, min_amount_out: U64 }, SwapKind::PoolHops)
         .swap(
             "boost_buy_and_burn",
             &boost,
@@ -57,23 +71,27 @@ pub(super) fn program() -> Program {
             BOOST,
         )
         .event("BuyEvent", BOUGHT, Some(bought))
-        .event("SellEvent", SOLD, Some(|event| Report::of(event, "base_amount_in", "user_quote_amount_out")))
+        .event(
+            "SellEvent",
+            SOLD,
+            Some(|event| ReportedAmounts::of(event, "base_amount_in", "user_quote_amount_out")),
+        )
         .event(
             "BoostBuyAndBurnEvent",
             BURNT,
-            Some(|event| Report::of(event, "quote_amount_in_used", "base_amount_burned")),
+            Some(|event| ReportedAmounts::of(event, "quote_amount_in_used", "base_amount_burned")),
         )
         .others(OTHERS)
 }
 
 /// An event that names no fee recipient is of a swap whose fees are paid into the vault.
-fn bought(event: Record<'_>) -> Option<Report> {
-    let report = Report::of(event, "quote_amount_in_with_lp_fee", "base_amount_out")?;
-    if event.key("protocol_fee_recipient") != Some(&[0; 32]) {
+fn bought(event: Record<'_>) -> Option<ReportedAmounts> {
+    let report = ReportedAmounts::of(event, "quote_amount_in_with_lp_fee", "base_amount_out")?;
+    if event.key("protocol_fee_recipient") != Some(ZERO_KEY) {
         return Some(report);
     }
     let mut fees = ["protocol_fee", "coin_creator_fee"].into_iter().filter_map(|name| event.number(name));
-    Some(Report { input: fees.try_fold(report.input, u64::checked_add)?, ..report })
+    Some(ReportedAmounts { input: fees.try_fold(report.input, u64::checked_add)?, ..report })
 }
 
 const BOUGHT: Layout = fields! {
@@ -85,7 +103,7 @@ const BOUGHT: Layout = fields! {
     protocol_fee_recipient: Key, protocol_fee_recipient_token_account: Key, coin_creator: Key,
     coin_creator_fee_basis_points: U64, coin_creator_fee: U64, track_volume: Bool,
     total_unclaimed_tokens: U64, total_claimed_tokens: U64, current_sol_volume: U64,
-    last_update_timestamp: I64, min_base_amount_out: U64, ix_name: Text, cashback_fee_basis_points: U64,
+    last_update_timestamp: I64, min_base_amount_out: U64, ix_name: Text(4), cashback_fee_basis_points: U64,
     cashback: U64, buyback_fee_basis_points: U64, buyback_fee: U64, virtual_quote_reserves: I128,
     can_boost: Bool, base_supply: U64, holder_rewards_bps: U64, holder_rewards: U64,
     creator_fee_unclaimed: U64, quote_transfer_fee: U64

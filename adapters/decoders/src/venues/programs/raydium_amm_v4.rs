@@ -1,10 +1,17 @@
 //! Raydium's first constant-product pools, which predate Anchor.
 
-use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+use kb_sol_engine::Pubkey;
+
+use crate::layout::Layout;
+use crate::venues::events::ReportedAmounts;
+use crate::venues::record::Record;
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 pub(crate) const ID: Pubkey = Pubkey::constant("675kPX9MHTjS2zt1qfr1NYHuzeLXfQM9H24wFSUt1Mp8");
+const VERSION: &str = "2";
 
-const SWAP: Action = Action::Pools(&[Crossing {
+const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "amm",
     user: "user_source_owner",
     flow: [
@@ -16,7 +23,7 @@ const SWAP: Action = Action::Pools(&[Crossing {
     direction: Direction::EitherVault,
 }]);
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let head = "token_program amm amm_authority";
     let vaults = "pool_coin_token_account pool_pc_token_account";
     let market = "serum_program serum_market serum_bids serum_asks serum_event_queue serum_coin_vault_account
@@ -26,7 +33,7 @@ pub(super) fn program() -> Program {
     let with_17 = [head, "amm_open_orders", vaults, market, user];
     let exact_in = fields! { amount_in: U64, minimum_amount_out: U64 };
     let exact_out = fields! { max_amount_in: U64, amount_out: U64 };
-    Program::numbered("raydium_amm_v4", ID, "Program log: ray_log: ", BY_TAG)
+    VenueSpec::numbered("raydium_amm_v4", "Raydium AMM v4", VERSION, ID, &["Program log: ray_log: "], BY_TAG)
         .swap("swap_base_in", &with_18, exact_in, SWAP)
         .swap("swap_base_in", &with_17, exact_in, SWAP)
         .swap("swap_base_out", &with_18, exact_out, SWAP)
@@ -37,11 +44,11 @@ pub(super) fn program() -> Program {
         .tagged_event("SwapBaseOutLog", &[4], BASE_OUT, Some(|log| report(log, "deduct_in", "amount_out")))
 }
 
-fn report(log: Record<'_>, input: &str, output: &str) -> Option<Report> {
+fn report(log: Record<'_>, input: &str, output: &str) -> Option<ReportedAmounts> {
     const PC_TO_COIN: u64 = 1;
-    Some(Report {
+    Some(ReportedAmounts {
         is_reversed: Some(log.number("direction")? == PC_TO_COIN),
-        ..Report::of(log, input, output)?
+        ..ReportedAmounts::of(log, input, output)?
     })
 }
 

@@ -1,23 +1,30 @@
 //! Raydium's constant-product pools with Token-2022 support.
 
-use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+use kb_sol_engine::Pubkey;
+
+use crate::layout::Layout;
+use crate::venues::events::ReportedAmounts;
+use crate::venues::record::Record;
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C");
+const VERSION: &str = "2";
 
 /// CLMM names these accounts alike.
-pub(super) const SWAP: Action = Action::Pools(&[Crossing {
+pub(super) const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "pool_state",
     user: "payer",
     flow: ["input_token_account", "input_vault", "output_vault", "output_token_account"],
     direction: Direction::Fixed,
 }]);
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let accounts =
         ["payer authority amm_config pool_state input_token_account output_token_account input_vault
         output_vault input_token_program output_token_program input_token_mint output_token_mint
         observation_state"];
-    Program::anchor("raydium_cpmm", ID)
+    VenueSpec::anchor("raydium_cpmm", "Raydium CPMM", VERSION, ID)
         .swap("swap_base_input", &accounts, fields! { amount_in: U64, minimum_amount_out: U64 }, SWAP)
         .swap("swap_base_output", &accounts, fields! { max_amount_in: U64, amount_out: U64 }, SWAP)
         .event("SwapEvent", SWAPPED, Some(report))
@@ -25,10 +32,10 @@ pub(super) fn program() -> Program {
 }
 
 /// The input is given without its transfer fee, and the output with it.
-fn report(event: Record<'_>) -> Option<Report> {
+fn report(event: Record<'_>) -> Option<ReportedAmounts> {
     let fees = [event.number("input_transfer_fee")?, event.number("output_transfer_fee")?];
-    let report = Report::of(event, "input_amount", "output_amount")?;
-    Some(Report { input: report.input.checked_add(fees[0])?, withheld: Some(fees), ..report })
+    let report = ReportedAmounts::of(event, "input_amount", "output_amount")?;
+    Some(ReportedAmounts { input: report.input.checked_add(fees[0])?, withheld: Some(fees), ..report })
 }
 
 const SWAPPED: Layout = fields! {

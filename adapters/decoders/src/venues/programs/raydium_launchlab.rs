@@ -1,26 +1,37 @@
 //! Raydium's bonding curves, which keep both tokens in vaults.
 
-use super::{Action, Crossing, Direction, Layout, Program, Pubkey, Record, Report};
+use kb_sol_engine::Pubkey;
+
+use crate::layout::Layout;
+use crate::venues::events::ReportedAmounts;
+use crate::venues::record::Record;
+use crate::venues::spec::VenueSpec;
+use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("LanMV9sAd7wArD4vJFi2qDdfnVhFxYSUg6eADduJ3uj");
+const VERSION: &str = "2";
 
-const BUY: Action =
-    Action::Pools(&[crossing(["user_quote_token", "quote_vault", "base_vault", "user_base_token"])]);
-const SELL: Action =
-    Action::Pools(&[crossing(["user_base_token", "base_vault", "quote_vault", "user_quote_token"])]);
+const BUY: SwapKind = SwapKind::Pools(&[pool_accounts(
+    ["user_quote_token", "quote_vault", "base_vault", "user_base_token"],
+    Direction::Buy,
+)]);
+const SELL: SwapKind = SwapKind::Pools(&[pool_accounts(
+    ["user_base_token", "base_vault", "quote_vault", "user_quote_token"],
+    Direction::Sell,
+)]);
 
-const fn crossing(flow: [&'static str; 4]) -> Crossing {
-    Crossing { pool: "pool_state", user: "payer", flow, direction: Direction::Fixed }
+const fn pool_accounts(flow: [&'static str; 4], direction: Direction) -> PoolAccounts {
+    PoolAccounts { pool: "pool_state", user: "payer", flow, direction }
 }
 
-pub(super) fn program() -> Program {
+pub(super) fn spec() -> VenueSpec {
     let accounts =
         ["payer authority global_config platform_config pool_state user_base_token user_quote_token
         base_vault quote_vault base_token_mint quote_token_mint base_token_program quote_token_program
         event_authority program"];
     let exact_in = fields! { amount_in: U64, minimum_amount_out: U64, share_fee_rate: U64 };
     let exact_out = fields! { amount_out: U64, maximum_amount_in: U64, share_fee_rate: U64 };
-    Program::anchor("raydium_launchlab", ID)
+    VenueSpec::anchor("raydium_launchlab", "Raydium LaunchLab", VERSION, ID)
         .swap("buy_exact_in", &accounts, exact_in, BUY)
         .swap("buy_exact_out", &accounts, exact_out, BUY)
         .swap("sell_exact_in", &accounts, exact_in, SELL)
@@ -30,8 +41,8 @@ pub(super) fn program() -> Program {
         .others(OTHERS)
 }
 
-fn report(event: Record<'_>) -> Option<Report> {
-    Report::of(event, "amount_in", "amount_out")
+fn report(event: Record<'_>) -> Option<ReportedAmounts> {
+    ReportedAmounts::of(event, "amount_in", "amount_out")
 }
 
 const TRADE: Layout = fields! {

@@ -1,5 +1,5 @@
 use kb_sol_decoders::{IdlDecoder, IdlError};
-use kb_sol_engine::Decoder;
+use kb_sol_engine::{Decoder, Digest};
 use serde_json::{Value, json};
 
 use super::load;
@@ -95,4 +95,17 @@ fn a_name_that_cannot_be_stored_is_refused() {
             refusal(json!({"instructions": [{"name": "a", "accounts": [{"name": name}]}]})).to_string();
         assert!(message.starts_with("invalid IDL: a: the name") && !message.contains('\0'), "{message}");
     }
+}
+
+#[test]
+fn the_declared_program_is_the_idls_own_whichever_is_given() {
+    let declared = |address: Value| load(&json!({"address": address, "instructions": []})).declared_program();
+    assert_eq!(declared(json!(key(2))), Some(key(2)));
+    assert_eq!([declared(Value::Null), declared(json!("")), declared(json!("to do"))], [None; 3]);
+}
+
+#[test]
+fn the_version_is_not_the_one_under_which_text_lines_were_passed_over() {
+    let idl = json!({"instructions": []});
+    assert_ne!(load(&idl).version(), Digest::of(idl.to_string()).to_string());
 }

@@ -1,4 +1,5 @@
-mod announcements;
+mod events;
+mod generics;
 mod hostile;
 mod instructions;
 mod loading;

@@ -135,3 +135,13 @@ fn an_unreadable_type_costs_only_the_data_that_has_it() {
     assert_eq!(read(lost, &types, &[1, 1]), malformed("run.x: the IDL does not define \"Lost\""));
     assert_eq!(read(defined("Own"), &types, &[1]), malformed("run.x: `Own` has a serialization of its own"));
 }
+
+#[test]
+fn a_coption_has_four_bytes_of_tag_and_room_for_its_value() {
+    let (lone, none) = (json!({"coption": "u64"}), json!([]));
+    assert_eq!(plain(lone.clone(), (1_u32, 7_u64)), "7");
+    assert_eq!(plain(lone.clone(), 0_u32), Value::Null);
+    assert_eq!(plain(json!({"tuple": [lone, "u8"]}), (0_u32, 7_u64, 5_u8)), json!([null, 5]));
+    assert_eq!(read(lone.clone(), &none, &[0, 1, 0, 0]), malformed("run.x: 256 is neither 0 nor 1"));
+    assert_eq!(read(lone, &none, &[1, 0, 0, 0]), malformed("run.x: the data ends too soon"));
+}

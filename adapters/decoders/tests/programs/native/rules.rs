@@ -35,7 +35,7 @@ fn data_that_the_program_would_refuse_is_malformed() {
         (
             "address_lookup_table",
             &[&[2, 0, 0, 0][..], &[0xff; 60]].concat(),
-            "extend_lookup_table.new_addresses: the data ends too soon",
+            "extend_lookup_table.new_addresses.1: the data ends too soon",
         ),
     ];
     for (name, data, reason) in cases {
@@ -50,4 +50,18 @@ fn data_without_a_whole_tag_is_unknown() {
     {
         assert_eq!(decode(decoder(name).as_ref(), &[], data), Decoded::Unknown);
     }
+}
+
+#[test]
+fn every_program_of_a_built_in_decoder_has_a_title_and_no_other_has() {
+    let title = |name| kb_sol_decoders::program_title(&decoder(name).programs()[0]);
+    assert_eq!([title("token_2022"), title("pump_fun")], [Some("Token-2022"), Some("Pump.fun")]);
+    for decoder in kb_sol_decoders::built_in() {
+        assert!(
+            decoder.programs().iter().all(|id| kb_sol_decoders::program_title(id).is_some()),
+            "{}",
+            decoder.name()
+        );
+    }
+    assert_eq!(kb_sol_decoders::program_title(&key(1)), None);
 }

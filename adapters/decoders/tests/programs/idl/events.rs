@@ -1,4 +1,4 @@
-use kb_sol_engine::internal::encode_base64;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use kb_sol_engine::{Decoded, Decoder, Digest};
 use kb_sol_testkit::builder::{Tx, base58};
 use serde_json::{Value, json};
@@ -18,7 +18,11 @@ fn paid(n: u8) -> Vec<u8> {
 }
 
 fn line(event: &[u8]) -> String {
-    format!("Program data: {}", encode_base64(event))
+    format!("Program data: {}", BASE64_STANDARD.encode(event))
+}
+
+fn text_line(event: &[u8]) -> String {
+    format!("Program log: {}", BASE64_STANDARD.encode(event))
 }
 
 fn self_cpi(event: &[u8]) -> Vec<u8> {
@@ -33,8 +37,11 @@ fn decode_all(idl: &Value, tx: &Tx) -> Vec<Decoded> {
 
 /// One `run` that logs some events and then sends others to itself.
 fn run(idl: &Value, logged: &[Vec<u8>], sent: &[Vec<u8>]) -> Vec<Decoded> {
+    run_with_lines(idl, &logged.iter().map(|event| line(event)).collect::<Vec<_>>(), sent)
+}
+
+fn run_with_lines(idl: &Value, lines: &[String], sent: &[Vec<u8>]) -> Vec<Decoded> {
     let mut tx = Tx::new(1).call_with(5, &[9]);
-    let lines: Vec<_> = logged.iter().map(|event| line(event)).collect();
     let mut logs: Vec<_> = ["5 invoke [1]"].into_iter().chain(lines.iter().map(String::as_str)).collect();
     for (position, event) in sent.iter().enumerate() {
         let data = format!("/meta/innerInstructions/0/instructions/{position}/data");
@@ -93,7 +100,7 @@ fn a_legacy_event_lists_its_own_fields() {
 }
 
 #[test]
-fn nobody_else_can_announce_a_programs_event() {
+fn nobody_else_can_emit_a_programs_event() {
     let logs = ["5 invoke [1]", "6 invoke [2]", &line(&paid(1)), "6 success", "5 success"];
     let from_a_callee = Tx::new(1).call_with(5, &[9]).inner(6, Some(2)).logs(&logs);
     assert_eq!(outline(decode_all(&idl(), &from_a_callee)), json!([["run"]]));
@@ -102,4 +109,31 @@ fn nobody_else_can_announce_a_programs_event() {
     let from_outside = Tx::new(1).call(6).inner(5, Some(2)).call_with(5, &forged);
     let from_outside = from_outside.with("/meta/innerInstructions/0/instructions/0/data", base58(&forged));
     assert_eq!(decode_all(&idl(), &from_outside), [Decoded::Unknown, Decoded::Unknown]);
+}
+
+#[test]
+fn events_on_text_lines_are_read_in_order_with_the_others() {
+    let lines =
+        [text_line(&paid(1)), "Program log: Instruction: Run".into(), line(&paid(2)), text_line(&paid(1))];
+    assert_eq!(outline(run_with_lines(&idl(), &lines, &[])), json!([["run", 1, 2, 1]]));
+}
+
+#[test]
+fn an_event_that_is_emitted_in_all_three_ways_is_stored_once() {
+    let lines = [text_line(&paid(1)), line(&paid(1)), line(&paid(2)), text_line(&paid(2))];
+    assert_eq!(outline(run_with_lines(&idl(), &lines, &[paid(1)])), json!([["run", 2], [1]]));
+}
+
+#[test]
+fn ordinary_text_is_no_event() {
+    let event = BASE64_STANDARD.encode(paid(1));
+    let lines = [format!("memo: {event}"), format!("{event} is paid"), "Done".into(), String::new()];
+    let lines = lines.map(|text| format!("Program log: {text}"));
+    assert_eq!(outline(run_with_lines(&idl(), &lines, &[])), json!([["run"]]));
+
+    // `Done` is the base64 of 14, 137, 222.
+    let mut short = idl();
+    short["events"][0]["discriminator"] = json!([14]);
+    let lines = ["Program log: Done".into(), line(&[14, 3, 0, 0])];
+    assert_eq!(outline(run_with_lines(&short, &lines, &[])), json!([["run", 3]]));
 }

@@ -1,88 +1,45 @@
 //! Reads little-endian data as JSON values that are safe in JSONB and JavaScript.
 
-use kb_sol_engine::{Decoded, Pubkey};
+use kb_sol_engine::Pubkey;
 use serde_json::Value;
 
-use super::address;
-
-/// Data that does not fit its layout.
-pub(crate) struct Misfit {
-    pub(crate) cause: Cause,
-    /// The names that lead to the value, innermost first.
-    path: Vec<String>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Cause {
-    #[error("the data ends too soon")]
-    End,
-    #[error("the text is not UTF-8")]
-    Text,
-    #[error("{0} is neither 0 nor 1")]
-    Flag(u8),
-    #[error("there is no variant {0}")]
-    Variant(u8),
-    #[error("{0}")]
-    Other(String),
-}
-
-impl Misfit {
-    pub(crate) fn other(cause: impl Into<String>) -> Self {
-        Cause::Other(cause.into()).into()
-    }
-
-    pub(crate) fn within(mut self, name: impl ToString) -> Self {
-        self.path.push(name.to_string());
-        self
-    }
-}
-
-impl From<Cause> for Misfit {
-    fn from(cause: Cause) -> Self {
-        Self { cause, path: Vec::new() }
-    }
-}
-
-impl From<Misfit> for Decoded {
-    fn from(mut misfit: Misfit) -> Self {
-        misfit.path.reverse();
-        Self::Malformed(format!("{}: {}", misfit.path.join("."), misfit.cause))
-    }
-}
+use super::error::{Cause, DataError};
+use crate::payload::address;
 
 /// The bytes that are still to be read.
 pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Reader<'a> {
-    pub(crate) fn take(&mut self, len: u64) -> Result<&'a [u8], Misfit> {
+    pub(crate) fn take(&mut self, len: u64) -> Result<&'a [u8], DataError> {
         let len = usize::try_from(len).map_err(|_| Cause::End)?;
         Ok(self.0.split_off(..len).ok_or(Cause::End)?)
     }
 
-    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N], Misfit> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N], DataError> {
         let (first, rest) = self.0.split_first_chunk().ok_or(Cause::End)?;
         self.0 = rest;
         Ok(*first)
     }
 
-    pub(crate) fn byte(&mut self) -> Result<u8, Misfit> {
+    pub(crate) fn byte(&mut self) -> Result<u8, DataError> {
         self.array().map(u8::from_le_bytes)
     }
 
-    pub(crate) fn flag(&mut self) -> Result<bool, Misfit> {
-        match self.byte()? {
-            byte @ 0..=1 => Ok(byte == 1),
+    /// A 0 or a 1 of `width` bytes.
+    pub(crate) fn flag(&mut self, width: u8) -> Result<bool, DataError> {
+        match self.length(width)? {
+            flag @ 0..=1 => Ok(flag == 1),
             other => Err(Cause::Flag(other).into()),
         }
     }
 
     /// An unsigned length of `width` bytes, at most 8.
-    pub(crate) fn length(&mut self, width: u8) -> Result<u64, Misfit> {
+    pub(crate) fn length(&mut self, width: u8) -> Result<u64, DataError> {
         Ok(widen(self.take(width.into())?, 0) as u64)
     }
 
     /// An integer of `width` bytes, at most 32. From 8 bytes up it is a string.
-    pub(crate) fn integer(&mut self, width: u8, is_signed: bool) -> Result<Value, Misfit> {
+    pub(crate) fn integer(&mut self, width: u8, is_signed: bool) -> Result<Value, DataError> {
         let bytes = self.take(width.into())?;
         let is_negative = is_signed && bytes.last().is_some_and(|top| *top >= 0x80);
         Ok(match (width, is_negative) {
@@ -96,19 +53,19 @@ impl<'a> Reader<'a> {
     }
 
     /// A float of 4 or 8 bytes, as a string: JSON has no NaN or infinity, and JSONB respells numbers.
-    pub(crate) fn float(&mut self, width: u8) -> Result<Value, Misfit> {
+    pub(crate) fn float(&mut self, width: u8) -> Result<Value, DataError> {
         Ok(match width {
             4 => format!("{:?}", f32::from_le_bytes(self.array()?)).into(),
             _ => format!("{:?}", f64::from_le_bytes(self.array()?)).into(),
         })
     }
 
-    pub(crate) fn key(&mut self) -> Result<Value, Misfit> {
+    pub(crate) fn key(&mut self) -> Result<Value, DataError> {
         Ok(address(&Pubkey::from(self.array()?)))
     }
 
     /// UTF-8 of `len` bytes. NUL, which PostgreSQL refuses, becomes U+FFFD as it does in logs.
-    pub(crate) fn text(&mut self, len: u64) -> Result<Value, Misfit> {
+    pub(crate) fn text(&mut self, len: u64) -> Result<Value, DataError> {
         let text = str::from_utf8(self.take(len)?).map_err(|_| Cause::Text)?;
         Ok(text.replace('\0', "\u{fffd}").into())
     }

@@ -1,10 +1,6 @@
 //! The shape of a payload, which core programs and IDLs share.
 
-mod reader;
-
-pub(crate) use reader::{Cause, Misfit, Reader};
-
-use kb_sol_engine::internal::encode_base64;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use kb_sol_engine::{DecodedEvent, Pubkey};
 use serde_json::{Map, Value};
 
@@ -34,7 +30,7 @@ impl Body<'_> {
         self.finish(name, "args", payload)
     }
 
-    pub(crate) fn into_announcement(self, name: &str) -> DecodedEvent {
+    pub(crate) fn into_event(self, name: &str) -> DecodedEvent {
         self.finish(name, "fields", Object::new())
     }
 
@@ -55,5 +51,5 @@ pub(crate) fn address(key: &Pubkey) -> Value {
 }
 
 pub(crate) fn binary(bytes: &[u8]) -> Value {
-    encode_base64(bytes).into()
+    BASE64_STANDARD.encode(bytes).into()
 }

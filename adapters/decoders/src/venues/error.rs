@@ -1,10 +1,10 @@
 //! Why an instruction gives no trade although it may be one.
 
 use kb_sol_engine::Diagnostic;
-use kb_sol_engine::internal::UNKNOWN_MINT;
+use kb_sol_engine::materialize::UNKNOWN_MINT;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
+pub(super) enum SwapError {
     #[error("it has no `{0}` account")]
     MissingAccount(&'static str),
     #[error("neither an event nor its transfers give the {0}")]
@@ -13,12 +13,12 @@ pub(super) enum Failure {
     UnresolvedRoute(&'static str),
     #[error("the transaction does not name the mint of its {0}")]
     UnknownMint(&'static str),
-    #[error("it moves tokens both ways or announces a trade, and its discriminator is not known")]
+    #[error("it moves tokens both ways or emits a trade, and its discriminator is not known")]
     UnknownSwap,
 }
 
-impl Failure {
-    pub(super) fn of(self, instruction: &str) -> Diagnostic {
+impl SwapError {
+    pub(super) fn into_diagnostic(self, instruction: &str) -> Diagnostic {
         let code = match self {
             Self::MissingAccount(_) => "missing_account",
             Self::UnresolvedSwap(_) => "unresolved_swap",

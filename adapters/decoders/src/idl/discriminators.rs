@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::IdlError;
+use super::error::IdlError;
 
 /// Bounds the look-ups for one piece of data.
 const MAX_WIDTH: usize = 32;
 
-pub(super) struct Catalog<T> {
+pub(super) struct DiscriminatorMap<T> {
     entries: Vec<T>,
     positions: HashMap<Vec<u8>, usize>,
     /// Since Anchor 0.31 a program may choose its discriminators, and so their widths.
     widths: BTreeSet<usize>,
 }
 
-impl<T> Catalog<T> {
+impl<T> DiscriminatorMap<T> {
     pub(super) fn new() -> Self {
         Self { entries: Vec::new(), positions: HashMap::new(), widths: BTreeSet::new() }
     }

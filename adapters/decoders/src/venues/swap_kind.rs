@@ -1,0 +1,63 @@
+//! The kinds of swap that a venue can declare, each with the names of the accounts that matter.
+
+/// The account of whoever makes a route.
+pub(super) const ROUTE_USER: &str = "user_transfer_authority";
+
+#[derive(Clone, Copy)]
+pub(super) enum SwapKind {
+    /// A swap in each of these pools, in order.
+    Pools(&'static [PoolAccounts]),
+    /// Swaps in any number of Raydium CLMM pools, which its remaining accounts list.
+    ListedPools,
+    /// A swap on a Pump.fun bonding curve.
+    Curve(CurveAccounts),
+    /// Those hops of a PumpSwap multi-hop swap that are in pools.
+    PoolHops,
+    /// Those hops of its caller, a PumpSwap multi-hop swap, that are on curves.
+    CurveHops,
+    /// An aggregator's route.
+    Route(RouteAccounts),
+}
+
+pub(super) struct PoolAccounts {
+    pub(super) pool: &'static str,
+    pub(super) user: &'static str,
+    /// The input goes from the first to the second, and the output from the third to the fourth.
+    pub(super) flow: [&'static str; 4],
+    pub(super) direction: Direction,
+}
+
+/// What is known of a [`PoolAccounts::flow`] before the transfers are read.
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    /// It is as declared.
+    Fixed,
+    /// It is as declared, and the input is the pool's quote.
+    Buy,
+    /// It is as declared, and the output is the pool's quote.
+    Sell,
+    /// The two vaults may be exchanged.
+    EitherVault,
+    /// All of it may run backwards.
+    EitherWay,
+    /// The vaults may be exchanged, and so may the user's two accounts.
+    Any,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct CurveAccounts {
+    pub(super) is_buy: bool,
+    /// Whether the fees stay on the curve, so that the transfers do not show the price.
+    pub(super) keeps_fees: bool,
+    /// The names of the coin's mint, the curve's token account and the trader's.
+    pub(super) coin: [&'static str; 3],
+    /// The same for the quote, in the instructions that allow another than SOL.
+    pub(super) quote: Option<[&'static str; 3]>,
+}
+
+/// The accounts that a route starts from and ends in.
+#[derive(Clone, Copy)]
+pub(super) struct RouteAccounts {
+    pub(super) source: &'static str,
+    pub(super) destination: &'static str,
+}

@@ -1,0 +1,68 @@
+//! A declared venue as a source of trades.
+
+use kb_sol_engine::materialize::{Swaps, TokenAccount, Venue};
+use kb_sol_engine::{Call, Diagnostic, Pubkey};
+use serde_json::Value;
+
+use super::context::{SwapContext, calls_under};
+use super::error::SwapError;
+use super::movement::{MovementKind, movements};
+use super::record::Record;
+use super::spec::VenueSpec;
+use super::swap_kind::SwapKind;
+use super::{curve, multi_hop, pools, programs, route};
+use crate::layout;
+
+impl Venue for &VenueSpec {
+    fn name(&self) -> &str {
+        self.surface
+    }
+
+    fn version(&self) -> &str {
+        self.version
+    }
+
+    fn programs(&self) -> &[Pubkey] {
+        std::slice::from_ref(&self.id)
+    }
+
+    fn swaps(&self, call: Call<'_>, token_accounts: &[TokenAccount]) -> Result<Swaps, Diagnostic> {
+        let Some(known) = self.lookup(call.instruction()) else {
+            if !looks_like_a_swap(self, call) {
+                return Ok(Swaps::default());
+            }
+            let tag: String = call.data().iter().take(self.width).map(|byte| format!("{byte:02x}")).collect();
+            return Err(
+                SwapError::UnknownSwap.into_diagnostic(&format!("{} instruction {tag}", self.surface))
+            );
+        };
+        let Some(swap) = known.variant(call.instruction()) else { return Ok(Swaps::default()) };
+        let mut context = SwapContext::new(call, &programs::ALL, token_accounts);
+        context.account_names = &swap.accounts;
+        context.events = self.events_of(call, context.under);
+        let result = match swap.kind {
+            SwapKind::Pools(accounts) => pools::declared(&context, accounts).map(Swaps::from),
+            SwapKind::ListedPools => pools::listed(&context).map(Swaps::from),
+            SwapKind::Curve(accounts) => curve::declared(&context, accounts).map(Swaps::from),
+            SwapKind::PoolHops => multi_hop::in_pools(&context).map(Swaps::from),
+            SwapKind::CurveHops => multi_hop::on_curves(&context).map(Swaps::from),
+            SwapKind::Route(ends) => {
+                let args = layout::read(swap.args, &call.data()[self.width..])
+                    .map_or(Value::Null, |body| body.fields);
+                route::summary(&context, ends, Record(&args)).map(Swaps::from)
+            }
+        };
+        result.map_err(|error| error.into_diagnostic(&format!("{} {}", self.surface, known.name)))
+    }
+}
+
+/// A deposit or a withdrawal has one authority for both its tokens. In a swap, each party signs for one.
+fn looks_like_a_swap(venue: &VenueSpec, call: Call<'_>) -> bool {
+    let (under, _) = calls_under(call);
+    let movements = movements(under);
+    let transfers =
+        movements.iter().filter(|movement| movement.kind == MovementKind::Transfer && movement.amount > 0);
+    let mut authorities = transfers.map(|transfer| transfer.authority);
+    let first = authorities.next();
+    authorities.any(|other| Some(other) != first) || !venue.events_of(call, under).is_empty()
+}
