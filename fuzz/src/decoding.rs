@@ -1,6 +1,6 @@
 //! What holds for every payload of a core program's or an IDL's decoder.
 
-use kb_sol_engine::internal::decode_base64;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use kb_sol_engine::{Call, Decoded, Decoder, ExtractionBundle};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::Tx;
@@ -24,11 +24,11 @@ pub(crate) fn decode(decoder: &dyn Decoder, call: Call<'_>) -> Decoded {
                 assert_eq!(reread.ok().as_ref(), Some(&event.payload), "it does not read back");
             }
             if let Some(trailing) = events[0].payload["trailing"].as_str() {
-                assert!(call.data().ends_with(&decode_base64(trailing).expect("it is base64")));
+                assert!(call.data().ends_with(&BASE64_STANDARD.decode(trailing).expect("it is base64")));
             }
             let kept: usize = events.iter().map(|event| account_count(&event.payload)).sum();
-            let is_announcement = events[0].payload.get("fields").is_some();
-            assert!(is_announcement || kept == call.accounts().count(), "an account is lost");
+            let is_emitted = events[0].payload.get("fields").is_some();
+            assert!(is_emitted || kept == call.accounts().count(), "an account is lost");
         }
         Decoded::Malformed(reason) => assert!(!reason.is_empty() && !reason.contains('\0')),
         _ => {}

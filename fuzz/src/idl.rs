@@ -2,19 +2,19 @@
 
 use std::sync::LazyLock;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use kb_sol_decoders::IdlDecoder;
-use kb_sol_engine::internal::encode_base64;
+use kb_sol_engine::programs::EVENT_INSTRUCTION;
 use kb_sol_engine::{Decoded, Decoder, ExtractionBundle};
 use kb_sol_testkit::builder::Tx;
 use serde_json::Value;
 
 use crate::decoding;
 
-const SELF_CPI_TAG: [u8; 8] = [0xe4, 0x45, 0xa5, 0x2e, 0x51, 0xcb, 0x9a, 0x1d];
-
-/// The program logs a line of data and calls itself.
+/// The program logs a line of data and one of text, and calls itself.
 static BUNDLE: LazyLock<ExtractionBundle> = LazyLock::new(|| {
-    let logs = ["5 invoke [1]", "Program data: AA==", "5 invoke [2]", "5 success", "5 success"];
+    let logs =
+        ["5 invoke [1]", "Program data: AA==", "Program log: AA==", "5 invoke [2]", "5 success", "5 success"];
     decoding::bundle(&Tx::new(1).call(5).inner(5, Some(2)).logs(&logs))
 });
 
@@ -34,8 +34,9 @@ pub fn check(input: &[u8]) {
 
     let mut bundle = BUNDLE.clone();
     bundle.instructions[0].data = data.to_vec();
-    bundle.instructions[1].data = [&SELF_CPI_TAG, data].concat();
-    bundle.logs[1].text = format!("Program data: {}", encode_base64(data));
+    bundle.instructions[1].data = [&EVENT_INSTRUCTION, data].concat();
+    bundle.logs[1].text = format!("Program data: {}", BASE64_STANDARD.encode(data));
+    bundle.logs[2].text = format!("Program log: {}", BASE64_STANDARD.encode(data));
     let results = |decoder| bundle.calls().map(|call| decoding::decode(decoder, call)).collect::<Vec<_>>();
     let first = results(&decoder);
     if let Decoded::Events(events) = &first[0] {

@@ -1,9 +1,9 @@
 //! Input: bytes that choose calls to venues and token programs, their accounts and data, events and balances.
 
 use arbitrary::{Result, Unstructured};
-use kb_sol_decoders::venues;
-use kb_sol_engine::internal::{Evidence, TokenAccount, Venue};
-use kb_sol_engine::{Call, Decoded};
+use kb_sol_decoders::{PoolSwap, built_in, venues};
+use kb_sol_engine::materialize::{Evidence, TokenAccount, Venue};
+use kb_sol_engine::{Call, Decoded, Decoder};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::{TOKEN, TOKEN_2022};
 use kb_sol_testkit::script::{Mint, Script, anchor};
@@ -24,14 +24,15 @@ const CODES: [&str; 5] =
     ["missing_account", "unknown_mint", "unknown_swap", "unresolved_route", "unresolved_swap"];
 
 pub fn check(input: &[u8]) {
-    let (venues, mut choices) = (venues(), Unstructured::new(input));
+    let (venues, mut decoders, mut choices) = (venues(), built_in(), Unstructured::new(input));
+    decoders.retain(|decoder| venues.iter().any(|venue| venue.name() == decoder.name()));
     let (mut script, mut depth) = (Script::new(ACCOUNTS[0]), 0);
     let has_heights = choices.arbitrary::<u8>().is_ok_and(|roll| roll < 224);
     for _ in 0..MAX_STEPS {
         if choices.is_empty() {
             break;
         }
-        script = step(script, &mut depth, &venues, &mut choices).expect("no choice is among nothing");
+        script = step(script, &mut depth, &decoders, &mut choices).expect("no choice is among nothing");
     }
     let mut tx = script.finish(1);
     if !has_heights {
@@ -45,15 +46,25 @@ pub fn check(input: &[u8]) {
     let listed = sighting.transaction.token_accounts();
     let bundle = sighting.transaction.extract().expect("a script is consistent");
     for call in bundle.calls() {
-        if let Some(venue) = venues.iter().find(|venue| venue.programs().contains(call.program_id())) {
-            check_call(venue.as_ref(), call, &[]);
-            check_call(venue.as_ref(), call, &listed);
+        let mut pairs = venues.iter().zip(&decoders);
+        if let Some((venue, decoder)) = pairs.find(|(venue, _)| venue.programs().contains(call.program_id()))
+        {
+            check_call(venue.as_ref(), decoder.decode(call), call, &[]);
+            check_call(venue.as_ref(), decoder.decode(call), call, &listed);
+            check_pool_swap(call, &listed);
         }
     }
 }
 
-fn check_call(venue: &dyn Venue, call: Call<'_>, listed: &[TokenAccount]) {
-    let decoded = venue.decode(call);
+fn check_pool_swap(call: Call<'_>, listed: &[TokenAccount]) {
+    let swap = PoolSwap { pool: 0, user: 1, user_accounts: [2, 3], vaults: [4, 5] };
+    match swap.leg(call, listed) {
+        Ok(leg) => assert_eq!(leg.evidence, Evidence::Transfers),
+        Err(failure) => assert!(CODES.contains(&failure.code.as_str()), "{failure:?} is not documented"),
+    }
+}
+
+fn check_call(venue: &dyn Venue, decoded: Decoded, call: Call<'_>, listed: &[TokenAccount]) {
     if let Decoded::Events(events) = &decoded {
         assert!(
             events.iter().all(|event| is_portable(&event.payload, str::is_ascii)),
@@ -72,6 +83,8 @@ fn check_call(venue: &dyn Venue, call: Call<'_>, listed: &[TokenAccount]) {
         if let Decoded::Events(events) = &decoded {
             assert!(trade.evidence == Evidence::Transfers || events.len() > 1, "the event is not decoded");
         }
+        let mints = [trade.input.mint, trade.output.mint];
+        assert!(trade.quote_mint.is_none_or(|quote| mints.contains(&quote)), "the quote is neither side");
         let mut callers = std::iter::successors(call.parent(), |caller| caller.parent());
         match &trade.route_path {
             Some(path) => assert!(callers.any(|caller| caller.path() == path), "the route is no caller"),
@@ -83,7 +96,7 @@ fn check_call(venue: &dyn Venue, call: Call<'_>, listed: &[TokenAccount]) {
 fn step(
     script: Script,
     depth: &mut u8,
-    venues: &[Box<dyn Venue>],
+    venues: &[Box<dyn Decoder>],
     choices: &mut Unstructured<'_>,
 ) -> Result<Script> {
     let account = |choices: &mut Unstructured<'_>| choices.choose(&ACCOUNTS).copied();
@@ -102,7 +115,10 @@ fn step(
             script.end()
         }
         2 if *depth > 0 => script.emit_by_call(&[tag("event", EVENTS, choices)?, bytes(choices)?].concat()),
-        3 if *depth > 0 => script.emit(&[tag("event", EVENTS, choices)?, bytes(choices)?].concat()),
+        3 if *depth > 0 => {
+            let prefix = *choices.choose(&["Program data: ", "Program log: "])?;
+            script.log(prefix, &[tag("event", EVENTS, choices)?, bytes(choices)?].concat())
+        }
         4 if *depth > 0 => script.log("Program log: ray_log: ", &bytes(choices)?),
         5 => script.call(program, &accounts(choices)?, &bytes(choices)?).end(),
         6 => script.pay(account(choices)?, account(choices)?, choices.arbitrary::<u16>()?.into()),

@@ -105,12 +105,12 @@ impl Script {
         self
     }
 
-    /// Announces an event as Anchor's `emit!` does, in the logs.
+    /// Emits an event as Anchor's `emit!` does, in the logs.
     pub fn emit(self, event: &[u8]) -> Self {
         self.log("Program data: ", event)
     }
 
-    /// Announces an event as Anchor's `emit_cpi!` does, in a call of the open program to itself.
+    /// Emits an event as Anchor's `emit_cpi!` does, in a call of the open program to itself.
     pub fn emit_by_call(self, event: &[u8]) -> Self {
         let program = self.open.last().expect("a call is open").clone();
         let tag: Vec<_> = anchor("anchor:event", &[]).into_iter().rev().collect();

@@ -99,8 +99,10 @@ fn token(
 /// They do not when a leg trades native SOL, for which the account is closed, synced or unwrapped.
 fn complete_movements<'s, 'a>(context: &'s SwapContext<'a>, account: u8) -> Option<&'s [Movement<'a>]> {
     let mut instructions = context.under.iter().flat_map(token_instructions);
-    let is_native =
-        instructions.any(|each| matches!(each, ([first, ..], [CLOSE_ACCOUNT | SYNC_NATIVE | UNWRAP_LAMPORTS, ..]) if *first == account));
+    let is_native = instructions.any(|(accounts, data)| {
+        accounts.first() == Some(&account)
+            && matches!(data, [CLOSE_ACCOUNT | SYNC_NATIVE | UNWRAP_LAMPORTS, ..])
+    });
     let is_touched =
         context.movements.iter().any(|movement| movement.from == account || movement.to == account);
     (context.is_exact && is_touched && !is_native).then_some(&context.movements)

@@ -249,3 +249,18 @@ fn every_successful_instruction_of_a_venue_is_decoded() {
     }
     assert_eq!(decoded, 391);
 }
+
+#[test]
+#[ignore = "needs KB_SOL_CORPUS"]
+fn a_curve_that_is_quoted_in_another_coin_says_so() {
+    let path = corpus("markets/460910106-g1fC9wYKdn.json");
+    let transaction =
+        Reader::open(&path, ReadOptions::default()).unwrap().next().unwrap().unwrap().transaction;
+    let token_accounts = transaction.token_accounts();
+    let corpus = Corpus(vec![(transaction.extract().unwrap(), token_accounts)]);
+    let trades = corpus.trades();
+    let launched = |leg: &Leg| leg.output.mint.as_str() == "Aijxkeq5L9iaDYZxfaXUhnHQj4cYeo8um6a3t5vzpump";
+    let (_, buy) = trades.iter().find(|(_, leg)| launched(leg)).unwrap();
+    assert_ne!(buy.input.mint, kb_sol_engine::materialize::WRAPPED_SOL);
+    assert_eq!(buy.quote_mint, Some(buy.input.mint));
+}
