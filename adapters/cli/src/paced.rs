@@ -9,7 +9,7 @@ use kb_sol_engine::internal::{
     Block, HistoryEntry, NodeApi, Pacer, Reply, SourceError, SourceErrorKind, back_off,
 };
 use kb_sol_engine::{Input, Pubkey, Signature, Source};
-use kb_sol_rpc::Client;
+use kb_sol_rpc::RpcClient;
 
 use crate::{interrupt, output};
 
@@ -20,7 +20,7 @@ const LONG_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub(crate) struct Paced {
-    client: Client,
+    client: RpcClient,
     retries: u32,
     start: Instant,
     pacer: Arc<Mutex<Pacer>>,
@@ -29,7 +29,7 @@ pub(crate) struct Paced {
 }
 
 impl Paced {
-    pub(crate) fn new(client: Client, rate: f64, retries: u32) -> Self {
+    pub(crate) fn new(client: RpcClient, rate: f64, retries: u32) -> Self {
         Self {
             client,
             retries,
@@ -43,7 +43,7 @@ impl Paced {
         step(&mut self.pacer.lock().expect("the pacer does not panic"), self.start.elapsed())
     }
 
-    fn patiently<T>(&self, request: impl Fn(&Client) -> Reply<T>) -> Reply<T> {
+    fn patiently<T>(&self, request: impl Fn(&RpcClient) -> Reply<T>) -> Reply<T> {
         let mut failures = 0;
         loop {
             let turn = self.turn.lock();
@@ -85,15 +85,15 @@ impl NodeApi for Paced {
     }
 
     fn genesis_hash(&self) -> Reply<String> {
-        self.patiently(Client::genesis_hash)
+        self.patiently(RpcClient::genesis_hash)
     }
 
     fn tip(&self) -> Reply<u64> {
-        self.patiently(Client::tip)
+        self.patiently(RpcClient::tip)
     }
 
     fn first_block(&self) -> Reply<Option<u64>> {
-        self.patiently(Client::first_block)
+        self.patiently(RpcClient::first_block)
     }
 
     fn block(&self, slot: u64) -> Reply<Block> {

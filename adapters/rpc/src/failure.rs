@@ -5,22 +5,21 @@ use std::time::{Duration, SystemTime};
 
 use http::response::Parts;
 use kb_sol_engine::Source;
-use kb_sol_engine::internal::SourceErrorKind::{
-    self, Fatal, Gone, NoBlock, RateLimited, Transient, WrongUrl,
-};
-use kb_sol_engine::internal::{Endpoint, SourceError};
+use kb_sol_engine::sources::SourceErrorKind::{self, Fatal, Gone, NoBlock, RateLimited, Transient, WrongUrl};
+use kb_sol_engine::sources::{Endpoint, SourceError};
 use serde::Deserialize;
 
 /// A longer `Retry-After` is a spent quota, and is waited out in steps of this.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
-const LOWER_RATE: &str = "; lower --rate";
+const TRUST: &str = "install the system's CA certificates, or name the server's own CA in SSL_CERT_FILE";
 
-pub(crate) struct Failure {
+/// A failure whose cause is not yet fit to be shown.
+pub(crate) struct ClientFailure {
     kind: SourceErrorKind,
     code: String,
     /// It may quote the URL.
     cause: String,
-    advice: &'static str,
+    remedy: &'static str,
 }
 
 #[derive(Deserialize)]
@@ -30,22 +29,23 @@ pub(crate) struct RpcError {
     message: String,
 }
 
-impl Failure {
+impl ClientFailure {
     pub(crate) fn new(kind: SourceErrorKind, code: impl Into<String>, cause: impl ToString) -> Self {
-        Self { kind, code: code.into(), cause: cause.to_string(), advice: "" }
+        Self { kind, code: code.into(), cause: cause.to_string(), remedy: "" }
     }
 
     /// What may be said of it, as a failure of the request that `source` describes.
     pub(crate) fn at(self, endpoint: &Endpoint, source: Source) -> Box<SourceError> {
-        endpoint.error((self.kind, self.code), (&self.cause, self.advice), source)
+        endpoint.error((self.kind, self.code), (&self.cause, self.remedy), source)
     }
 
     pub(crate) fn tls(cause: impl ToString) -> Self {
-        Self::new(Fatal, "tls", cause)
+        let failure = Self::new(Fatal, "tls", cause);
+        Self { remedy: if failure.cause.contains("UnknownIssuer") { TRUST } else { "" }, ..failure }
     }
 
     pub(crate) fn of_io(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::InvalidData && error.to_string().contains("certificate") {
+        if error.to_string().contains("certificate") {
             return Self::tls(error);
         }
         Self::new(Transient, "connection", error)
@@ -57,45 +57,40 @@ impl Failure {
             let until_date = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
             Some(text.parse().ok().map(Duration::from_secs).or_else(until_date)?.min(LONGEST_RETRY_AFTER))
         });
-        let (kind, advice) = match head.status.as_u16() {
-            429 => (RateLimited(retry_after), LOWER_RATE),
+        let (kind, remedy) = match head.status.as_u16() {
+            // Our requests are small. The public endpoint says 413 when its allowance of bytes is used up.
+            413 | 429 => (RateLimited(retry_after), ""),
             408 | 500.. if retry_after.is_some() => (RateLimited(retry_after), ""),
             408 | 500.. => (Transient, ""),
-            401..=403 => (Fatal, "; check the API key and the plan"),
-            _ => (WrongUrl, "; check the URL"),
+            401..=403 => (Fatal, "check the API key and the plan"),
+            _ => (WrongUrl, "check the URL"),
         };
         Self {
-            advice,
+            remedy,
             ..Self::new(kind, format!("http_{}", head.status.as_u16()), format_args!("HTTP {}", head.status))
         }
     }
 
     pub(crate) fn of_rpc(RpcError { code, message }: RpcError) -> Self {
-        let (kind, advice) = match code {
+        let (kind, remedy) = match code {
             -32007 | -32009 => (NoBlock, ""),
             -32020 => (SourceErrorKind::UnknownCursor, ""),
             // A pruned block, an unknown method.
             -32001 | -32601 => (Gone, ""),
-            -32011 => (Fatal, "; use an endpoint that keeps transaction history"),
+            -32011 => (Fatal, "use an endpoint that keeps transaction history"),
             -32015 => (
                 Fatal,
-                "; the chain has a transaction version that this release does not read, so upgrade kb-sol",
+                "the chain has a transaction version that this release does not read, so upgrade kb-sol",
             ),
             -32600 | -32602 | -32700 => (Fatal, ""),
-            429 | -32429 => (RateLimited(None), LOWER_RATE),
+            413 | 429 | -32413 | -32429 => (RateLimited(None), ""),
             // -32004, -32005, -32014, -32016 and -32019 pass with time, and so may a provider's own codes.
             _ => (Transient, ""),
         };
         Self {
-            advice,
+            remedy,
             ..Self::new(kind, format!("rpc_{}", code.unsigned_abs()), format_args!("error {code}: {message}"))
         }
-    }
-
-    /// `--rate` does not pace a feed.
-    #[cfg(feature = "helius")]
-    pub(crate) fn of_feed(self) -> Self {
-        Self { advice: if self.advice == LOWER_RATE { "" } else { self.advice }, ..self }
     }
 
     /// Asking again does not help where the key, the plan or the server has no such subscription.
@@ -103,8 +98,8 @@ impl Failure {
     pub(crate) fn of_subscription(error: RpcError) -> Self {
         match error.code {
             -32600 | -32601 | -32401 | -32403 | 401..=403 => {
-                let advice = "; check the URL, the API key, and that the plan has transactionSubscribe";
-                Self { kind: Fatal, advice, ..Self::of_rpc(error) }
+                let remedy = "check the URL, the API key, and that the plan has transactionSubscribe";
+                Self { kind: Fatal, remedy, ..Self::of_rpc(error) }
             }
             _ => Self::of_rpc(error),
         }
@@ -112,7 +107,7 @@ impl Failure {
 }
 
 #[cfg(feature = "http")]
-impl Failure {
+impl ClientFailure {
     pub(crate) fn of_transport(error: ureq::Error) -> Self {
         match error {
             ureq::Error::Timeout(_) => Self::new(Transient, "timeout", error),

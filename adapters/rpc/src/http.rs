@@ -1,47 +1,68 @@
 //! The JSON-RPC client. It sends each request once; pacing and retries are its caller's.
 
 use std::io::Read;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
-use kb_sol_engine::internal::{
-    Block, Endpoint, HistoryEntry, NodeApi, Reply, SourceErrorKind, U64, UNSAFE_INTEGER,
+use kb_sol_engine::canonical::{U64, UNSAFE_INTEGER};
+use kb_sol_engine::sources::{
+    self, Block, DEFAULT_TIMEOUT, Endpoint, HistoryEntry, NodeApi, ReadRequest, Reply, SourceErrorKind,
+    Update,
 };
-use kb_sol_engine::sources::{self, ReadRequest, Update};
 use kb_sol_engine::{Commitment, Input, ParseError, Pubkey, Signature, Source};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use ureq::tls::{Certificate, TlsConfig};
 
-use crate::failure::{Failure, RpcError};
+use crate::failure::{ClientFailure, RpcError};
 use crate::fault::MAX_BLOCK_BYTES;
 use crate::{ReadOptions, read_json};
 
 const PAGE_SIZE: usize = 1000;
 const CONNECTIONS: usize = 64;
 
-/// A node over HTTP. Clones share their connections.
+/// A Solana node's JSON-RPC API, over HTTP or HTTPS. Clones share their connections.
+///
+/// It sends each request once. It trusts the system's CA certificates, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR`
+/// if either is set. Errors and observations name only the URL's scheme, host and port, so the rest may hold a key.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use kb_sol_engine::Commitment;
+/// use kb_sol_engine::sources::NodeApi;
+/// use kb_sol_rpc::RpcClient;
+///
+/// # let url = &kb_sol_testkit::node::Node::serving(kb_sol_testkit::sample()).url;
+/// let node = RpcClient::new(url, Commitment::Finalized)?.with_timeout(Duration::from_secs(10));
+/// println!("the newest slot is {}", node.tip()?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
-pub struct Client {
+pub struct RpcClient {
     agent: ureq::Agent,
     uri: http::Uri,
     endpoint: Endpoint,
     commitment: Commitment,
 }
 
-impl Client {
-    /// `timeout` bounds a whole request, the reply's body included.
-    pub fn new(url: &str, commitment: Commitment, timeout: Duration) -> Result<Self, ParseError> {
-        let config = ureq::Agent::config_builder()
-            .timeout_global(Some(timeout))
-            .http_status_as_error(false)
-            // A redirect would carry the key to another host.
-            .max_redirects(0)
-            .max_idle_connections(CONNECTIONS)
-            .max_idle_connections_per_host(CONNECTIONS)
-            .user_agent(concat!("kb-sol/", env!("CARGO_PKG_VERSION")));
-        let parsed = url.trim().parse().ok().zip(Endpoint::parse(url.trim(), ["http", "https"], None));
+impl RpcClient {
+    /// A client of an `http://` or `https://` URL that asks at `commitment`. It connects at its first request.
+    pub fn new(url: &str, commitment: Commitment) -> Result<Self, ParseError> {
+        let parsed = url.trim().parse::<http::Uri>().ok().zip(Endpoint::parse(url.trim(), ["http", "https"]));
         let (uri, endpoint) = parsed.ok_or(ParseError::expected("an http:// or https:// URL"))?;
-        Ok(Self { agent: config.build().into(), uri, endpoint, commitment })
+        // Reading the roots takes a while, and only TLS needs them, to the node or to a proxy.
+        let needs_roots = uri.scheme_str() == Some("https") || ureq::Proxy::try_from_env().is_some();
+        let roots = if needs_roots { rustls_native_certs::load_native_certs().certs } else { Vec::new() };
+        let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
+        let tls = TlsConfig::builder().root_certs(roots.into()).build();
+        Ok(Self { agent: agent(tls, DEFAULT_TIMEOUT), uri, endpoint, commitment })
+    }
+
+    /// Bounds each request, from connecting to the last byte of its reply. The default is 60 seconds.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { agent: agent(self.agent.config().tls_config().clone(), timeout), ..self }
     }
 
     /// Asks for `method` of `subject`, and gives the text of a result that is not null to `read`.
@@ -49,9 +70,9 @@ impl Client {
         &self,
         (method, subject): (&str, String),
         params: Value,
-        read: impl FnOnce(&str, &Source) -> Result<T, Failure>,
+        read: impl FnOnce(&str, &Source) -> Result<T, ClientFailure>,
     ) -> Reply<T> {
-        let mut source = self.endpoint.source.clone();
+        let mut source = self.endpoint.source().clone();
         source.method = Some(method.into());
         source.origin = Some(format!("{} {method} {subject}", source.provider).trim_end().into());
         source.requested_at = Some(SystemTime::now());
@@ -62,20 +83,22 @@ impl Client {
             .map_err(|failure| failure.at(&self.endpoint, source))
     }
 
-    fn post(&self, request: &Value) -> Result<Vec<u8>, Failure> {
+    fn post(&self, request: &Value) -> Result<Vec<u8>, ClientFailure> {
         let post = self.agent.post(&self.uri).content_type("application/json");
-        let (head, body) = post.send(request.to_string()).map_err(Failure::of_transport)?.into_parts();
+        let (head, body) = post.send(request.to_string()).map_err(ClientFailure::of_transport)?.into_parts();
         let mut bytes = Vec::new();
         let read = body.into_reader().take(MAX_BLOCK_BYTES as u64 + 1).read_to_end(&mut bytes);
         if !head.status.is_success() {
             // Some providers give a node's own error a status of 400 or 500.
-            let of_node = result_of(&bytes).err().filter(Failure::is_of_node);
-            let is_about_access = [401, 402, 403, 429].contains(&head.status.as_u16())
+            let of_node = result_of(&bytes).err().filter(ClientFailure::is_of_node);
+            let is_about_access = [401, 402, 403, 413, 429].contains(&head.status.as_u16())
                 || head.headers.contains_key("retry-after");
-            return Err(of_node.filter(|_| !is_about_access).unwrap_or_else(|| Failure::of_status(&head)));
+            return Err(of_node
+                .filter(|_| !is_about_access)
+                .unwrap_or_else(|| ClientFailure::of_status(&head)));
         }
-        read.map_err(|error| Failure::of_transport(error.into()))?;
-        if bytes.len() > MAX_BLOCK_BYTES { Err(Failure::too_large()) } else { Ok(bytes) }
+        read.map_err(|error| ClientFailure::of_transport(error.into()))?;
+        if bytes.len() > MAX_BLOCK_BYTES { Err(ClientFailure::too_large()) } else { Ok(bytes) }
     }
 
     fn config(&self) -> Value {
@@ -95,9 +118,15 @@ impl Client {
     }
 }
 
-impl sources::Source for Client {
+impl std::fmt::Debug for RpcClient {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RpcClient").field("endpoint", &self.endpoint).finish_non_exhaustive()
+    }
+}
+
+impl sources::Source for RpcClient {
     fn name(&self) -> &str {
-        &self.endpoint.source.provider
+        &self.endpoint.source().provider
     }
 
     /// A node sends nothing until it is asked.
@@ -110,7 +139,7 @@ impl sources::Source for Client {
     }
 }
 
-impl NodeApi for Client {
+impl NodeApi for RpcClient {
     fn commitment(&self) -> Commitment {
         self.commitment
     }
@@ -157,7 +186,7 @@ impl NodeApi for Client {
             let U64(time) = parse(result)?;
             (time < UNSAFE_INTEGER)
                 .then(|| time.cast_signed())
-                .ok_or_else(|| Failure::bad_reply("the time is too large"))
+                .ok_or_else(|| ClientFailure::bad_reply("the time is too large"))
         })
     }
 
@@ -171,7 +200,7 @@ impl NodeApi for Client {
                     refusal.signature = Some(*signature);
                     Ok(Err(refusal))
                 }
-                _ => Err(Failure::bad_reply("it is another transaction")),
+                _ => Err(ClientFailure::bad_reply("it is another transaction")),
             },
         )
     }
@@ -212,7 +241,21 @@ impl NodeApi for Client {
     }
 }
 
-fn result_of(body: &[u8]) -> Result<&str, Failure> {
+fn agent(tls: TlsConfig, timeout: Duration) -> ureq::Agent {
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls)
+        // One that is too long for the clock never passes.
+        .timeout_global(Instant::now().checked_add(timeout.saturating_mul(2)).map(|_| timeout))
+        .http_status_as_error(false)
+        // A redirect would carry the key to another host.
+        .max_redirects(0)
+        .max_idle_connections(CONNECTIONS)
+        .max_idle_connections_per_host(CONNECTIONS)
+        .user_agent(concat!("kb-sol/", env!("CARGO_PKG_VERSION")));
+    config.build().into()
+}
+
+fn result_of(body: &[u8]) -> Result<&str, ClientFailure> {
     #[derive(Deserialize)]
     struct Envelope<'a> {
         #[serde(borrow)]
@@ -220,13 +263,13 @@ fn result_of(body: &[u8]) -> Result<&str, Failure> {
         error: Option<RpcError>,
     }
 
-    match serde_json::from_slice(body).map_err(Failure::bad_reply)? {
-        Envelope { error: Some(error), .. } => Err(Failure::of_rpc(error)),
-        Envelope { result, .. } => result.map(RawValue::get).ok_or_else(Failure::null),
+    match serde_json::from_slice(body).map_err(ClientFailure::bad_reply)? {
+        Envelope { error: Some(error), .. } => Err(ClientFailure::of_rpc(error)),
+        Envelope { result, .. } => result.map(RawValue::get).ok_or_else(ClientFailure::null),
     }
 }
 
-fn parent_of(block: &str, own_slot: u64) -> Result<u64, Failure> {
+fn parent_of(block: &str, own_slot: u64) -> Result<u64, ClientFailure> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Header {
@@ -238,14 +281,14 @@ fn parent_of(block: &str, own_slot: u64) -> Result<u64, Failure> {
     if parent < own_slot.max(1) {
         Ok(parent)
     } else {
-        Err(Failure::bad_reply("the block's parent is not before it"))
+        Err(ClientFailure::bad_reply("the block's parent is not before it"))
     }
 }
 
-fn slot(U64(slot): U64) -> Result<u64, Failure> {
-    if slot < UNSAFE_INTEGER { Ok(slot) } else { Err(Failure::bad_reply("a slot is too large")) }
+fn slot(U64(slot): U64) -> Result<u64, ClientFailure> {
+    if slot < UNSAFE_INTEGER { Ok(slot) } else { Err(ClientFailure::bad_reply("a slot is too large")) }
 }
 
-fn parse<'a, T: Deserialize<'a>>(result: &'a str) -> Result<T, Failure> {
-    serde_json::from_str(result).map_err(Failure::bad_reply)
+fn parse<'a, T: Deserialize<'a>>(result: &'a str) -> Result<T, ClientFailure> {
+    serde_json::from_str(result).map_err(ClientFailure::bad_reply)
 }

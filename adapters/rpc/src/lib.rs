@@ -32,12 +32,10 @@ mod record;
 mod shapes;
 
 #[cfg(feature = "http")]
-#[doc(hidden)]
-pub use self::http::Client;
+pub use self::http::RpcClient;
 #[cfg(feature = "files")]
 pub use files::Reader;
 #[cfg(feature = "helius")]
-#[doc(hidden)]
-pub use helius::Helius;
+pub use helius::HeliusFeed;
 pub use options::ReadOptions;
 pub use record::read_json;

@@ -5,7 +5,7 @@ use kb_sol_engine::{CanonicalTransaction, Pubkey, Version};
 use yellowstone_grpc_proto::prelude as proto;
 
 use crate::error_bytes;
-use crate::fault::{Fault, Result, narrow, present, sized};
+use crate::fault::{InvalidMessage, Result, narrow, present, sized};
 
 pub(crate) fn convert(
     slot: u64,
@@ -105,12 +105,15 @@ fn group(group: &proto::InnerInstructions) -> Result<model::InnerGroup> {
 }
 
 fn token_balance(balance: &proto::TokenBalance) -> Result<model::TokenBalance> {
-    let key = |text: &str| text.parse().map_err(|error| Fault::at("a token balance", error));
+    let key = |text: &str| text.parse().map_err(|error| InvalidMessage::at("a token balance", error));
     let key_or_empty = |text: &str| (!text.is_empty()).then(|| key(text)).transpose();
     let amount = present("a token balance's ui_token_amount", balance.ui_token_amount.as_ref())?;
     Ok(model::TokenBalance {
         account_index: narrow("a token balance's account_index", balance.account_index)?,
-        amount: U64(amount.amount.parse().map_err(|error| Fault::at("a token balance's amount", error))?),
+        amount: U64(amount
+            .amount
+            .parse()
+            .map_err(|error| InvalidMessage::at("a token balance's amount", error))?),
         decimals: narrow("a token balance's decimals", amount.decimals)?,
         mint: key(&balance.mint)?,
         owner: key_or_empty(&balance.owner)?,

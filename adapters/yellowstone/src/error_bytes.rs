@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use kb_sol_engine::TransactionError;
 use serde_json::{Value, json};
 
-use crate::fault::{Fault, Result};
+use crate::fault::{InvalidMessage, Result};
 
 /// In the order of their numbers.
 const TRANSACTION_ERRORS: &str = "
@@ -40,7 +40,7 @@ const INSTRUCTION_ERRORS: &str = "
 
 pub(crate) fn read(bytes: &[u8]) -> Result<TransactionError> {
     if bytes.len() < size_of::<u32>() {
-        return Err(Fault::at("meta.err", "it is too short to name an error"));
+        return Err(InvalidMessage::at("meta.err", "it is too short to name an error"));
     }
     Ok(TransactionError::new(transaction_error(bytes).unwrap_or_else(|| unknown(bytes))))
 }

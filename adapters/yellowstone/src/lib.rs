@@ -22,8 +22,8 @@ mod document;
 mod error_bytes;
 mod fault;
 mod messages;
+mod outline;
 
 #[cfg(feature = "client")]
-#[doc(hidden)]
-pub use client::Yellowstone;
+pub use client::YellowstoneFeed;
 pub use messages::{read_block, read_transaction, read_update};

@@ -8,8 +8,8 @@ use yellowstone_grpc_proto::prelude::{
 };
 use yellowstone_grpc_proto::prost::Message;
 
-use crate::document;
-use crate::fault::{Fault, Result, narrow, sized};
+use crate::fault::{InvalidMessage, Result, narrow, sized};
+use crate::{document, outline};
 
 /// Reads a `geyser.SubscribeUpdate`. One that is neither a transaction nor a block gives nothing.
 pub fn read_update(bytes: &[u8], commitment: Commitment) -> Vec<Input> {
@@ -19,21 +19,23 @@ pub fn read_update(bytes: &[u8], commitment: Commitment) -> Vec<Input> {
             of_block(block.transactions.into_iter(), block.slot, block.block_time, commitment)
         }
         Ok(_) => Vec::new(),
-        Err(error) => vec![refuse(error.into(), bytes)],
+        Err(error) => vec![refuse(error.into(), outline::signature_in_update(bytes), bytes)],
     }
 }
 
 /// Reads a `geyser.SubscribeUpdateTransaction`.
 pub fn read_transaction(bytes: &[u8], commitment: Commitment) -> Input {
-    SubscribeUpdateTransaction::decode(bytes)
-        .map_or_else(|error| refuse(error.into(), bytes), |update| of_transaction(update, bytes, commitment))
+    SubscribeUpdateTransaction::decode(bytes).map_or_else(
+        |error| refuse(error.into(), outline::signature_in_transaction(bytes), bytes),
+        |update| of_transaction(update, bytes, commitment),
+    )
 }
 
 /// Reads a `ConfirmedBlock`, as the ledger and Bigtable store it. It does not state its slot.
 pub fn read_block(bytes: &[u8], slot: u64, commitment: Commitment) -> Vec<Input> {
     let block = match ConfirmedBlock::decode(bytes) {
         Ok(block) => block,
-        Err(error) => return vec![refuse(error.into(), bytes)],
+        Err(error) => return vec![refuse(error.into(), None, bytes)],
     };
     let entries =
         block.transactions.into_iter().zip(0..).map(|(entry, index)| SubscribeUpdateTransactionInfo {
@@ -52,7 +54,7 @@ pub(crate) fn of_transaction(
 ) -> Input {
     let entry = update.transaction.unwrap_or_default();
     sighting(&entry, update.slot, None, commitment, source(bytes.len()))
-        .map_err(|fault| fault.refuse(signature(&entry), bytes.to_vec(), source(bytes.len())))
+        .map_err(|fault| fault.refuse(signature(&entry), bytes, source(bytes.len())))
 }
 
 fn of_block(
@@ -64,7 +66,7 @@ fn of_block(
     let read = |entry: SubscribeUpdateTransactionInfo| {
         let size = entry.encoded_len();
         sighting(&entry, slot, time, commitment, source(size))
-            .map_err(|fault| fault.refuse(signature(&entry), entry.encode_to_vec(), source(size)))
+            .map_err(|fault| fault.refuse(signature(&entry), &entry.encode_to_vec(), source(size)))
     };
     entries.map(read).collect()
 }
@@ -91,8 +93,8 @@ pub(crate) fn block_time(time: Option<UnixTimestamp>) -> Result<Option<i64>> {
     time.map(|time| narrow("block_time", time.timestamp)).transpose()
 }
 
-pub(crate) fn refuse(fault: Fault, bytes: &[u8]) -> Input {
-    Err(fault.refuse(None, bytes.to_vec(), source(bytes.len())))
+pub(crate) fn refuse(fault: InvalidMessage, signature: Option<Signature>, bytes: &[u8]) -> Input {
+    Err(fault.refuse(signature, bytes, source(bytes.len())))
 }
 
 fn signature(entry: &SubscribeUpdateTransactionInfo) -> Option<Signature> {

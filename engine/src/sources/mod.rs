@@ -7,6 +7,7 @@ mod endpoint;
 mod error;
 mod filter;
 mod node;
+mod secrets;
 mod source;
 
 pub use endpoint::*;

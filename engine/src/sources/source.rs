@@ -80,8 +80,8 @@ pub enum Update {
     Subscribed,
     /// A transaction, or a message that cannot be read.
     Input(Input),
-    /// A block, after its transactions. The slots between it and its parent were skipped.
+    /// A block, as a rule after its transactions. The slots between it and its parent were skipped.
     Block { slot: u64, parent_slot: u64, block_time: Option<i64> },
-    /// The slot that the node is working on, and the last that it has finalized.
-    Tip { slot: u64, root: u64 },
+    /// The slot that the node is working on, its parent, and the last that it has finalized.
+    Tip { slot: u64, parent_slot: u64, root: u64 },
 }

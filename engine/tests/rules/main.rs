@@ -3,6 +3,7 @@
 mod acquisition;
 mod balances;
 mod canonical;
+mod endpoint;
 mod fees;
 mod generated;
 mod keys;
@@ -10,6 +11,7 @@ mod logs;
 mod merge;
 mod quarantine;
 mod stream;
+mod tracker;
 mod tree;
 
 use kb_sol_engine::{CanonicalTransaction, ErrorCode, ExtractionBundle};

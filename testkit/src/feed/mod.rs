@@ -1,9 +1,11 @@
 //! Helius and Yellowstone servers on loopback, which do on each connection what a script says.
 
 mod grpc;
+mod relay;
 mod websocket;
 
 use std::net::{TcpListener, TcpStream};
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -14,6 +16,7 @@ use yellowstone_grpc_proto::prelude::{SubscribeUpdateBlockMeta, SubscribeUpdateP
 
 use crate::node::API_KEY;
 use crate::{helius_notification, protobuf};
+pub use relay::{Authority, Pace, Relay};
 
 /// Which server.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,38 +57,44 @@ impl Kind {
         })
     }
 
-    /// Sends the results of one block, whose parent is `parent_slot`. Yellowstone then describes the block.
+    /// Sends the results of one block, whose parent is `parent_slot`, and then announces the block.
     pub fn block(self, results: &[Value], parent_slot: u64) -> Vec<Step> {
         let (slot, time) =
             (results[0]["slot"].as_u64().expect("it has a slot"), results[0]["blockTime"].as_i64());
-        let end = (self == Self::Yellowstone).then(|| Step::block_meta(slot, parent_slot, time));
-        results.iter().map(|result| self.transaction(result)).chain(end).collect()
+        let end = self.announcement(slot, parent_slot, time);
+        results.iter().map(|result| self.transaction(result)).chain([end]).collect()
+    }
+
+    /// Announces a block in each of `slots`, and sends none of their transactions.
+    pub fn empty_blocks(self, slots: RangeInclusive<u64>) -> Vec<Step> {
+        slots.map(|slot| self.announcement(slot, slot - 1, None)).collect()
     }
 
     /// Shows a client that it has joined by the end of `slot`.
     pub fn start_after(self, slot: u64) -> Vec<Step> {
-        vec![match self {
-            Self::Helius => Step::tip(slot, slot - 32),
-            Self::Yellowstone => Step::block_meta(slot, slot - 1, None),
-        }]
+        self.empty_blocks(slot..=slot)
     }
 
-    /// Shows it that `slot` is over, where its block does not.
+    /// Announces just enough blocks after `slot` for a client to cover it.
     pub fn end_of(self, slot: u64) -> Vec<Step> {
-        Vec::from_iter((self == Self::Helius).then(|| Step::tip(slot + 65, slot + 33)))
+        self.empty_blocks(slot + 1..=slot + if self == Self::Helius { 33 } else { 8 })
+    }
+
+    /// Yellowstone's block metadata, or Helius's slot notification with the parent as its root.
+    fn announcement(self, slot: u64, parent_slot: u64, time: Option<i64>) -> Step {
+        if self == Self::Helius {
+            return Step::tip(slot, parent_slot, parent_slot);
+        }
+        let block_time = time.map(|timestamp| UnixTimestamp { timestamp });
+        let meta = SubscribeUpdateBlockMeta { slot, parent_slot, block_time, ..Default::default() };
+        Step::Send(protobuf::update(UpdateOneof::BlockMeta(meta)))
     }
 }
 
 impl Step {
-    fn block_meta(slot: u64, parent_slot: u64, time: Option<i64>) -> Self {
-        let block_time = time.map(|timestamp| UnixTimestamp { timestamp });
-        let meta = SubscribeUpdateBlockMeta { slot, parent_slot, block_time, ..Default::default() };
-        Self::Send(protobuf::update(UpdateOneof::BlockMeta(meta)))
-    }
-
-    /// Helius names its node's newest slot and its root.
-    pub fn tip(slot: u64, root: u64) -> Self {
-        let params = json!({"subscription": 8, "result": {"parent": slot - 1, "root": root, "slot": slot}});
+    /// Helius names its node's newest slot, its parent and its root.
+    pub fn tip(slot: u64, parent: u64, root: u64) -> Self {
+        let params = json!({"subscription": 8, "result": {"parent": parent, "root": root, "slot": slot}});
         Self::Send(
             json!({"jsonrpc": "2.0", "method": "slotNotification", "params": params}).to_string().into(),
         )

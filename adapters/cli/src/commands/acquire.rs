@@ -10,7 +10,7 @@ use kb_sol_engine::internal::{
     Acquisition, AcquisitionError, AcquisitionStore, BATCH_ROWS, Event, Plan, SourceErrorKind, Span, Target,
     TransactionFilter,
 };
-use kb_sol_rpc::Client;
+use kb_sol_rpc::RpcClient;
 use serde::Serialize;
 
 use super::follower::Follower;
@@ -151,7 +151,11 @@ pub(super) fn connect(node: &Node) -> Result<Paced> {
         "name an endpoint with --rpc or KB_SOL_RPC_URL; the public one is https://api.mainnet-beta.solana.com",
     )?;
     let timeout = node.timeout.max(Duration::from_millis(1));
-    Ok(Paced::new(Client::new(url, node.commitment, timeout).context("--rpc")?, node.rate, node.retries))
+    Ok(Paced::new(
+        RpcClient::new(url, node.commitment).context("--rpc")?.with_timeout(timeout),
+        node.rate,
+        node.retries,
+    ))
 }
 
 #[derive(Serialize)]

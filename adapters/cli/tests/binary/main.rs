@@ -1,8 +1,10 @@
 //! The real binary, as users run it.
 
 mod acquisition;
+mod clients;
 mod commands;
 mod corpus;
+mod databases;
 mod decoding;
 mod faults;
 mod limits;

@@ -1,12 +1,14 @@
 //! Tells a subscription's messages apart.
 
-use kb_sol_engine::internal::{U64, UNSAFE_INTEGER};
-use kb_sol_engine::{Commitment, Input, Source};
+use kb_sol_engine::canonical::{U64, UNSAFE_INTEGER};
+use kb_sol_engine::{Commitment, Input, Refusal, Source};
 use serde::Deserialize;
 
 use crate::failure::RpcError;
-use crate::fault::Fault;
 use crate::{ReadOptions, read_json};
+
+/// The remedies for a file do not apply to a message.
+const REMEDY: &str = "get the transaction over JSON-RPC";
 
 #[expect(clippy::large_enum_variant, reason = "it is matched as soon as it is returned")]
 pub(super) enum Notice {
@@ -17,6 +19,7 @@ pub(super) enum Notice {
     },
     Tip {
         slot: u64,
+        parent_slot: u64,
         root: u64,
     },
     Input(Input),
@@ -44,21 +47,22 @@ fn tip(message: &[u8]) -> Option<Notice> {
     let number = |name| {
         U64::deserialize(&notification["params"]["result"][name]).ok().filter(|n| n.0 < UNSAFE_INTEGER)
     };
-    Some(Notice::Tip { slot: number("slot")?.0, root: number("root")?.0 })
+    Some(Notice::Tip { slot: number("slot")?.0, parent_slot: number("parent")?.0, root: number("root")?.0 })
 }
 
 fn transaction(message: &[u8], commitment: Commitment) -> Input {
-    let refuse = |fault: Fault| {
+    let refuse = |code, cause: String| {
         let mut source = Source::new("");
         source.size = Some(message.len() as u64);
-        fault.refuse(message, source)
+        Box::new(Refusal::new(code, cause, REMEDY, source))
     };
-    let json = str::from_utf8(message).map_err(|error| refuse(Fault::invalid_json(error)))?;
+    let json = str::from_utf8(message).map_err(|error| refuse("invalid_json", error.to_string()))?;
     let read = <[Input; 1]>::try_from(read_json(json, &ReadOptions::default().with_commitment(commitment)));
-    let [input] = read.map_err(|_| refuse(Fault::not_a_transaction("this is a block")))?;
-    // Quarantine gets the whole message, with its slot. The remedies for a file do not apply to it.
+    let [input] =
+        read.map_err(|_| refuse("not_a_transaction", "the message is not one transaction".into()))?;
+    // Where the reader keeps a transaction's bytes, quarantine gets the whole message, which has the slot.
     input.map_err(|mut refusal| {
-        (refusal.payload, refusal.remedy) = (Some(message.into()), "get the transaction over JSON-RPC");
+        (refusal.payload, refusal.remedy) = (refusal.payload.as_ref().map(|_| message.into()), REMEDY);
         refusal
     })
 }

@@ -4,11 +4,13 @@ use std::error::Error;
 use std::time::Duration;
 
 use kb_sol_engine::Source;
-use kb_sol_engine::internal::SourceErrorKind::{self, Fatal, Gone, Transient, WrongUrl};
-use kb_sol_engine::internal::{Endpoint, SourceError};
+use kb_sol_engine::sources::SourceErrorKind::{self, Fatal, Gone, Transient, WrongUrl};
+use kb_sol_engine::sources::{Endpoint, SourceError};
 use tonic::{Code, Status};
 
-pub(super) enum Failure {
+const TRUST: &str = "install the system's CA certificates, or name the server's own CA in SSL_CERT_FILE";
+
+pub(super) enum GrpcFailure {
     Silence(Duration),
     Closed,
     /// The server's own word.
@@ -17,7 +19,7 @@ pub(super) enum Failure {
     Transport(String),
 }
 
-impl<E: Error + 'static> From<E> for Failure {
+impl<E: Error + 'static> From<E> for GrpcFailure {
     fn from(error: E) -> Self {
         let error: &(dyn Error + 'static) = &error;
         // tonic reports a broken connection as a status too, but one with a source.
@@ -35,27 +37,32 @@ impl<E: Error + 'static> From<E> for Failure {
     }
 }
 
-impl Failure {
+impl GrpcFailure {
     /// `awaits_replay` says that `from_slot` was asked for, and that nothing has come since.
     pub(super) fn at(self, endpoint: &Endpoint, source: Source, awaits_replay: bool) -> Box<SourceError> {
-        let (kind, code, cause, advice) = match self {
+        let (kind, code, cause, remedy) = match self {
             Self::Silence(time) => (Transient, "timeout".into(), format!("nothing came for {time:?}"), ""),
             Self::Closed => (Transient, "closed".into(), "the server ended the stream".into(), ""),
+            Self::Transport(cause)
+                if cause.contains("UnknownIssuer") || cause.contains("no native certs") =>
+            {
+                (Fatal, "tls".into(), cause, TRUST)
+            }
             Self::Transport(cause) if cause.contains("certificate") => (Fatal, "tls".into(), cause, ""),
             Self::Transport(cause) => (Transient, "connection".into(), cause, ""),
             Self::Status(code, message) => {
-                let (kind, advice) = meaning(code, awaits_replay);
-                (kind, format!("grpc_{}", i32::from(code)), format!("{code:?}: {message}"), advice)
+                let (kind, remedy) = meaning(code, awaits_replay);
+                (kind, format!("grpc_{}", i32::from(code)), format!("{code:?}: {message}"), remedy)
             }
         };
-        endpoint.error((kind, code), (&cause, advice), source)
+        endpoint.error((kind, code), (&cause, remedy), source)
     }
 }
 
 fn meaning(code: Code, awaits_replay: bool) -> (SourceErrorKind, &'static str) {
     match code {
         Code::Unauthenticated | Code::PermissionDenied => {
-            (Fatal, "; the token was refused, so check KB_SOL_YELLOWSTONE_TOKEN and the plan")
+            (Fatal, "the token was refused, so check it and the plan")
         }
         // A slot that is too old, or a message over the limit, which a replay would bring again.
         Code::OutOfRange => (Gone, ""),
@@ -65,8 +72,8 @@ fn meaning(code: Code, awaits_replay: bool) -> (SourceErrorKind, &'static str) {
         {
             (Gone, "")
         }
-        Code::InvalidArgument => (Fatal, "; check which filters the provider allows"),
-        Code::Unimplemented => (WrongUrl, "; check the URL"),
+        Code::InvalidArgument => (Fatal, "check which filters the provider allows"),
+        Code::Unimplemented => (WrongUrl, "check the URL"),
         _ => (Transient, ""),
     }
 }

@@ -48,9 +48,28 @@ fn a_message_that_is_cut_off_anywhere_is_refused() {
     let bytes = protobuf::transaction_update(&Tx::full(1).0);
     for cut in (1..bytes.len()).map(|len| &bytes[..len]) {
         let refusal = read_update(cut, CONFIRMED).remove(0).unwrap_err();
-        assert_eq!((refusal.code, refusal.payload.as_deref()), ("invalid_protobuf", Some(cut)));
+        assert_eq!((refusal.code, refusal.payload.as_deref()), ("invalid_protobuf", None));
         assert!(
             read_block(cut, 1, CONFIRMED).remove(0).is_err() && read_transaction(cut, CONFIRMED).is_err()
         );
+    }
+}
+
+#[test]
+fn only_a_message_with_a_transactions_signature_is_kept() {
+    let mut bytes = protobuf::transaction_update(&Tx::new(1).logs(&["Program log: ?"]).0);
+    let log = bytes.windows(6).position(|window| window == b"log: ?").unwrap();
+    bytes[log] = 0xff;
+    let refusal = read_update(&bytes, CONFIRMED).remove(0).unwrap_err();
+    assert_eq!((refusal.code, refusal.signature), ("invalid_protobuf", signature(1).parse().ok()));
+    assert_eq!(refusal.payload, Some(bytes));
+
+    // The last is valid protobuf, whose one field is unknown.
+    let keypair = format!("{:?}", [7; 64]).into_bytes();
+    for foreign in [keypair, vec![7; 64], [&[0x7a, 64][..], &[7; 64]].concat()] {
+        assert_eq!(read_transaction(&foreign, CONFIRMED).unwrap_err().payload, None);
+        let mut inputs =
+            read_update(&foreign, CONFIRMED).into_iter().chain(read_block(&foreign, 1, CONFIRMED));
+        assert!(inputs.all(|input| input.unwrap_err().payload.is_none()));
     }
 }

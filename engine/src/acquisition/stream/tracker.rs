@@ -1,13 +1,35 @@
-//! Works out from one feed's updates which slots it has given whole, and which it has missed.
+//! Works out from one feed's updates which slots it has delivered in full, and which it may have missed.
+//!
+//! No message says that a slot is complete. A filtered feed has no count to check, Helius does not order its slot
+//! notifications with its transactions, and Yellowstone servers before June 2026 can send a block's metadata ahead
+//! of them. But both feeds announce every block with its parent. So a block is covered when all of this holds:
+//!
+//! - One connection announced its parent, the block, and an unbroken chain from it to the newest block, with no
+//!   unreadable message in between. So the connection was open before the block began, and has not dropped a stretch.
+//! - Several announcements in a row have put the root past it, with no transaction of it or of an earlier slot among
+//!   them. So neither one false slot number nor a feed whose transactions lag can cover it.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::acquisition::coverage::{Span, SpanState};
 use crate::acquisition::recorder::REFUSED;
-use crate::ports::{SourceErrorKind, Update};
+use crate::sources::{SourceErrorKind, Update};
 
 /// The reason of a gap that no connection was open for.
 const DISCONNECTED: &str = "disconnected";
-/// Nothing orders a node's word of its root with its transactions, so those are given this many slots to come.
-const ROOT_LAG: u64 = 32;
+/// The reason of a gap whose blocks an open connection did not announce.
+const NOT_SENT: &str = "not_sent";
+
+/// How many announcements a block waits for its last transactions, where blocks and transactions share a queue.
+const WAIT_WITH_BLOCKS: usize = 8;
+/// The same where slots come from a subscription of their own.
+const WAIT_WITH_TIPS: usize = 32;
+/// A gap ends at a block only once so many are built on it. Until then its slot may be false, or its parent late.
+const DESCENDANTS: usize = 2;
+/// A connection that announces no block has left a gap once it has sent transactions of more slots than this.
+const UNANNOUNCED_SLOTS: usize = 4;
+/// When so many blocks wait, they are given up and become a gap.
+const MAX_WAITING: usize = 1024;
 
 /// One feed's place in the chain, over all its connections.
 #[derive(Debug, Default)]
@@ -15,16 +37,30 @@ pub struct CoverageTracker {
     has_blocks: bool,
     /// The first slot that is not accounted for, once there is a start.
     next: Option<u64>,
-    /// Whether the start comes from a tip, so that the first transaction may move it back.
+    /// Whether the start rests on one announcement, so that a lower one moves it back.
     is_provisional: bool,
     last_block: Option<u64>,
     may_replay: bool,
-    /// The last block, if it was asked for again and has not come. A server may ignore the request.
-    awaited_repeat: Option<u64>,
-    /// Why something may be lost from `next` on. The next transaction or block says how far that can reach.
-    loss: Option<&'static str>,
-    /// The first tip since the loss, which cannot reach past it. Finalized transactions trail it by some 32 slots.
-    loss_limit: Option<u64>,
+    connection: Connection,
+}
+
+/// What the present connection has sent. None of it is evidence for the next one.
+#[derive(Debug, Default)]
+struct Connection {
+    /// The slot that it was asked to replay from, while nothing casts doubt on that replay.
+    replayed_from: Option<u64>,
+    blocks: BTreeMap<u64, Announced>,
+    /// The slots of the transactions since the last announcement.
+    transaction_slots: BTreeSet<u64>,
+    /// For each of the last announcements, the lowest slot that could still get transactions.
+    lowest_open: VecDeque<u64>,
+}
+
+#[derive(Debug)]
+struct Announced {
+    parent_slot: u64,
+    /// Whether an unreadable message has come since. It may have been a transaction of this block's child.
+    is_before_refusal: bool,
 }
 
 impl CoverageTracker {
@@ -40,13 +76,10 @@ impl CoverageTracker {
 
     /// Notes that a connection begins, and gives the slot that it should replay from.
     pub fn connect(&mut self) -> Option<u64> {
-        // A server refuses a replay that would be empty, so the last block is asked for again.
-        let from_slot = self.last_block.or(self.next).filter(|_| self.may_replay);
-        self.awaited_repeat = from_slot.and(self.last_block);
-        if from_slot.is_none() {
-            (self.loss, self.loss_limit) = (Some(DISCONNECTED), None);
-        }
-        from_slot
+        // The last block is asked for again, because its repeat shows that the server did not ignore the request.
+        let replayed_from = self.last_block.or(self.next).filter(|_| self.may_replay);
+        self.connection = Connection { replayed_from, ..Connection::default() };
+        replayed_from
     }
 
     /// Notes how a connection failed.
@@ -66,83 +99,124 @@ impl CoverageTracker {
 
     /// The spans that hold once `update` and all before it are stored. They are in order.
     pub fn see(&mut self, update: &Update) -> Vec<Span> {
-        let mut spans = match *update {
+        match *update {
+            Update::Input(Ok(ref seen)) => Vec::from_iter(self.see_transaction(seen.transaction.slot())),
             Update::Input(Err(_)) => {
-                (self.loss, self.loss_limit) = (self.loss.or(Some(REFUSED)), None);
+                self.connection.replayed_from = None;
+                self.connection.blocks.values_mut().for_each(|block| block.is_before_refusal = true);
                 Vec::new()
             }
-            Update::Input(Ok(ref seen)) if !self.has_blocks => self.see_transaction(seen.transaction.slot()),
-            Update::Tip { slot, root } => self.see_tip(slot, root.min(slot)),
-            Update::Block { slot, parent_slot, .. } => self.end_block(slot, parent_slot),
-            Update::Input(Ok(_)) | Update::Subscribed => Vec::new(),
+            Update::Tip { slot, parent_slot, root } => self.see_block(slot, parent_slot, root.min(slot)),
+            // It is sent once it has the commitment that was asked for, so it is its own root.
+            Update::Block { slot, parent_slot, .. } => self.see_block(slot, parent_slot, slot),
+            Update::Subscribed => Vec::new(),
+        }
+    }
+
+    fn wait(&self) -> usize {
+        if self.has_blocks { WAIT_WITH_BLOCKS } else { WAIT_WITH_TIPS }
+    }
+
+    /// Transactions cover nothing. Without announcements they show how far the gap reaches.
+    fn see_transaction(&mut self, slot: u64) -> Option<Span> {
+        let limit = if self.connection.blocks.is_empty() { UNANNOUNCED_SLOTS } else { self.wait() };
+        let slots = &mut self.connection.transaction_slots;
+        slots.insert(slot);
+        if slots.len() <= limit {
+            return None;
+        }
+        let lowest = slots.pop_first().filter(|lowest| Some(*lowest) >= self.next)?;
+        let gap = self.next.map(|next| Span::missing(next..=lowest, NOT_SENT));
+        self.advance_past(lowest);
+        gap
+    }
+
+    fn see_block(&mut self, slot: u64, parent_slot: u64, root: u64) -> Vec<Span> {
+        let wait = self.wait();
+        if parent_slot >= slot || !self.connection.announce(slot, parent_slot, root, wait) {
+            return Vec::new();
+        }
+        let Some(mut next) = self.next.filter(|next| !self.is_provisional || slot >= *next) else {
+            (self.next, self.last_block, self.is_provisional) = (Some(slot + 1), Some(slot), true);
+            return Vec::new();
         };
-        spans.retain(|span| !span.slots.is_empty());
+        let chain = self.connection.chain(next, slot);
+        self.is_provisional &= chain.len() < DESCENDANTS;
+
+        let mut spans = Vec::new();
+        let settled = &chain[..chain.len().saturating_sub(DESCENDANTS)];
+        let doubted =
+            settled.iter().rev().find_map(|&block| Some((block, self.connection.doubt(block, next)?)));
+        if let Some((block, reason)) = doubted {
+            spans.push(Span::missing(next..=block, reason));
+            next = block + 1;
+        }
+        let open = self.connection.first_open_slot(wait);
+        for &block in settled.iter().take_while(|block| **block < open) {
+            if block >= next {
+                spans.extend((next < block).then(|| Span::new(next..=block - 1, SpanState::Skipped)));
+                spans.push(Span::new(block..=block, SpanState::Covered));
+                next = block + 1;
+            }
+        }
+        if !spans.is_empty() {
+            self.advance_past(next - 1);
+        }
         spans
     }
 
-    fn see_transaction(&mut self, slot: u64) -> Vec<Span> {
-        if self.next > Some(slot) {
-            if !self.is_provisional {
-                return Vec::new();
-            }
-            self.next = None;
+    fn advance_past(&mut self, block: u64) {
+        (self.next, self.last_block) = (Some(block + 1), Some(block));
+        (self.is_provisional, self.may_replay) = (false, self.has_blocks);
+        self.connection.replayed_from = None;
+        self.connection.blocks.retain(|slot, _| *slot >= block);
+    }
+}
+
+impl Connection {
+    /// Says whether the block is new. A repeat does not show that any time has passed.
+    fn announce(&mut self, slot: u64, parent_slot: u64, root: u64, wait: usize) -> bool {
+        if self.blocks.contains_key(&slot) {
+            return false;
         }
-        let lost = self.loss.map(|_| self.start_after(slot.min(self.loss_limit.unwrap_or(slot))));
-        lost.into_iter().flatten().chain(self.cover_below(slot)).collect()
+        if self.blocks.len() >= MAX_WAITING {
+            self.blocks.clear();
+        }
+        self.blocks.insert(slot, Announced { parent_slot, is_before_refusal: false });
+        if self.lowest_open.len() == wait {
+            self.lowest_open.pop_front();
+        }
+        let slots = std::mem::take(&mut self.transaction_slots);
+        self.lowest_open.push_back(slots.into_iter().fold(root, u64::min));
+        true
     }
 
-    fn see_tip(&mut self, slot: u64, root: u64) -> Vec<Span> {
-        let open = root.saturating_sub(ROOT_LAG);
-        match (self.loss, self.loss_limit, self.next) {
-            (None, ..) => Vec::from_iter(self.cover_below(open)),
-            (Some(_), None, None) => {
-                (self.loss_limit, self.next, self.is_provisional) = (Some(slot), Some(slot + 1), true);
-                Vec::new()
-            }
-            // The slots up to the root are over, so their gap need not wait for a transaction.
-            (Some(reason), None, Some(next)) if slot >= next => {
-                self.is_provisional &= root < next;
-                (self.loss_limit, self.next) = (Some(slot), Some(next.max(root + 1)));
-                vec![Span::missing(next..=root, reason)]
-            }
-            (Some(_), Some(limit), _) if open > limit => {
-                self.start_after(limit).into_iter().chain(self.cover_below(open)).collect()
-            }
-            _ => Vec::new(),
-        }
+    /// `last` and its announced ancestors from `first` on, oldest first. Blocks of other forks are not among them.
+    fn chain(&self, first: u64, last: u64) -> Vec<u64> {
+        let ancestors = std::iter::successors(Some(last), |slot| Some(self.blocks.get(slot)?.parent_slot));
+        let mut chain: Vec<_> =
+            ancestors.take_while(|slot| *slot >= first && self.blocks.contains_key(slot)).collect();
+        chain.reverse();
+        chain
     }
 
-    fn cover_below(&mut self, open: u64) -> Option<Span> {
-        let next = self.next.filter(|next| *next < open)?;
-        self.next = Some(open);
-        Some(Span::new(next..=open - 1, SpanState::Covered))
-    }
-
-    fn end_block(&mut self, slot: u64, parent_slot: u64) -> Vec<Span> {
-        let awaited_repeat = self.awaited_repeat.take();
-        if self.next > Some(slot) {
-            return Vec::new();
+    /// Why some of a block's transactions may have been lost, if they may.
+    fn doubt(&self, block: u64, next: u64) -> Option<&'static str> {
+        let parent_slot = self.blocks[&block].parent_slot;
+        if let Some(parent) = self.blocks.get(&parent_slot) {
+            return parent.is_before_refusal.then_some(REFUSED);
         }
-        // An earlier run may have ended on a slot that has no block to repeat.
-        if awaited_repeat.is_some_and(|block| block <= parent_slot) {
-            self.loss.get_or_insert(DISCONNECTED);
-        }
-        (self.last_block, self.may_replay) = (Some(slot), true);
-        match self.next {
-            Some(next) if self.loss.is_none() && parent_slot < next => {
-                self.next = Some(slot + 1);
-                let skipped = (next < slot).then(|| Span::new(next..=slot - 1, SpanState::Skipped));
-                skipped.into_iter().chain([Span::new(slot..=slot, SpanState::Covered)]).collect()
-            }
-            _ => self.start_after(slot),
+        let is_first = self.blocks.range(..block).next().is_none();
+        match self.replayed_from {
+            // A replay begins at the start of its first block.
+            Some(from) if parent_slot < from.min(next) => None,
+            from if is_first && from != Some(next) => Some(DISCONNECTED),
+            _ if self.blocks.values().any(|block| block.is_before_refusal) => Some(REFUSED),
+            _ => Some(NOT_SENT),
         }
     }
 
-    /// The feed may have joined `slot` half way, so it vouches only for later ones.
-    fn start_after(&mut self, slot: u64) -> Vec<Span> {
-        // With no loss known, it is a block's parent that shows one.
-        let reason = self.loss.take().unwrap_or("not_sent");
-        (self.loss_limit, self.is_provisional) = (None, false);
-        Vec::from_iter(self.next.replace(slot + 1).map(|next| Span::missing(next..=slot, reason)))
+    fn first_open_slot(&self, wait: usize) -> u64 {
+        self.lowest_open.iter().copied().min().filter(|_| self.lowest_open.len() == wait).unwrap_or(0)
     }
 }

@@ -13,8 +13,8 @@ use kb_sol_diesel::Store;
 use kb_sol_engine::internal::{
     Acquisition, CoverageTracker, Delivery, Event, Mender, Plan, ReadRequest, Source, Stream,
 };
-use kb_sol_rpc::Helius;
-use kb_sol_yellowstone::Yellowstone;
+use kb_sol_rpc::HeliusFeed;
+use kb_sol_yellowstone::YellowstoneFeed;
 
 use super::acquire::{self, Run};
 use super::input_counts::InputCounts;
@@ -113,11 +113,11 @@ fn feeds(args: &args::Stream) -> Result<Vec<Box<dyn Source>>> {
     let (mut feeds, timeout) =
         (Vec::<Box<dyn Source>>::new(), args.node.timeout.max(Duration::from_millis(3)));
     if let Some(url) = given(&args.helius) {
-        feeds.push(Box::new(Helius::new(url, timeout).context("--helius")?));
+        feeds.push(Box::new(HeliusFeed::new(url).context("--helius")?.with_timeout(timeout)));
     }
     if let Some(url) = given(&args.yellowstone) {
-        let token = std::env::var("KB_SOL_YELLOWSTONE_TOKEN").ok();
-        let feed = Yellowstone::new((url, token.as_deref()), timeout);
+        let token = std::env::var("KB_SOL_YELLOWSTONE_TOKEN").unwrap_or_default();
+        let feed = YellowstoneFeed::new(url).and_then(|feed| feed.with_timeout(timeout).with_token(&token));
         feeds.push(Box::new(feed.context("--yellowstone")?));
     }
     ensure!(!feeds.is_empty(), "name a feed with --helius, --yellowstone or both");

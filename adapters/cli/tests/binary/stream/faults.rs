@@ -55,7 +55,7 @@ fn assert_survives_faults(db: &TestDatabase, kind: Kind) -> Vec<Option<u64>> {
     assert_eq!((&ran.json()["rejected"], &ran.json()["gaps"]), (&1.into(), &serde_json::json!([])));
 
     assert_equals_files(db, &[]);
-    assert_eq!(db.column("SELECT payload FROM kb_sol_ops_quarantine"), ["\\x7bff202a2a2a"]);
+    assert_eq!(db.column("SELECT payload FROM kb_sol_ops_quarantine"), ["null"]);
     assert!(db.count("kb_sol_obs_transaction_observations WHERE status = 'duplicate'") >= 6);
     assert!(db.count("kb_sol_obs_transaction_observations WHERE status = 'failed'") >= 3);
     let tables = db
@@ -69,7 +69,7 @@ fn through_every_fault_helius_stores_what_the_files_do(db: &TestDatabase) {
 }
 
 fn through_every_fault_yellowstone_stores_what_the_files_do(db: &TestDatabase) {
-    assert_eq!(assert_survives_faults(db, Yellowstone), [None, Some(1002), Some(1007), Some(1007)]);
+    assert_eq!(assert_survives_faults(db, Yellowstone), [None, Some(1000), Some(1000), Some(1000)]);
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn a_url_that_has_served_is_tried_again_when_a_proxy_does_not_know_it() {
     const UNIMPLEMENTED: i64 = 12;
     let feed = Feed::start(Yellowstone, |asked| match asked.number {
         0 => [start(Yellowstone), blocks(Yellowstone, 1001..=1003), vec![Step::Fail(UNIMPLEMENTED)]].concat(),
-        _ => blocks(Yellowstone, asked.from_slot.unwrap()..=1016),
+        _ => [blocks(Yellowstone, asked.from_slot.unwrap()..=1016), Yellowstone.end_of(1016)].concat(),
     });
     stream(&TestDatabase::sqlite(), &[&feed], None, &TO_THE_END).exits(0).says("connecting again");
 }

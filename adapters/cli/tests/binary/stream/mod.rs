@@ -36,9 +36,9 @@ fn stream(db: &TestDatabase, feeds: &[&Feed], node: Option<&Node>, args: &[&str]
     feed(streaming(db, feeds, node, args), "")
 }
 
-/// The sample's blocks in `slots`. Slots 1005, 1011 and 1012 were skipped.
+/// The sample's blocks in `slots`, and the empty one before them. Slots 1005, 1011 and 1012 were skipped.
 fn blocks(kind: Kind, slots: RangeInclusive<u64>) -> Vec<Step> {
-    let (mut steps, mut parent) = (Vec::new(), 1000);
+    let (mut steps, mut parent) = (if slots.contains(&1000) { start(kind) } else { Vec::new() }, 1000);
     for block in sample().chunk_by(|a, b| a["slot"] == b["slot"]) {
         let slot = block[0]["slot"].as_u64().unwrap();
         steps.extend(kind.block(block, parent).into_iter().filter(|_| slots.contains(&slot)));
@@ -90,9 +90,10 @@ fn two_feeds_store_one_copy_and_sources_says_which_was_first(db: &TestDatabase) 
 
 fn a_late_block_time_reaches_raw_and_core(db: &TestDatabase) {
     let feed = Feed::start(Yellowstone, |asked| {
-        let mut steps = whole_sample(Yellowstone);
-        let last_block = steps.split_off(steps.len() - 1);
-        if asked.number == 0 { steps } else { [blocks(Yellowstone, 1015..=1015), last_block].concat() }
+        let mut steps = blocks(Yellowstone, 1000..=1016);
+        let metadata = steps.split_off(steps.len() - 1);
+        let replay = |slot| [blocks(Yellowstone, slot..=1015), metadata, Yellowstone.end_of(1016)].concat();
+        asked.from_slot.map_or(steps, replay)
     });
     // The transactions of slot 1016 are committed while the first connection times out.
     stream(db, &[&feed], None, &["--until", "1016", "--timeout", "2s"]).exits(0);
@@ -103,7 +104,7 @@ fn a_late_block_time_reaches_raw_and_core(db: &TestDatabase) {
 fn jobs_that_share_a_batch_extract_each_transaction_once(db: &TestDatabase) {
     let once = (0..100).map(|n| Tx::full(n).with("/slot", 1001).0);
     let twice: Vec<_> = once.flat_map(|result| [result.clone(), result]).collect();
-    let steps = [start(Yellowstone), Yellowstone.block(&twice, 1000)].concat();
+    let steps = [start(Yellowstone), Yellowstone.block(&twice, 1000), Yellowstone.end_of(1001)].concat();
     let feed = Feed::start(Yellowstone, move |_| steps.clone());
     let ran = stream(db, &[&feed], None, &["--until", "1001", "--jobs", "3"]).exits(0);
     assert!(ran.out.starts_with("Input: 100 new, 100 duplicate.\nExtraction: 100 extracted."), "{}", ran.out);
@@ -147,7 +148,10 @@ fn pings_are_sent_and_answered() {
 fn a_helius_server_that_refuses_to_name_slots_is_still_read() {
     let refusal = json!({"id": 2, "error": {"code": -32601, "message": "Method not found"}}).to_string();
     let feed = Feed::start(Helius, move |_| {
-        [vec![Step::Send(refusal.clone().into())], blocks(Helius, 1001..=1016)].concat()
+        [Step::Send(refusal.clone().into())]
+            .into_iter()
+            .chain(sample().iter().map(|result| Helius.transaction(result)))
+            .collect()
     });
     let db = TestDatabase::sqlite();
     let child = streaming(&db, &[&feed], None, &["--timeout", "3s"]).spawn().unwrap();

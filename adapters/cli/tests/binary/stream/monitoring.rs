@@ -47,7 +47,7 @@ fn assert_comes_to_show(mut command: Command, expected: &[&str]) {
 fn a_stream_shows_its_rates_lag_backlog_failures_and_reconnections() {
     let feed = Feed::start(Yellowstone, |asked| match asked.number {
         0 => [start(Yellowstone), blocks(Yellowstone, 1001..=1002), vec![Step::Fail(14)]].concat(),
-        _ => blocks(Yellowstone, 1002..=1010),
+        _ => [blocks(Yellowstone, 1000..=1010), Yellowstone.end_of(1010)].concat(),
     });
     let (db, provider) =
         (TestDatabase::sqlite(), feed.url.replace("http://", "provider=\"yellowstone ") + "\"");
@@ -55,13 +55,13 @@ fn a_stream_shows_its_rates_lag_backlog_failures_and_reconnections() {
         streaming(&db, &[&feed], Some(&Node::serving(sample())), &[]),
         &[
             &format!("kb_sol_inputs_total{{{provider},status=\"new\"}} 26"),
-            &format!("kb_sol_inputs_total{{{provider},status=\"duplicate\"}} 2"),
+            &format!("kb_sol_inputs_total{{{provider},status=\"duplicate\"}} 5"),
             &format!("kb_sol_source_failures_total{{{provider},code=\"grpc_14\"}} 1"),
             &format!("kb_sol_reconnections_total{{{provider}}} 1"),
             "kb_sol_extracted_total 26",
             "kb_sol_backlog 0",
             "kb_sol_covered_slot 1010",
-            "kb_sol_lag_slots 6",
+            "kb_sol_lag_slots 8",
         ],
     );
 }

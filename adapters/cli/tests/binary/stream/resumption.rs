@@ -23,20 +23,21 @@ fn after_a_kill_the_next_run_replays_from_the_last_committed_slot(db: &TestDatab
     let feed = Feed::start(Yellowstone, |asked| match asked.from_slot {
         None => [
             start(Yellowstone),
-            blocks(Yellowstone, 1001..=1007),
-            blocks(Yellowstone, 1008..=1008)[..2].into(),
+            blocks(Yellowstone, 1001..=1015),
+            // An old server sends a block's metadata ahead of its last transaction.
+            blocks(Yellowstone, 1016..=1016).into_iter().skip(1).rev().collect(),
         ]
         .concat(),
-        Some(slot) => blocks(Yellowstone, slot..=1016),
+        Some(slot) => [blocks(Yellowstone, slot..=1016), Yellowstone.end_of(1016)].concat(),
     });
     run(db, &["migrate"]).exits(0);
     let mut child = streaming(db, &[&feed], None, &[]).spawn().unwrap();
-    wait_until(|| db.count(RAW) == 19);
+    wait_until(|| db.count(RAW) == 35);
     child.kill().unwrap();
     child.wait().unwrap();
 
     stream(db, &[&feed], None, &TO_THE_END).exits(0);
-    assert_eq!(feed.subscriptions()[1].from_slot, Some(1007));
+    assert_eq!(feed.subscriptions()[1].from_slot, Some(1006));
     assert_equals_files(db, &[]);
 }
 
@@ -45,7 +46,7 @@ fn forgetful(code: i64) -> Feed {
     Feed::start(Yellowstone, move |asked| match (asked.number, asked.from_slot) {
         (0, _) => [start(Yellowstone), blocks(Yellowstone, 1001..=1003), vec![Step::Drop]].concat(),
         (_, Some(_)) => vec![Step::Fail(code)],
-        (_, None) => blocks(Yellowstone, 1009..=1016),
+        (_, None) => [blocks(Yellowstone, 1009..=1016), Yellowstone.end_of(1016)].concat(),
     })
 }
 
@@ -54,16 +55,16 @@ fn without_replay_or_a_node_there_is_a_gap_that_backfill_fills(db: &TestDatabase
         stream(db, &[&forgetful(OUT_OF_RANGE)], None, &TO_THE_END)
             .exits(1)
             .out
-            .contains("Gap: slots 1004..1009")
+            .contains("Gap: slots 1001..1009")
     );
     assert_eq!(
         run(db, &["status", "--json"]).exits(0).json()["gaps"],
-        json!([{"scope": "blocks", "first_slot": 1004, "last_slot": 1009, "reason": "disconnected"}])
+        json!([{"scope": "blocks", "first_slot": 1001, "last_slot": 1009, "reason": "disconnected"}])
     );
 
     let node = Node::serving(sample());
     run(db, &["backfill", "--slots", "1001..1016", "--rate", "500", "--rpc", &node.url]).exits(0);
-    assert_eq!(node.take_asked("getBlock").len(), 6);
+    assert_eq!(node.take_asked("getBlock").len(), 9);
     assert_eq!(run(db, &["status", "--json"]).exits(0).json()["gaps"], json!([]));
     assert_equals_files(db, &[]);
 }
@@ -81,7 +82,10 @@ fn without_replay_the_node_fills_the_gap_while_the_stream_runs() {
 
 #[test]
 fn a_server_that_ignores_from_slot_is_found_out_by_the_parent() {
-    let (db, feed) = (TestDatabase::sqlite(), Feed::start(Yellowstone, |_| blocks(Yellowstone, 1009..=1016)));
+    let (db, feed) = (
+        TestDatabase::sqlite(),
+        Feed::start(Yellowstone, |_| [blocks(Yellowstone, 1009..=1016), Yellowstone.end_of(1016)].concat()),
+    );
     let ran = stream(&db, &[&feed], None, &["--from", "1001", "--until", "1016"]).exits(1);
     assert!(ran.out.contains("Gap: slots 1001..1009 (not_sent)"));
 }
@@ -90,7 +94,7 @@ fn a_server_that_ignores_from_slot_is_found_out_by_the_parent() {
 fn a_later_backfill_does_not_hide_the_slots_before_it() {
     let (db, node) = (TestDatabase::sqlite(), Node::serving(sample()));
     let feed = Feed::start(Helius, |asked| match asked.number {
-        0 => whole_sample(Helius)[..7].into(),
+        0 => [blocks(Helius, 1000..=1002), Helius.end_of(1002)].concat(),
         _ => [blocks(Helius, 1015..=1016), Helius.end_of(1016)].concat(),
     });
     stream(&db, &[&feed], None, &["--until", "1002"]).exits(0);
@@ -123,16 +127,16 @@ fn a_run_with_a_node_dates_what_an_earlier_run_could_not() {
 fn a_server_that_ignores_from_slot_within_one_block_leaves_a_gap() {
     let feed = Feed::start(Yellowstone, |asked| match asked.number {
         0 => [start(Yellowstone), blocks(Yellowstone, 1001..=1007), vec![Step::Drop]].concat(),
-        _ => blocks(Yellowstone, 1008..=1016)[1..].into(),
+        _ => [&blocks(Yellowstone, 1001..=1016)[1..], &Yellowstone.end_of(1016)].concat(),
     });
     let ran = stream(&TestDatabase::sqlite(), &[&feed], None, &TO_THE_END).exits(1);
-    assert!(ran.out.contains("Gap: slots 1008..1008 (disconnected)"), "{}", ran.out);
+    assert!(ran.out.contains("Gap: slots 1001..1001 (disconnected)"), "{}", ran.out);
 }
 
 #[test]
 fn slots_past_the_end_of_the_run_are_not_fetched() {
     let (db, node) = (TestDatabase::sqlite(), Node::serving(sample()));
-    let feed = Feed::start(Helius, |_| blocks(Helius, 1016..=1016));
+    let feed = Feed::start(Helius, |_| Helius.empty_blocks(1016..=1018));
     stream(&db, &[&feed], Some(&node), &["--from", "1001", "--until", "1003"]).exits(0);
     assert_eq!(node.take_asked("getBlock").len(), 3);
 }
@@ -158,7 +162,7 @@ fn a_time_that_does_not_come_holds_up_no_other_and_is_asked_for_again() {
 fn more_failing_times_than_a_round_takes_hold_up_no_later_one() {
     let results: Vec<_> =
         (1001..=1040).map(|slot| Tx::new(slot).with("/slot", slot).with("/blockTime", 5).0).collect();
-    let sent = results.iter().map(|result| Helius.transaction(result));
+    let sent = results.chunks(1).zip(1000..).flat_map(|(block, parent)| Helius.block(block, parent));
     let steps = [start(Helius), sent.collect(), Helius.end_of(1040)].concat();
     let (db, feed, node) =
         (TestDatabase::sqlite(), Feed::start(Helius, move |_| steps.clone()), Node::serving(results));
@@ -171,17 +175,14 @@ fn more_failing_times_than_a_round_takes_hold_up_no_later_one() {
 
 #[test]
 fn a_first_run_that_ends_before_it_covers_a_slot_is_still_resumed() {
-    // The transactions are finalized, so they trail the tip.
-    for (first_run, start) in [(Vec::new(), 1033), (blocks(Helius, 1001..=1001), 1002)] {
-        let feed = Feed::start(Helius, move |asked| match asked.number {
-            0 => [vec![Step::tip(1032, 1000)], first_run.clone(), vec![Step::Fail(-32403)]].concat(),
-            _ => vec![Step::tip(1082, 1050)],
-        });
-        let db = TestDatabase::sqlite();
-        stream(&db, &[&feed], None, &[]).exits(2);
-        let ran = stream(&db, &[&feed], None, &["--until", "1040"]).exits(1);
-        assert!(ran.out.contains(&format!("Gap: slots {start}..1040")), "{}", ran.out);
-    }
+    let feed = Feed::start(Helius, |asked| match asked.number {
+        0 => vec![Step::tip(1032, 1031, 1000), Step::Fail(-32403)],
+        _ => Helius.empty_blocks(1082..=1084),
+    });
+    let db = TestDatabase::sqlite();
+    stream(&db, &[&feed], None, &[]).exits(2);
+    let ran = stream(&db, &[&feed], None, &["--until", "1040"]).exits(1);
+    assert!(ran.out.contains("Gap: slots 1033..1040"), "{}", ran.out);
 }
 
 #[test]
