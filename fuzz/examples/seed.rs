@@ -41,6 +41,8 @@ fn save_reply(reply: &Value) {
     let transaction = &sighting.transaction;
     save("reader", reply.to_string());
     save("protobuf", protobuf::transaction_update(reply));
+    save("replies", format!("T{}", json!({"id": 1, "result": reply})));
+    save("replies", format!("W{}", kb_sol_testkit::helius_notification(reply)));
     save("document", transaction.to_json());
     save("text", format!("{}\n{}", transaction.signature(), transaction.hash()));
     let lines = reply["meta"]["logMessages"].as_array().into_iter().flatten();
@@ -64,6 +66,7 @@ fn save_envelopes(reply: &Value) {
     ] {
         save("reader", file);
     }
+    save("replies", format!("B{}", json!({"id": 1, "result": block})));
     let utf16 = format!("\u{feff}{line}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     save("reader", utf16);
 }

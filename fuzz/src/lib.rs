@@ -5,6 +5,7 @@ pub mod idl;
 pub mod native;
 pub mod protobuf;
 pub mod reader;
+pub mod replies;
 pub mod text;
 pub mod transaction;
 pub mod venues;
@@ -18,12 +19,13 @@ mod mutation;
 pub type Check = fn(&[u8]);
 
 /// Every target, in the order of their names.
-pub const TARGETS: [(&str, Check); 9] = [
+pub const TARGETS: [(&str, Check); 10] = [
     ("document", document::check),
     ("idl", idl::check),
     ("native", native::check),
     ("protobuf", protobuf::check),
     ("reader", reader::check),
+    ("replies", replies::check),
     ("text", text::check),
     ("transaction", transaction::check),
     ("venues", venues::check),

@@ -10,7 +10,11 @@ pub fn check(input: &[u8]) {
     let commitment = Commitment::Confirmed;
     let alone = read_transaction(input, commitment);
     if let Err(refusal) = &alone {
-        assert_eq!(refusal.payload.as_deref(), refusal.signature.map(|_| input), "only a transaction is kept");
+        assert_eq!(
+            refusal.payload.as_deref(),
+            refusal.signature.map(|_| input),
+            "only a transaction is kept"
+        );
     }
     [vec![alone], read_update(input, commitment), read_block(input, 1, commitment)]
         .iter()

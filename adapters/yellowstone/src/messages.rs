@@ -81,16 +81,17 @@ fn sighting(
     let transaction = document::convert(slot, entry.transaction.as_ref(), entry.meta.as_ref())?;
     let cost_units = entry.meta.as_ref().and_then(|meta| meta.cost_units);
     let mut sighting = Sighting::new(transaction, commitment, source);
+    // A bad fact beside the document does not cost the transaction.
     sighting.context = BlockContext::new(
-        block_time(time)?,
-        Some(narrow("index", entry.index)?),
-        cost_units.map(|units| narrow("meta.cost_units", units)).transpose()?,
+        block_time(time),
+        narrow("index", entry.index).ok(),
+        cost_units.and_then(|units| narrow("meta.cost_units", units).ok()),
     );
     Ok(sighting)
 }
 
-pub(crate) fn block_time(time: Option<UnixTimestamp>) -> Result<Option<i64>> {
-    time.map(|time| narrow("block_time", time.timestamp)).transpose()
+pub(crate) fn block_time(time: Option<UnixTimestamp>) -> Option<i64> {
+    narrow("block_time", time?.timestamp).ok()
 }
 
 pub(crate) fn refuse(fault: InvalidMessage, signature: Option<Signature>, bytes: &[u8]) -> Input {

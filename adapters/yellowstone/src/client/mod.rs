@@ -178,7 +178,7 @@ fn block(meta: &SubscribeUpdateBlockMeta) -> fault::Result<Update> {
     if meta.parent_slot >= meta.slot.max(1) {
         return Err(InvalidMessage::at("parent_slot", "it is not before the block"));
     }
-    let (slot, block_time) = (narrow("slot", meta.slot)?, block_time(meta.block_time)?);
+    let (slot, block_time) = (narrow("slot", meta.slot)?, block_time(meta.block_time));
     Ok(Update::Block { slot, parent_slot: meta.parent_slot, block_time })
 }
 

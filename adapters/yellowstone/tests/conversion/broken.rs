@@ -1,8 +1,10 @@
 use kb_sol_testkit::builder::{Tx, signature};
 use kb_sol_testkit::protobuf;
 use kb_sol_yellowstone::{read_block, read_transaction, read_update};
+use yellowstone_grpc_proto::prelude::subscribe_update::UpdateOneof;
 use yellowstone_grpc_proto::prelude::{
-    Message, SubscribeUpdateTransactionInfo as Entry, TransactionError, TransactionStatusMeta,
+    Message, SubscribeUpdateBlock, SubscribeUpdateTransactionInfo as Entry, TransactionError,
+    TransactionStatusMeta, UnixTimestamp,
 };
 use yellowstone_grpc_proto::prost::Message as _;
 
@@ -19,7 +21,7 @@ fn meta(entry: &mut Entry) -> &mut TransactionStatusMeta {
 #[test]
 fn a_field_that_does_not_fit_is_named_and_the_bytes_are_kept() {
     type Damage = fn(&mut Entry);
-    let cases: [(&str, Damage); 12] = [
+    let cases: [(&str, Damage); 10] = [
         ("transaction: it is missing", |entry| entry.transaction = None),
         ("message.header: it is missing", |entry| message(entry).header = None),
         ("account_keys: expected 32 bytes, not 31", |entry| message(entry).account_keys[1].truncate(31)),
@@ -29,8 +31,6 @@ fn a_field_that_does_not_fit_is_named_and_the_bytes_are_kept() {
         ("amount", |entry| meta(entry).post_token_balances[0].ui_token_amount = Some(Default::default())),
         ("meta.err", |entry| meta(entry).err = Some(TransactionError::default())),
         ("compute_units", |entry| meta(entry).compute_units_consumed = Some(1 << 53)),
-        ("cost_units", |entry| meta(entry).cost_units = Some(1 << 53)),
-        ("index: 4294967296 is out", |entry| entry.index = 1 << 32),
         ("there is no signature", |entry| entry.transaction.as_mut().unwrap().signatures.clear()),
     ];
     for (cause, damage) in cases {
@@ -72,4 +72,17 @@ fn only_a_message_with_a_transactions_signature_is_kept() {
             read_update(&foreign, CONFIRMED).into_iter().chain(read_block(&foreign, 1, CONFIRMED));
         assert!(inputs.all(|input| input.unwrap_err().payload.is_none()));
     }
+}
+
+#[test]
+fn a_bad_fact_beside_the_document_is_left_out() {
+    let good = protobuf::transaction(&Tx::full(1).0);
+    let mut entry = good.transaction.clone().unwrap();
+    (entry.index, meta(&mut entry).cost_units) = (1 << 32, Some(1 << 53));
+    let block_time = Some(UnixTimestamp { timestamp: -1 });
+    let block =
+        SubscribeUpdateBlock { slot: good.slot, block_time, transactions: vec![entry], ..Default::default() };
+    let sighting = read_update(&protobuf::update(UpdateOneof::Block(block)), CONFIRMED).remove(0).unwrap();
+    assert_eq!(sighting.transaction, read_transaction(&good.encode_to_vec(), CONFIRMED).unwrap().transaction);
+    assert_eq!(sighting.context, Default::default());
 }
