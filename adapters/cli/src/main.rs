@@ -11,7 +11,6 @@ mod output;
 mod paced;
 mod render;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -41,14 +40,6 @@ impl Exit {
 fn main() -> ExitCode {
     match commands::run(args::Cli::parse()) {
         Ok(exit) => ExitCode::from(exit as u8),
-        // The reader has what it wanted, as with `| head`.
-        Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
         Err(error) => {
             output::message("error", format_args!("{error:#}"));
             ExitCode::from(COULD_NOT_RUN)

@@ -1,9 +1,9 @@
 //! Results go to standard output; messages and progress go to standard error.
 
 use std::fmt::{Display, Write as _};
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use anstyle::AnsiColor;
@@ -13,6 +13,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 const MAX_PROBLEMS: u64 = 50;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// Whether a terminal would act on `c`, or reorder the text around it.
 fn is_control(c: char) -> bool {
@@ -109,15 +110,47 @@ fn bar(template: &str) -> ProgressBar {
     bar
 }
 
+/// Standard output, which drops what is written once its reader has gone, as `head` does.
+///
+/// That is no failure, and must not hide one: the command goes on to the status that it would have had.
+pub(crate) fn stdout() -> StandardOutput {
+    StandardOutput
+}
+
+pub(crate) struct StandardOutput;
+
+impl Write for StandardOutput {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(io::stdout().write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(io::stdout().flush(), ())
+    }
+}
+
+/// Whether nobody reads standard output any more, so that a plain listing can stop.
+pub(crate) fn is_closed() -> bool {
+    IS_CLOSED.load(Ordering::Relaxed)
+}
+
+fn unless_closed<T>(written: io::Result<T>, dropped: T) -> io::Result<T> {
+    if !written.as_ref().is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return written;
+    }
+    IS_CLOSED.store(true, Ordering::Relaxed);
+    Ok(dropped)
+}
+
 /// Standard output, for lines of JSON.
 pub(crate) struct JsonLines {
-    out: BufWriter<Stdout>,
+    out: BufWriter<StandardOutput>,
     is_terminal: bool,
 }
 
 impl JsonLines {
     pub(crate) fn new() -> Self {
-        Self { out: BufWriter::new(io::stdout()), is_terminal: io::stdout().is_terminal() }
+        Self { out: BufWriter::new(stdout()), is_terminal: io::stdout().is_terminal() }
     }
 
     pub(crate) fn value(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
@@ -148,7 +181,7 @@ impl JsonLines {
 /// Prints a command's result: `value` with `--json`, else `text`.
 pub(crate) fn result(as_json: bool, value: &impl serde::Serialize, text: impl Display) -> io::Result<()> {
     if !as_json {
-        return BARS.suspend(|| writeln!(anstream::stdout(), "{text}"));
+        return BARS.suspend(|| unless_closed(writeln!(anstream::stdout(), "{text}"), ()));
     }
     let mut lines = JsonLines::new();
     lines.value(value)?;

@@ -1,110 +1,119 @@
 //! From one RPC-shaped transaction to its canonical form.
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
-use kb_sol_engine::canonical::{U64, UNSAFE_INTEGER, decode_wire, model};
+use ed25519_dalek::{Verifier, VerifyingKey};
+use kb_sol_engine::canonical::{decode_wire, model};
 use kb_sol_engine::{BlockContext, CanonicalTransaction, Signature, TransactionError, Version};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use crate::fault::{Fault, parse_json};
-use crate::shapes::{self, Data, Encoding, Entry, Text, Transaction};
+use crate::fault::Fault;
+use crate::place::Place;
+use crate::rounding::has_rounded_lamports;
+use crate::shapes::{self, Encoding, Entry, Transaction};
+use crate::{json, respell};
 
-/// Decoding base58 takes quadratic time, so longer text is refused.
-const MAX_BASE58_TEXT: usize = 16 * 1024;
-
-/// Where a transaction landed, as far as what surrounds it says.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Place {
-    pub(crate) slot: Option<U64>,
-    pub(crate) block_time: Option<U64>,
-    pub(crate) transaction_index: Option<U64>,
-}
-
-impl Place {
-    pub(crate) fn or(self, outer: Self) -> Self {
-        Self {
-            slot: self.slot.or(outer.slot),
-            block_time: self.block_time.or(outer.block_time),
-            transaction_index: self.transaction_index.or(outer.transaction_index),
-        }
-    }
-
-    pub(crate) fn context(self, cost_units: Option<U64>) -> Result<BlockContext, Fault> {
-        fn narrow<T: TryFrom<u64>>(path: &str, value: Option<U64>) -> Result<Option<T>, Fault> {
-            let fit = |U64(n)| T::try_from(n).ok().filter(|_| n < UNSAFE_INTEGER);
-            value
-                .map(|n| fit(n).ok_or_else(|| Fault::invalid_transaction(path, "the number is too large")))
-                .transpose()
-        }
-        Ok(BlockContext::new(
-            narrow("blockTime", self.block_time)?,
-            narrow("transactionIndex", self.transaction_index)?,
-            narrow("meta.costUnits", cost_units)?,
-        ))
-    }
-}
+/// A signature and a blockhash.
+const MIN_WIRE_BYTES: usize = 64 + 32;
 
 pub(crate) type Landed = (CanonicalTransaction, BlockContext);
 
 /// Reads an entry, or names what is wrong with it.
 pub(crate) fn read(json: &str, outer: Place) -> Result<Landed, Fault> {
-    match parse_json::<Entry<'_>>(json) {
-        Ok(entry) => convert(entry, outer),
-        Err((path, error)) => Err(diagnose(json, &path, &error)),
-    }
+    let as_rpc = |json: &str| convert(json::parse::<Entry<'_>>(json)?, outer);
+    as_rpc(json).or_else(|fault| {
+        let Ok(entry @ Value::Object(_)) = serde_json::from_str(json) else { return Err(fault) };
+        let entry = respell::as_rpc(entry)?;
+        as_rpc(&entry.to_string()).map_err(|fault| diagnose(&entry, fault))
+    })
 }
 
-/// The lossy encodings fail to parse at some field or other, and it is the encoding that the user must change.
-fn diagnose(json: &str, path: &str, error: &serde_json::Error) -> Fault {
-    let Ok(entry) = serde_json::from_str::<Value>(json) else { return Fault::unparsable(path, error) };
+/// These fail to parse at some field or other, which is not what the user must change.
+fn diagnose(entry: &Value, fault: Fault) -> Fault {
     let transaction = &entry["transaction"];
-    let fault = if transaction["message"]["accountKeys"][0].is_object() {
+    let fault = if transaction["message"]["accountKeys"][0]["pubkey"].is_string() {
         Fault::json_parsed()
     } else if transaction["message"].is_null() && transaction["accountKeys"].is_array() {
         Fault::partial_details()
+    } else if entry["version"].as_u64().is_some_and(|version| version > 1) {
+        Fault::later_version()
     } else {
-        Fault::unparsable(path, error)
+        fault
     };
     fault.about(Signature::deserialize(&transaction["signatures"][0]).ok())
 }
 
 /// Reads a sound `getTransaction` reply, or its result, in one pass.
 pub(crate) fn read_reply(json: &str, outer: Place) -> Option<Landed> {
-    let mut reply: Entry<'_, Option<Entry<'_>>> = serde_json::from_str(json).ok()?;
+    let mut reply: Entry<'_, Entry<'_>> = serde_json::from_str(json).ok()?;
     match reply.result.take().filter(|_| reply.transaction.is_none()) {
-        Some(result) => convert(result, place_of(&reply).or(outer)).ok(),
+        Some(result) => convert(result, reply.place.or(outer)).ok(),
         None => convert(reply, outer).ok(),
     }
 }
 
-fn place_of<R>(entry: &Entry<'_, R>) -> Place {
-    Place { slot: entry.slot, block_time: entry.block_time, transaction_index: entry.transaction_index }
-}
-
 fn convert<R>(entry: Entry<'_, R>, outer: Place) -> Result<Landed, Fault> {
-    let place = place_of(&entry).or(outer);
-    let Entry { version, transaction, meta, .. } = entry;
+    let Entry { place, version, transaction, meta, .. } = entry;
+    let (place, version) = (place.or(outer), version.map(|stated| stated.0));
+    let mut lacks_lookups = false;
     let (signatures, message) = match transaction {
-        Some(Transaction::Encoded(text, encoding)) => decode_wire(&decode("transaction", &text, &encoding)?)?,
+        Some(Transaction::Encoded(text, encoding)) => match encoding.decode("transaction", &text.0)? {
+            // It may be a key, of which the place where decoding fails would tell something.
+            bytes if bytes.len() < MIN_WIRE_BYTES => {
+                return Err(Fault::invalid_transaction("transaction", "it is too short to be a transaction"));
+            }
+            bytes => decode_wire(&bytes)?,
+        },
         Some(Transaction::Json(json)) => {
-            (json.signatures, message(json.message, version.map(|stated| stated.0))?)
+            lacks_lookups = version == Some(Version::V0) && json.message.address_table_lookups.is_none();
+            (json.signatures, message(json.message, version)?)
         }
-        None => return Err(Fault::not_a_transaction("there is no transaction here")),
+        None => return Err(Fault::no_transaction_here()),
     };
 
     let signature = signatures.first().copied();
     let rest = || {
-        let U64(slot) = place.slot.ok_or_else(Fault::transaction_without_slot)?;
-        let context = place.context(meta.as_ref().and_then(|meta| meta.cost_units))?;
+        let slot = place.stated_slot()?.ok_or_else(Fault::transaction_without_slot)?;
+        let context = place.context(meta.as_ref().and_then(|meta| meta.cost_units).map(RawValue::get));
         let meta = meta.map(convert_meta).transpose()?;
-        let document = model::Document { format: model::FORMAT, message, meta, signatures, slot };
+        if meta.as_ref().is_some_and(has_rounded_lamports) {
+            return Err(Fault::rounded_lamports());
+        }
+        let mut document = model::Document { format: model::FORMAT, message, meta, signatures, slot };
+        if lacks_lookups {
+            document.message.version = true_version(&document)?;
+        }
         Ok((CanonicalTransaction::from_document(document)?, context))
     };
     rest().map_err(|fault: Fault| fault.about(signature))
 }
 
+/// The version of a JSON message that is said to be v0 and has no list of lookups, which no node gives.
+///
+/// solana-go writes version 0 where the reply had none, and drops the lookups of a message that it read as JSON. Only
+/// the signature tells the two apart.
+fn true_version(document: &model::Document) -> Result<Version, Fault> {
+    let loaded = document.meta.as_ref().and_then(|meta| meta.loaded_addresses.as_ref());
+    if loaded.is_some_and(|loaded| *loaded != model::LoadedAddresses::default()) {
+        return Err(Fault::lookups_left_out());
+    }
+    let mut legacy = document.clone();
+    legacy.message.version = Version::Legacy;
+    let legacy = CanonicalTransaction::from_document(legacy)?;
+    let is_signed = legacy.signers().next().is_some_and(|(key, signature)| {
+        VerifyingKey::from_bytes(key.as_bytes())
+            .is_ok_and(|key| key.verify(&legacy.wire_message(), &signature.as_bytes().into()).is_ok())
+    });
+    Ok(if is_signed { Version::Legacy } else { Version::V0 })
+}
+
 fn message(message: shapes::Message<'_>, stated: Option<Version>) -> Result<model::Message, Fault> {
+    if message.versioned.is_some() {
+        return Err(Fault::invalid_transaction(
+            "transaction.message.versioned",
+            "JSON-RPC has no such field",
+        ));
+    }
     // A reply has no `version` unless the request named a ceiling.
     let implied = match (&message.transaction_config, &message.address_table_lookups) {
         (Some(_), _) => Version::V1,
@@ -112,7 +121,7 @@ fn message(message: shapes::Message<'_>, stated: Option<Version>) -> Result<mode
         (None, None) => Version::Legacy,
     };
     let instruction = |call: shapes::Instruction<'_>| {
-        let data = bytes("transaction.message.instructions[].data", call.data)?;
+        let data = call.data.into_bytes("transaction.message.instructions[].data", Encoding::Base58)?;
         Ok::<_, Fault>(model::Instruction {
             accounts: call.accounts,
             data,
@@ -152,7 +161,7 @@ fn convert_meta(meta: shapes::Meta<'_>) -> Result<model::Meta, Fault> {
     }
 
     let return_data = |returned: shapes::ReturnData<'_>| {
-        let data = decode("meta.returnData.data", &returned.data.0, &returned.data.1)?;
+        let data = returned.data.1.decode("meta.returnData.data", &returned.data.0.0)?;
         Ok::<_, Fault>(model::ReturnData { data, program_id: returned.program_id })
     };
     Ok(model::Meta {
@@ -164,7 +173,13 @@ fn convert_meta(meta: shapes::Meta<'_>) -> Result<model::Meta, Fault> {
             .inner_instructions
             .map(|groups| groups.into_iter().map(group).collect())
             .transpose()?,
-        loaded_addresses: meta.loaded_addresses,
+        loaded_addresses: meta
+            .loaded_addresses
+            .filter(|keys| keys.readonly.is_some() || keys.writable.is_some())
+            .map(|keys| model::LoadedAddresses {
+                readonly: keys.readonly.unwrap_or_default(),
+                writable: keys.writable.unwrap_or_default(),
+            }),
         logs: meta.log_messages,
         post_balances: meta.post_balances,
         post_token_balances: meta.post_token_balances.map(token_balances),
@@ -178,7 +193,7 @@ fn group(group: shapes::InnerGroup<'_>) -> Result<model::InnerGroup, Fault> {
     let instruction = |call: shapes::Instruction<'_>| {
         Ok::<_, Fault>(model::InnerInstruction {
             accounts: call.accounts,
-            data: bytes("meta.innerInstructions[].instructions[].data", call.data)?,
+            data: call.data.into_bytes("meta.innerInstructions[].instructions[].data", Encoding::Base58)?,
             program_index: call.program_id_index,
             stack_height: call.stack_height,
         })
@@ -197,24 +212,4 @@ fn token_balances(balances: Vec<shapes::TokenBalance>) -> Vec<model::TokenBalanc
         program_id: balance.program_id.and_then(|key| key.0),
     };
     balances.into_iter().map(convert).collect()
-}
-
-fn bytes(path: &str, data: Data<'_>) -> Result<Vec<u8>, Fault> {
-    match data {
-        Data::Base58(text) => decode(path, &Text(text), &Encoding::Base58),
-        Data::Bytes(bytes) => Ok(bytes),
-    }
-}
-
-fn decode(path: &str, Text(text): &Text<'_>, encoding: &Encoding) -> Result<Vec<u8>, Fault> {
-    let decoded = match encoding {
-        Encoding::Base58 if text.len() > MAX_BASE58_TEXT => {
-            return Err(Fault::too_large(format_args!(
-                "{path}: the base58 text is over the limit of 16 KiB"
-            )));
-        }
-        Encoding::Base58 => base58_turbo::BITCOIN.decode(&**text).map_err(|_| "expected base58 text"),
-        Encoding::Base64 => BASE64_STANDARD.decode(&**text).map_err(|_| "expected base64 text"),
-    };
-    decoded.map_err(|error| Fault::invalid_transaction(path, error))
 }

@@ -8,10 +8,7 @@ struct Small<T>(T);
 impl<'de, T: TryFrom<u64>> Deserialize<'de> for Small<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let U64(value) = U64::deserialize(deserializer)?;
-        value
-            .try_into()
-            .map(Self)
-            .map_err(|_| de::Error::custom(format_args!("{value} is too large for this field")))
+        value.try_into().map(Self).map_err(|_| de::Error::custom("the number is too large for this field"))
     }
 }
 

@@ -15,6 +15,7 @@
 //! }
 //! ```
 
+mod block_time;
 mod entry;
 mod envelope;
 #[cfg(any(feature = "helius", feature = "http"))]
@@ -27,9 +28,15 @@ mod helius;
 #[cfg(feature = "http")]
 mod http;
 mod integers;
+mod json;
 mod options;
+mod place;
+mod protobuf_json;
 mod record;
+mod respell;
+mod rounding;
 mod shapes;
+mod slot_hint;
 
 #[cfg(feature = "http")]
 pub use self::http::RpcClient;

@@ -1,121 +1,153 @@
 //! One JSON value, as the inputs that it holds.
 
+use std::borrow::Cow;
+use std::iter::once;
 use std::ops::Range;
+use std::sync::Arc;
 
-use kb_sol_engine::canonical::U64;
 use kb_sol_engine::{CanonicalTransaction, Commitment, Digest, Input, Sighting, Source};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::ReadOptions;
-use crate::entry::{self, Landed, Place};
-use crate::envelope::{self, Content};
-use crate::fault::{Fault, MAX_BLOCK_BYTES, MAX_TRANSACTION_BYTES, parse_json};
-use crate::options::NameHint;
+use crate::entry::{self, Landed};
+use crate::envelope::{self, Content, Envelope};
+use crate::fault::{Fault, MAX_BLOCK_BYTES, MAX_TRANSACTION_BYTES};
+use crate::json;
+use crate::options::ReadOptions;
+use crate::place::Place;
+use crate::slot_hint::SlotHint;
 
-/// Reads one JSON object: a `getTransaction` or `getBlock` reply or its result, a Helius or `blockSubscribe`
-/// notification, a web3.js dump, a canonical document or a line of an export.
+/// Reads one JSON object: a `getTransaction` or `getBlock` reply or its result, a page of Helius's
+/// `getTransactionsForAddress`, a notification, a Yellowstone update, a canonical document or a line of an export. It
+/// may have been saved by a client library, in a list under any key, or inside a string.
 ///
 /// The sightings' provider is `rpc`. Change their `source` to say more.
 pub fn read_json(json: &str, options: &ReadOptions) -> Vec<Input> {
-    match open(json, Source::new("rpc"), options, &NameHint::default()) {
-        Opened::One(input) => vec![input],
-        Opened::Block(mut block) => std::iter::from_fn(|| block.next(json)).collect(),
-    }
+    Record::new(json.into(), Source::new("rpc"), options.clone(), SlotHint::default()).inputs().collect()
 }
 
-#[expect(clippy::large_enum_variant, reason = "it is matched as soon as it is returned")]
-pub(crate) enum Opened {
-    One(Input),
-    Block(Block),
-}
+/// A record's transactions, which are converted one at a time.
+pub(crate) type Inputs<'a> = Box<dyn Iterator<Item = Input> + Send + 'a>;
 
-pub(crate) fn open(json: &str, mut source: Source, options: &ReadOptions, name: &NameHint) -> Opened {
-    let given = Place { slot: options.slot.map(U64), ..Place::default() };
-    // Most records are a getTransaction reply or its result. Those need only one pass.
-    if json.len() <= MAX_TRANSACTION_BYTES
-        && let Some(landed) = entry::read_reply(json, given)
-    {
-        source.method = Some("getTransaction".into());
-        return Opened::One(finish(Ok((landed, options.commitment)), json, source));
-    }
-
-    let at_commitment = |landed| (landed, options.commitment);
-    let content = if json.len() > MAX_BLOCK_BYTES { Err(block_too_large()) } else { envelope::open(json) };
-    let (method, read) = match content {
-        Ok(Content::Block { entries, place, parent_slot, is_subscription }) => {
-            let method = if is_subscription { "blockSubscribe" } else { "getBlock" };
-            match place.slot.map_or_else(|| options.block_slot(parent_slot, name).map(U64), Ok) {
-                Err(fault) => (Some(method), Err(fault)),
-                Ok(slot) => {
-                    source.method = Some(method.into());
-                    return Opened::Block(Block {
-                        entries: entries.iter().map(|entry| range_in(json, entry)).collect(),
-                        next: 0,
-                        place: Place {
-                            slot: Some(slot),
-                            block_time: place.block_time,
-                            transaction_index: None,
-                        },
-                        // A subscription may be filtered, and a bare list of transactions is no block at all.
-                        is_whole: !is_subscription && parent_slot.is_some(),
-                        commitment: options.commitment,
-                        source,
-                    });
-                }
-            }
-        }
-        Ok(Content::Entry { json, place, method }) => (
-            Some(method),
-            within_limit(json).and_then(|json| entry::read(json, place.or(given))).map(at_commitment),
-        ),
-        Ok(Content::Canonical(json)) => {
-            let transaction = within_limit(json).and_then(|json| Ok(CanonicalTransaction::from_json(json)?));
-            (
-                Some("canonical"),
-                transaction.map(|transaction| at_commitment((transaction, Default::default()))),
-            )
-        }
-        Ok(Content::Export(json)) => (Some("export"), within_limit(json).and_then(read_export)),
-        Err(fault) => (None, Err(fault)),
-    };
-    source.method = method.map(String::from);
-    Opened::One(finish(read, json, source))
-}
-
-/// A block's entries, which are converted one at a time.
-pub(crate) struct Block {
-    entries: Vec<Range<usize>>,
-    next: usize,
-    place: Place,
-    is_whole: bool,
-    commitment: Commitment,
+/// A JSON value, and what is known of it from outside. The values inside it share its text.
+#[derive(Clone)]
+pub(crate) struct Record<'a> {
+    text: Arc<Cow<'a, str>>,
+    range: Range<usize>,
+    envelope: Envelope,
     source: Source,
+    options: ReadOptions,
+    hint: SlotHint,
 }
 
-impl Block {
-    /// `record` is the text that the block was opened from.
-    pub(crate) fn next(&mut self, record: &str) -> Option<Input> {
-        let position = self.next;
-        let json = &record[self.entries.get(position)?.clone()];
-        self.next += 1;
-        let place = Place { transaction_index: self.is_whole.then_some(U64(position as u64)), ..self.place };
-        let mut source = self.source.clone();
-        source.origin = source.origin.map(|origin| format!("{origin}, transaction {position}"));
-        let read = within_limit(json).and_then(|json| entry::read(json, place));
-        Some(finish(read.map(|landed| (landed, self.commitment)), json, source))
-    }
-}
-
-fn finish(read: Result<(Landed, Commitment), Fault>, json: &str, mut source: Source) -> Input {
-    source.size = Some(json.len() as u64);
-    match read {
-        Ok(((transaction, context), commitment)) => {
-            let mut sighting = Sighting::new(transaction, commitment, source);
-            sighting.context = context;
-            Ok(sighting)
+impl<'a> Record<'a> {
+    pub(crate) fn new(text: Cow<'a, str>, source: Source, options: ReadOptions, hint: SlotHint) -> Self {
+        Self {
+            range: 0..text.len(),
+            text: Arc::new(text),
+            envelope: Envelope::default(),
+            source,
+            options,
+            hint,
         }
-        Err(fault) => Err(fault.refuse(json.as_bytes(), source)),
+    }
+
+    pub(crate) fn inputs(mut self) -> Inputs<'a> {
+        let text = Arc::clone(&self.text);
+        let json = &text[self.range.clone()];
+        // Most records are a getTransaction reply or its result. Those need only one pass.
+        if json.len() <= MAX_TRANSACTION_BYTES
+            && let Some(landed) = entry::read_reply(json, self.place())
+        {
+            return self.one(Some("getTransaction"), Ok(landed));
+        }
+        if json.len() > MAX_BLOCK_BYTES {
+            return self.one(None, Err(Fault::block_too_large()));
+        }
+        match envelope::open(json, &mut self.envelope) {
+            Ok(Content::Entry(json)) => {
+                let method =
+                    if self.envelope.is_subscription { "transactionSubscribe" } else { "getTransaction" };
+                let read = within_limit(json).and_then(|json| entry::read(json, self.place()));
+                self.one(Some(method), read)
+            }
+            Ok(Content::Block { entries, parent_slot }) => self.block(&entries, parent_slot),
+            Ok(Content::Canonical(json)) => {
+                let read = within_limit(json).and_then(|json| Ok(CanonicalTransaction::from_json(json)?));
+                self.one(Some("canonical"), read.map(|transaction| (transaction, Default::default())))
+            }
+            Ok(Content::Export(json)) => {
+                let read = within_limit(json).and_then(read_export).map(|(landed, commitment)| {
+                    self.options.commitment = commitment;
+                    landed
+                });
+                self.one(Some("export"), read)
+            }
+            Ok(Content::List(items)) => {
+                self.hint.is_only_record &= items.len() == 1;
+                Box::new(self.parts(&items, "item").flat_map(Self::inputs))
+            }
+            Ok(Content::Unquoted(json)) => {
+                Self { range: 0..json.len(), text: Arc::new(json.into()), ..self }.inputs()
+            }
+            Err(fault) => self.one(None, Err(fault)),
+        }
+    }
+
+    fn block(mut self, entries: &[&str], parent_slot: u64) -> Inputs<'a> {
+        let Envelope { place, is_subscription, .. } = self.envelope;
+        let method = Some(if is_subscription { "blockSubscribe" } else { "getBlock" });
+        let slot = place
+            .stated_slot()
+            .transpose()
+            .unwrap_or_else(|| self.options.block_slot(parent_slot, &self.hint));
+        match slot {
+            Ok(slot) => self.envelope.place.slot = Some(slot),
+            Err(fault) => return self.one(method, Err(fault)),
+        }
+        Box::new(self.parts(entries, "transaction").zip(0..).map(move |(entry, position)| {
+            // A subscription may be filtered.
+            let transaction_index = (!is_subscription).then_some(position);
+            let place = Place { transaction_index, ..entry.envelope.place };
+            let read = within_limit(entry.json()).and_then(|json| entry::read(json, place));
+            entry.finish(method, read)
+        }))
+    }
+
+    /// A record for each of `parts`, which lie in this one's text.
+    fn parts(self, parts: &[&str], noun: &'static str) -> impl Iterator<Item = Self> + use<'a> {
+        let start_of = |part: &str| part.as_ptr().addr() - self.text.as_ptr().addr();
+        let ranges: Vec<_> = parts.iter().map(|part| start_of(part)..start_of(part) + part.len()).collect();
+        ranges.into_iter().enumerate().map(move |(position, range)| {
+            let mut part = Self { range, ..self.clone() };
+            part.source.origin = part.source.origin.map(|origin| format!("{origin}, {noun} {position}"));
+            part
+        })
+    }
+
+    fn json(&self) -> &str {
+        &self.text[self.range.clone()]
+    }
+
+    fn place(&self) -> Place {
+        self.envelope.place.or(Place { slot: self.options.slot, ..Place::default() })
+    }
+
+    fn one(self, method: Option<&str>, read: Result<Landed, Fault>) -> Inputs<'a> {
+        Box::new(once(self.finish(method, read)))
+    }
+
+    fn finish(self, method: Option<&str>, read: Result<Landed, Fault>) -> Input {
+        let (json, mut source) = (&self.text[self.range], self.source);
+        (source.method, source.size) = (method.map(String::from), Some(json.len() as u64));
+        match read {
+            Ok((transaction, context)) => {
+                let mut sighting = Sighting::new(transaction, self.options.commitment, source);
+                sighting.context = context;
+                Ok(sighting)
+            }
+            Err(fault) => Err(fault.refuse(json.as_bytes(), source)),
+        }
     }
 }
 
@@ -126,18 +158,14 @@ fn read_export(json: &str) -> Result<(Landed, Commitment), Fault> {
         canonical: &'a RawValue,
         canonical_hash: Digest,
         commitment: Commitment,
-        block_time: Option<U64>,
-        transaction_index: Option<U64>,
-        cost_units: Option<U64>,
     }
 
-    let line: Line<'_> = parse_json(json).map_err(|(path, error)| Fault::unparsable(&path, &error))?;
+    let (line, members): (Line<'_>, _) = (json::parse(json)?, json::members(json)?);
     let transaction = CanonicalTransaction::from_json(line.canonical.get())?;
     if transaction.hash() != line.canonical_hash {
         return Err(Fault::hash_mismatch().about(Some(*transaction.signature())));
     }
-    let place = Place { slot: None, block_time: line.block_time, transaction_index: line.transaction_index };
-    Ok(((transaction, place.context(line.cost_units)?), line.commitment))
+    Ok(((transaction, Place::of(&members).context(members.get("costUnits"))), line.commitment))
 }
 
 fn within_limit(transaction: &str) -> Result<&str, Fault> {
@@ -145,13 +173,4 @@ fn within_limit(transaction: &str) -> Result<&str, Fault> {
         return Ok(transaction);
     }
     Err(Fault::too_large("the transaction is over the limit of 8 MiB"))
-}
-
-pub(crate) fn block_too_large() -> Fault {
-    Fault::too_large("the record is over the limit of 512 MiB for a block")
-}
-
-fn range_in(whole: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.len()
 }

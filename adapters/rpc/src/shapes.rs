@@ -1,31 +1,62 @@
-//! A transaction as JSON-RPC and web3.js spell it. Unknown fields are ignored.
+//! A transaction as JSON-RPC, web3.js and solana-go spell it. Unknown fields are ignored.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use kb_sol_engine::canonical::{LogText, U64, model};
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use kb_sol_engine::canonical::{LogText, U64};
 use kb_sol_engine::{Pubkey, Signature, TransactionError, Version};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::fault::Fault;
 use crate::integers::{optional_small, small, small_list};
+use crate::json::is_named;
+use crate::place::Place;
+
+/// Decoding base58 takes quadratic time, so longer text is refused.
+const MAX_BASE58_TEXT: usize = 16 * 1024;
 
 /// A `getTransaction` result or an entry of a block. With an entry for `R`, it can be the whole reply too.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a transaction with its meta")]
-pub(crate) struct Entry<'a, R = Option<IgnoredAny>> {
-    pub(crate) result: R,
-    pub(crate) slot: Option<U64>,
-    pub(crate) block_time: Option<U64>,
-    pub(crate) transaction_index: Option<U64>,
+pub(crate) struct Entry<'a, R = IgnoredAny> {
+    pub(crate) result: Option<R>,
+    pub(crate) place: Place,
     pub(crate) version: Option<StatedVersion>,
-    #[serde(borrow)]
     pub(crate) transaction: Option<Transaction<'a>>,
-    #[serde(borrow)]
     pub(crate) meta: Option<Meta<'a>>,
+}
+
+impl<'de, R: Deserialize<'de>> Deserialize<'de> for Entry<'de, R> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let empty =
+            Self { result: None, place: Place::default(), version: None, transaction: None, meta: None };
+        deserializer.deserialize_map(empty)
+    }
+}
+
+impl<'de, R: Deserialize<'de>> Visitor<'de> for Entry<'de, R> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a transaction with its meta")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match &*key {
+                "result" => self.result = map.next_value()?,
+                key if is_named(key, "version") => self.version = map.next_value()?,
+                key if is_named(key, "transaction") => self.transaction = map.next_value()?,
+                key if is_named(key, "meta") => self.meta = map.next_value()?,
+                key => self.place.read(key, map.next_value::<&RawValue>()?.get()),
+            }
+        }
+        Ok(self)
+    }
 }
 
 #[derive(Deserialize)]
@@ -40,7 +71,7 @@ impl TryFrom<serde_json::Value> for StatedVersion {
             (Some("legacy"), _) => Ok(Self(Version::Legacy)),
             (_, Ok(U64(0))) => Ok(Self(Version::V0)),
             (_, Ok(U64(1))) => Ok(Self(Version::V1)),
-            _ => Err("this release reads only \"legacy\", 0 and 1"),
+            _ => Err("expected \"legacy\", 0 or 1"),
         }
     }
 }
@@ -48,11 +79,26 @@ impl TryFrom<serde_json::Value> for StatedVersion {
 #[derive(Deserialize)]
 pub(crate) struct Text<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Encoding {
     Base58,
+    /// solana-go writes return data that is absent as `["", ""]`.
+    #[serde(alias = "")]
     Base64,
+}
+
+impl Encoding {
+    pub(crate) fn decode(self, path: &str, text: &str) -> Result<Vec<u8>, Fault> {
+        let invalid = |cause| Fault::invalid_transaction(path, cause);
+        match self {
+            Self::Base58 if text.len() > MAX_BASE58_TEXT => {
+                Err(Fault::too_large(format_args!("{path}: the base58 text is over the limit of 16 KiB")))
+            }
+            Self::Base58 => base58_turbo::BITCOIN.decode(text).map_err(|_| invalid("expected base58 text")),
+            Self::Base64 => BASE64_STANDARD.decode(text).map_err(|_| invalid("expected base64 text")),
+        }
+    }
 }
 
 pub(crate) enum Transaction<'a> {
@@ -108,6 +154,8 @@ pub(crate) struct Message<'a> {
     pub(crate) instructions: Vec<Instruction<'a>>,
     pub(crate) address_table_lookups: Option<Vec<Lookup>>,
     pub(crate) transaction_config: Option<Config>,
+    /// Only protobuf has this, and its other fields then mean something else.
+    pub(crate) versioned: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -136,8 +184,17 @@ pub(crate) struct Instruction<'a> {
 
 /// Instruction data: base58 from a node, bytes from web3.js.
 pub(crate) enum Data<'a> {
-    Base58(Cow<'a, str>),
+    Text(Cow<'a, str>),
     Bytes(Vec<u8>),
+}
+
+impl Data<'_> {
+    pub(crate) fn into_bytes(self, path: &str, encoding: Encoding) -> Result<Vec<u8>, Fault> {
+        match self {
+            Self::Text(text) => encoding.decode(path, &text),
+            Self::Bytes(bytes) => Ok(bytes),
+        }
+    }
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Data<'a> {
@@ -152,11 +209,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Data<'a> {
             }
 
             fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Self::Value, E> {
-                Ok(Data::Base58(text.into()))
+                Ok(Data::Text(text.into()))
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-                Ok(Data::Base58(text.to_owned().into()))
+                Ok(Data::Text(text.to_owned().into()))
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, seq: A) -> Result<Self::Value, A::Error> {
@@ -221,11 +278,20 @@ pub(crate) struct Meta<'a> {
     pub(crate) log_messages: Option<Vec<LogText>>,
     pub(crate) pre_token_balances: Option<Vec<TokenBalance>>,
     pub(crate) post_token_balances: Option<Vec<TokenBalance>>,
-    pub(crate) loaded_addresses: Option<model::LoadedAddresses>,
+    pub(crate) loaded_addresses: Option<LoadedAddresses>,
     #[serde(borrow)]
     pub(crate) return_data: Option<ReturnData<'a>>,
     pub(crate) compute_units_consumed: Option<U64>,
-    pub(crate) cost_units: Option<U64>,
+    #[serde(borrow)]
+    pub(crate) cost_units: Option<&'a RawValue>,
+}
+
+/// solana-go writes two null lists where the node recorded nothing.
+#[derive(Deserialize)]
+#[serde(expecting = "the loaded addresses")]
+pub(crate) struct LoadedAddresses {
+    pub(crate) readonly: Option<Vec<Pubkey>>,
+    pub(crate) writable: Option<Vec<Pubkey>>,
 }
 
 #[derive(Deserialize)]

@@ -1,10 +1,9 @@
 //! From one protobuf transaction to its canonical form.
 
 use kb_sol_engine::canonical::{LogText, U64, model};
-use kb_sol_engine::{CanonicalTransaction, Pubkey, Version};
+use kb_sol_engine::{CanonicalTransaction, Pubkey, TransactionError, Version};
 use yellowstone_grpc_proto::prelude as proto;
 
-use crate::error_bytes;
 use crate::fault::{InvalidMessage, Result, narrow, present, sized};
 
 pub(crate) fn convert(
@@ -67,7 +66,7 @@ fn meta(meta: &proto::TransactionStatusMeta) -> Result<model::Meta> {
     };
     Ok(model::Meta {
         compute_units: meta.compute_units_consumed,
-        error: meta.err.as_ref().map(|error| error_bytes::read(&error.err)).transpose()?,
+        error: meta.err.as_ref().map(error).transpose()?,
         fee: U64(meta.fee),
         inner_instructions: (!meta.inner_instructions_none)
             .then(|| each(&meta.inner_instructions, group))
@@ -89,6 +88,11 @@ fn meta(meta: &proto::TransactionStatusMeta) -> Result<model::Meta> {
             .map(return_data)
             .transpose()?,
     })
+}
+
+fn error(error: &proto::TransactionError) -> Result<TransactionError> {
+    TransactionError::from_wire(&error.err)
+        .ok_or_else(|| InvalidMessage::at("meta.err", "it is too short to name an error"))
 }
 
 fn group(group: &proto::InnerInstructions) -> Result<model::InnerGroup> {

@@ -19,7 +19,6 @@
 #[cfg(feature = "client")]
 mod client;
 mod document;
-mod error_bytes;
 mod fault;
 mod messages;
 mod outline;

@@ -16,6 +16,7 @@
 //! # Ok::<(), kb_sol_engine::DocumentError>(())
 //! ```
 
+mod error_bytes;
 mod log_text;
 mod merge;
 pub mod model;

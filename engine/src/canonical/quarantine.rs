@@ -80,7 +80,11 @@ fn classify(name: &str, value: &RawValue, depth: u8) -> Content {
                     .max(),
                 _ => Some(Content::Unknown),
             };
-            parts.unwrap_or(Content::Harmless)
+            match parts {
+                // JavaScript writes a key's bytes as an object of numbers.
+                Some(Content::Harmless) if name != "transaction" => Content::Unknown,
+                parts => parts.unwrap_or(Content::Harmless),
+            }
         }
     }
 }

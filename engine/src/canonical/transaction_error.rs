@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
+use super::error_bytes;
 use crate::codec::{U64, UNSAFE_INTEGER};
 
 /// Why a transaction failed, as JSON-RPC spells it: `"AccountInUse"`, `{"InstructionError":[2,{"Custom":1}]}`.
@@ -20,6 +21,11 @@ impl TransactionError {
         respell_known(&mut value);
         value.sort_all_objects();
         Self(if is_portable(&value) { value } else { json!({ "Unrepresentable": value.to_string() }) })
+    }
+
+    /// Reads the runtime's binary form, which protobuf carries. `None` if it is too short to name an error.
+    pub fn from_wire(bytes: &[u8]) -> Option<Self> {
+        error_bytes::read(bytes).map(Self::new)
     }
 
     /// The error's name. For an `InstructionError` it is the name of the instruction's error, such as `Custom`.

@@ -38,6 +38,8 @@ impl<'de> Deserialize<'de> for U64 {
             fn visit_f64<E: de::Error>(self, value: f64) -> Result<U64, E> {
                 if value.fract() == 0.0 && (0.0..UNSAFE_INTEGER as f64).contains(&value) {
                     Ok(U64(value as u64))
+                } else if value >= UNSAFE_INTEGER as f64 {
+                    Err(E::custom("an integer of 2^53 or more was saved as a float, which rounds it"))
                 } else {
                     Err(E::invalid_value(Unexpected::Float(value), &self))
                 }

@@ -45,6 +45,7 @@ fn a_secret_is_never_kept_even_beside_a_transaction() {
         json!([Tx::full(1).0, bytes]).to_string(),
         json!({"transactions": [Tx::full(1).0], "wallet": {"key": text}}).to_string(),
         Tx::full(1).with("/secretKey", bytes.clone()).json(),
+        Tx::full(1).with("/wallet", json!({"secretKey": {"0": 100, "1": 101}})).json(),
         Tx::full(1).with("/transaction/signer", text.clone()).json(),
         format!("{line}\n{bytes}"),
     ];

@@ -49,6 +49,9 @@ fn each_sighting(files: &Files, mut handle: impl FnMut(Sighting) -> Result<bool>
                 failures += 1;
             }
         }
+        if output::is_closed() {
+            break;
+        }
     }
     Ok(Exit::after(failures))
 }

@@ -62,7 +62,7 @@ fn list<R: MarketRow>(
         Ok(())
     };
     if args.csv {
-        let mut out = csv::Writer::from_writer(io::stdout());
+        let mut out = csv::Writer::from_writer(output::stdout());
         out.write_record(R::COLUMNS).map_err(as_io)?;
         each_row(&mut |row| {
             let fields = serde_json::to_value(row)?;

@@ -75,7 +75,7 @@ fn completions(shell: clap_complete::Shell) -> Result<Exit> {
     // `generate` panics if it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "kb-sol", &mut script);
-    std::io::stdout().write_all(&script)?;
+    output::stdout().write_all(&script)?;
     Ok(Exit::Done)
 }
 

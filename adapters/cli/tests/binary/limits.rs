@@ -38,10 +38,9 @@ fn a_record_past_a_limit_costs_only_itself_and_leaves_only_its_origin() {
     );
 }
 
+/// The scanner's own tests try other fillers, against a smaller limit.
 #[test]
 fn a_gzip_bomb_is_given_up() {
-    for (head, filler) in [("", "\0"), ("{\"a\": \"", "x"), ("", " "), ("", "[")] {
-        ingest_huge(&TestDatabase::sqlite(), head, (filler, 8 * 1024), "")
-            .says("1 GiB passed without a record");
-    }
+    ingest_huge(&TestDatabase::sqlite(), "{\"a\": \"", ("x", 8 * 1024), "")
+        .says("1 GiB passed without a record");
 }

@@ -2,12 +2,14 @@
 
 mod acquisition;
 mod clients;
+mod closed_output;
 mod commands;
 mod corpus;
 mod databases;
 mod decoding;
 mod faults;
 mod limits;
+mod quarantine;
 mod released;
 mod retention;
 mod show;

@@ -1,5 +1,6 @@
 //! Files and streams of records.
 
+mod formats;
 mod scanner;
 mod uninterrupted;
 mod window;
@@ -12,11 +13,11 @@ use std::time::SystemTime;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use kb_sol_engine::{Input, Source};
 
-use crate::ReadOptions;
 use crate::fault::{Fault, is_foreign};
-use crate::options::NameHint;
-use crate::record::{self, Block, Opened};
-use scanner::{Record, Scanner};
+use crate::options::ReadOptions;
+use crate::record::{Inputs, Record};
+use crate::slot_hint::SlotHint;
+use scanner::{Limits, Piece, Scanner};
 use uninterrupted::Uninterrupted;
 
 /// After this many records in a row that are about no transaction, the file is taken to be something else.
@@ -38,9 +39,10 @@ const MAX_FOREIGN_RUN: usize = 1000;
 pub struct Reader<'r> {
     scanner: Scanner<'r>,
     name: String,
-    hint: NameHint,
+    hint: SlotHint,
     options: ReadOptions,
-    block: Option<(String, Block)>,
+    /// What is left of the current record.
+    pending: Option<Inputs<'static>>,
     is_first: bool,
     foreign_run: usize,
 }
@@ -50,13 +52,14 @@ impl<'r> Reader<'r> {
     pub fn new(text: impl Read + Send + 'r, name: impl Into<String>, options: ReadOptions) -> Self {
         let utf8 =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(Uninterrupted(text));
-        let (scanner, hint) = (Scanner::new(Box::new(utf8)), NameHint::default());
-        Self { scanner, name: name.into(), hint, options, block: None, is_first: true, foreign_run: 0 }
+        let (scanner, hint) = (Scanner::new(Box::new(utf8), Limits::DEFAULT), SlotHint::default());
+        Self { scanner, name: name.into(), hint, options, pending: None, is_first: true, foreign_run: 0 }
     }
 
     /// Reads a file, which is compressed if its name ends in `.gz` or `.zst`.
     ///
-    /// A block that has no slot takes the one number in the file's name that lies just above its parent slot.
+    /// A block that has no slot takes the one number in the file's name that lies just above its parent slot,
+    /// unless that number could be a date or a counter.
     pub fn open(path: impl AsRef<Path>, options: ReadOptions) -> io::Result<Self> {
         let path = path.as_ref();
         let (file, name) = (File::open(path)?, path.display().to_string());
@@ -66,7 +69,7 @@ impl<'r> Reader<'r> {
             _ => Self::new(file, name, options),
         };
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        reader.hint.numbers = file_name.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect();
+        reader.hint = SlotHint::new(&file_name);
         Ok(reader)
     }
 
@@ -80,27 +83,21 @@ impl<'r> Reader<'r> {
 
     fn read(&mut self) -> Option<Input> {
         loop {
-            if let Some((text, block)) = &mut self.block {
-                match block.next(text) {
-                    Some(input) => return Some(input),
-                    None => self.block = None,
-                }
+            if let Some(input) = self.pending.as_mut().and_then(Iterator::next) {
+                return Some(input);
             }
-            let Record { line, column, bytes, fault } = self.scanner.next()?;
+            // A record may be large, so it goes before the next is read.
+            self.pending = None;
+            let Piece { line, column, bytes } = self.scanner.next()?;
             let source = self.source(format!("{}:{line}:{column}", self.name));
-            if let Some(fault) = fault {
-                return Some(Err(fault.refuse(&bytes, source)));
-            }
-            let text = match String::from_utf8(bytes) {
+            let text = match bytes.and_then(|bytes| String::from_utf8(bytes).map_err(Fault::invalid_json)) {
                 Ok(text) => text,
-                Err(error) => return Some(Err(Fault::invalid_json(&error).refuse(error.as_bytes(), source))),
+                Err(fault) => return Some(Err(fault.refuse(&[], source))),
             };
             let is_first = std::mem::take(&mut self.is_first);
-            self.hint.is_only_record = is_first && !self.hint.numbers.is_empty() && self.scanner.is_at_end();
-            match record::open(&text, source, &self.options, &self.hint) {
-                Opened::One(input) => return Some(input),
-                Opened::Block(block) => self.block = Some((text, block)),
-            }
+            self.hint.is_only_record = is_first && !self.hint.is_empty() && self.scanner.is_at_end();
+            self.pending =
+                Some(Record::new(text.into(), source, self.options.clone(), self.hint.clone()).inputs());
         }
     }
 }
@@ -110,12 +107,15 @@ impl Iterator for Reader<'_> {
 
     fn next(&mut self) -> Option<Input> {
         if self.foreign_run == MAX_FOREIGN_RUN {
-            self.block = None;
+            self.pending = None;
             self.scanner.give_up(format!("{MAX_FOREIGN_RUN} records in a row were not transactions"));
         }
         let input = self.read()?;
-        self.foreign_run =
-            if input.as_ref().is_err_and(|refusal| is_foreign(refusal)) { self.foreign_run + 1 } else { 0 };
+        self.foreign_run = if input.as_ref().is_err_and(|refusal| is_foreign(refusal.code)) {
+            self.foreign_run + 1
+        } else {
+            0
+        };
         Some(input)
     }
 }

@@ -3,6 +3,8 @@
 use std::io::Read;
 
 const CHUNK: usize = 64 * 1024;
+/// Unlike `resize`, copying these is fast in a build that is not optimized.
+static ZEROS: [u8; CHUNK] = [0; CHUNK];
 
 pub(super) struct Window<'r> {
     input: Box<dyn Read + Send + 'r>,
@@ -35,7 +37,7 @@ impl<'r> Window<'r> {
             // Doubling could reserve twice the limit of a record.
             self.buffer.reserve_exact(CHUNK.max(len / 4));
         }
-        self.buffer.resize(len + CHUNK, 0);
+        self.buffer.extend_from_slice(&ZEROS);
         let mut count = 0;
         if !self.has_ended {
             match self.input.read(&mut self.buffer[len..]) {
@@ -51,6 +53,12 @@ impl<'r> Window<'r> {
     pub(super) fn starts_with(&mut self, prefix: &[u8]) -> bool {
         while self.bytes().len() < prefix.len() && prefix.starts_with(self.bytes()) && self.fill() {}
         self.bytes().starts_with(prefix)
+    }
+
+    /// The unconsumed bytes, of which there are at least `count` unless the stream ends first.
+    pub(super) fn at_least(&mut self, count: usize) -> &[u8] {
+        while self.bytes().len() < count && self.fill() {}
+        self.bytes()
     }
 
     pub(super) fn skip(&mut self, count: usize) {
@@ -75,7 +83,7 @@ impl<'r> Window<'r> {
     }
 
     /// Drops the rest of the stream.
-    pub(super) fn abandon(&mut self, reason: String) {
-        (self.buffer, self.start, self.has_ended, self.error) = (Vec::new(), 0, true, Some(reason));
+    pub(super) fn abandon(&mut self, reason: Option<String>) {
+        (self.buffer, self.start, self.has_ended, self.error) = (Vec::new(), 0, true, reason);
     }
 }

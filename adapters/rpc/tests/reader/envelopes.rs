@@ -147,7 +147,30 @@ fn a_slot_is_never_guessed() {
 }
 
 #[test]
-fn what_cannot_be_stored_is_refused_with_its_cause_and_kept() {
+fn a_date_or_a_counter_in_the_name_is_no_slot() {
+    for (name, parent, slot) in [
+        ("dump-2026-01-15.json", 2020, None),
+        ("dump-2026-01-15.json", 14, None),
+        ("block 15.01.2026.json", 2025, None),
+        ("block-2026.json", 2020, None),
+        ("20260115.json", 20_260_000, None),
+        ("at-153000.json", 152_990, None),
+        ("block (3).json", 2, None),
+        ("block-7.json", 3, None),
+        ("page-1200.json", 1190, None),
+        ("base64.json", 60, None),
+        ("block-7.json", 6, Some(7)),
+        ("slot-7.json", 3, Some(7)),
+        ("slot_2026-1.json", 2020, Some(2026)),
+        ("2026-01-15_block-1005.json", 1003, Some(1005)),
+        ("mainnet-2026-01-15-356399841.json", 356_399_836, Some(356_399_841)),
+    ] {
+        assert_eq!(slots(name, block(parent), ReadOptions::default()), [slot], "{name}");
+    }
+}
+
+#[test]
+fn what_cannot_be_stored_is_refused_with_its_cause() {
     let parsed =
         Tx::new(1).with("/transaction/message/accountKeys", json!([{"pubkey": key(1), "signer": true}])).0;
     let accounts =
@@ -166,7 +189,9 @@ fn what_cannot_be_stored_is_refused_with_its_cause_and_kept() {
     ] {
         let refusal = refusal(&json);
         assert_eq!((refusal.code, refusal.signature.is_some()), (code, is_named), "{refusal}");
-        assert_eq!(refusal.payload, Some(json.to_string().into_bytes()));
+        let is_kept =
+            !["null_result", "rpc_error", "not_a_transaction", "unsupported_format"].contains(&code);
+        assert_eq!(refusal.payload, is_kept.then(|| json.to_string().into_bytes()));
         assert!(refusal.to_string().starts_with("test:1:1: "), "{refusal}");
     }
 }

@@ -1,9 +1,13 @@
 //! The forms that the reader accepts, and what it says of the others.
 
 mod broken;
+mod clients;
 mod corpus;
 mod envelopes;
+mod facts;
 mod resavings;
+mod secrets;
+mod yellowstone_json;
 
 use std::io::Read;
 

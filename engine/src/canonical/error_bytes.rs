@@ -2,12 +2,9 @@
 //!
 //! The form is a little-endian `u32` that numbers the variant, and then the variant's fields.
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
-use kb_sol_engine::TransactionError;
 use serde_json::{Value, json};
 
-use crate::fault::{InvalidMessage, Result};
+use crate::codec::encode_base64;
 
 /// In the order of their numbers.
 const TRANSACTION_ERRORS: &str = "
@@ -38,11 +35,8 @@ const INSTRUCTION_ERRORS: &str = "
     UnsupportedSysvar IllegalOwner MaxAccountsDataAllocationsExceeded MaxAccountsExceeded
     MaxInstructionTraceLengthExceeded BuiltinProgramsMustConsumeComputeUnits BailOut";
 
-pub(crate) fn read(bytes: &[u8]) -> Result<TransactionError> {
-    if bytes.len() < size_of::<u32>() {
-        return Err(InvalidMessage::at("meta.err", "it is too short to name an error"));
-    }
-    Ok(TransactionError::new(transaction_error(bytes).unwrap_or_else(|| unknown(bytes))))
+pub(super) fn read(bytes: &[u8]) -> Option<Value> {
+    (bytes.len() >= size_of::<u32>()).then(|| transaction_error(bytes).unwrap_or_else(|| unknown(bytes)))
 }
 
 fn transaction_error(bytes: &[u8]) -> Option<Value> {
@@ -77,5 +71,5 @@ fn variant<'a>(names: &'static str, bytes: &'a [u8]) -> Option<(&'static str, &'
 
 /// Both enums grow, and the bytes are all that is known of a later variant.
 fn unknown(bytes: &[u8]) -> Value {
-    json!({ "Unknown": BASE64_STANDARD.encode(bytes) })
+    json!({ "Unknown": encode_base64(bytes) })
 }
