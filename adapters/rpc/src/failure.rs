@@ -36,7 +36,7 @@ impl ClientFailure {
 
     /// What may be said of it, as a failure of the request that `source` describes.
     pub(crate) fn at(self, endpoint: &Endpoint, source: Source) -> Box<SourceError> {
-        endpoint.error((self.kind, self.code), (&self.cause, self.remedy), source)
+        endpoint.error(self.kind, self.code, &self.cause, self.remedy, source)
     }
 
     pub(crate) fn tls(cause: impl ToString) -> Self {

@@ -16,7 +16,7 @@ use ureq::tls::{Certificate, TlsConfig};
 
 use crate::failure::{ClientFailure, RpcError};
 use crate::fault::MAX_BLOCK_BYTES;
-use crate::{ReadOptions, read_json};
+use crate::{ReadOptions, block_time, read_json};
 
 const PAGE_SIZE: usize = 1000;
 const CONNECTIONS: usize = 64;
@@ -183,10 +183,7 @@ impl NodeApi for RpcClient {
 
     fn block_time(&self, slot: u64) -> Reply<i64> {
         self.call(("getBlockTime", slot.to_string()), json!([slot]), |result, _| {
-            let U64(time) = parse(result)?;
-            (time < UNSAFE_INTEGER)
-                .then(|| time.cast_signed())
-                .ok_or_else(|| ClientFailure::bad_reply("the time is too large"))
+            block_time::read(result).ok_or_else(|| ClientFailure::bad_reply("it is no time"))
         })
     }
 

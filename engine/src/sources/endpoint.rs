@@ -72,8 +72,10 @@ impl Endpoint {
     /// A failure of the request that `source` describes. `cause` may quote secrets, and `remedy` may be empty.
     pub fn error(
         &self,
-        (kind, code): (SourceErrorKind, String),
-        (cause, remedy): (&str, &str),
+        kind: SourceErrorKind,
+        code: String,
+        cause: &str,
+        remedy: &str,
         source: Source,
     ) -> Box<SourceError> {
         let cause: String = self.printable(cause).chars().take(LONGEST_CAUSE).collect();

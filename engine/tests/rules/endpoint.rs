@@ -11,8 +11,7 @@ fn parse(url: &str) -> Option<Endpoint> {
 }
 
 fn shown(endpoint: &Endpoint, cause: &str) -> String {
-    let error =
-        endpoint.error((SourceErrorKind::Fatal, "code".into()), (cause, ""), endpoint.source().clone());
+    let error = endpoint.error(SourceErrorKind::Fatal, "code".into(), cause, "", endpoint.source().clone());
     error.message.strip_prefix("node.test: ").unwrap().into()
 }
 

@@ -200,6 +200,34 @@ fn a_basic_header_that_the_server_echoes_is_in_no_message_and_no_table() {
 }
 
 #[test]
+fn a_refused_message_is_kept_only_if_it_is_a_transaction() {
+    let broken = Tx::new(1).with("/meta/fee", API_KEY).0;
+    let foreign =
+        [json!(vec![7; 64]), json!({"method": "notice", "params": {"token": "of another service"}})];
+    let steps: Vec<_> = foreign.iter().map(|message| Step::Send(message.to_string().into())).collect();
+    let steps = [steps, vec![Helius.transaction(&broken), Step::Drop]].concat();
+    let (server, mut kept) = (Feed::start(Helius, move |_| steps.clone()), Vec::new());
+    let ended = client(Helius, &server.url, TIMEOUT).read(&ReadRequest::default(), &mut |update| {
+        if let Update::Input(input) = update {
+            kept.push(
+                input.unwrap_err().payload.map(|bytes| serde_json::from_slice::<Value>(&bytes).unwrap()),
+            );
+        }
+        true
+    });
+    assert_eq!(ended.unwrap_err().kind, SourceErrorKind::Transient);
+    let expected = kb_sol_testkit::helius_notification(&Tx(broken).with("/meta/fee", "***").0);
+    assert_eq!(kept, [None, None, Some(expected)]);
+}
+
+#[test]
+fn a_block_time_in_milliseconds_is_read_as_seconds() {
+    let node = Node::serving(vec![result(100)]);
+    node.misbehave(|_| Some(Fault::Result(json!(1_753_747_643_000_u64))));
+    assert_eq!(rpc(&node.url).block_time(100), Ok(1_753_747_643));
+}
+
+#[test]
 fn a_slot_far_above_the_tip_leaves_the_slots_below_it_to_a_backfill() {
     let server = Feed::start(Helius, |_| {
         let far = vec![Step::tip(900_000, 899_999, 899_968), Helius.transaction(&result(900_000))];

@@ -67,7 +67,7 @@ impl HeliusFeed {
     fn listen(
         &self,
         request: &ReadRequest,
-        take: &mut dyn FnMut(Update) -> bool,
+        emit: &mut dyn FnMut(Update) -> bool,
     ) -> Result<(), ClientFailure> {
         let mut socket = Socket::connect(&self.uri, self.timeout)?;
         socket.send(&subscription(request))?;
@@ -94,7 +94,7 @@ impl HeliusFeed {
                     Update::Input(input)
                 }
             };
-            if !take(update) {
+            if !emit(update) {
                 return Ok(());
             }
         }
@@ -138,7 +138,7 @@ impl sources::Source for HeliusFeed {
         Delivery::BySlot
     }
 
-    fn read(&mut self, request: &ReadRequest, take: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
-        self.listen(request, take).map_err(|failure| failure.at(&self.endpoint, self.source_now()))
+    fn read(&mut self, request: &ReadRequest, emit: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
+        self.listen(request, emit).map_err(|failure| failure.at(&self.endpoint, self.source_now()))
     }
 }

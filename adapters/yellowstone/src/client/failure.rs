@@ -55,7 +55,7 @@ impl GrpcFailure {
                 (kind, format!("grpc_{}", i32::from(code)), format!("{code:?}: {message}"), remedy)
             }
         };
-        endpoint.error((kind, code), (&cause, remedy), source)
+        endpoint.error(kind, code, &cause, remedy, source)
     }
 }
 

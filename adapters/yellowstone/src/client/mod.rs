@@ -114,7 +114,7 @@ impl YellowstoneFeed {
     async fn listen(
         &self,
         request: &ReadRequest,
-        take: &mut dyn FnMut(Update) -> bool,
+        emit: &mut dyn FnMut(Update) -> bool,
     ) -> Result<(), GrpcFailure> {
         let (requests, queued) = mpsc::channel(2);
         requests.try_send(request::subscription(request)).expect("the queue is empty");
@@ -125,7 +125,7 @@ impl YellowstoneFeed {
         let mut heard = Instant::now();
         loop {
             if let Some(update) = next.take() {
-                if !take(update) {
+                if !emit(update) {
                     return Ok(());
                 }
                 heard = Instant::now();
@@ -197,13 +197,13 @@ impl sources::Source for YellowstoneFeed {
         Delivery::ByBlock
     }
 
-    fn read(&mut self, request: &ReadRequest, take: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
+    fn read(&mut self, request: &ReadRequest, emit: &mut dyn FnMut(Update) -> bool) -> Reply<()> {
         let mut awaits_replay = request.from_slot.is_some();
-        let mut take = |update: Update| {
+        let mut emit = |update: Update| {
             awaits_replay &= matches!(update, Update::Subscribed);
-            take(update)
+            emit(update)
         };
-        let ended = block_on(self.listen(request, &mut take));
+        let ended = block_on(self.listen(request, &mut emit));
         ended.map_err(|failure| failure.at(&self.endpoint, self.source_now(), awaits_replay))
     }
 }
