@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
+use kb_sol_engine::canonical::may_quarantine;
 use kb_sol_engine::{Input, Sighting, Source};
 use kb_sol_rpc::{ReadOptions, Reader, read_json};
 use kb_sol_testkit::builder::Tx;
@@ -24,13 +25,18 @@ pub fn check(file: &[u8]) {
                 invariants::check(&sighting.transaction);
                 check_export(sighting);
             }
-            Err(refusal) => assert!(!refusal.cause.is_empty() && refusal.source.origin.is_some()),
+            Err(refusal) => {
+                assert!(!refusal.cause.is_empty() && refusal.source.origin.is_some());
+                assert!(refusal.payload.as_deref().is_none_or(may_quarantine), "it would keep other input");
+            }
         }
     }
     check_lone_object(file, &inputs);
 
     let is_utf16 = matches!(file, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    if !is_utf16 && inputs.len() < MAX_FOREIGN_RUN / 2 {
+    // An archive is refused whole.
+    let is_archive = matches!(&inputs[..], [Err(refusal)] if refusal.code == "unreadable");
+    if !is_utf16 && !is_archive && inputs.len() < MAX_FOREIGN_RUN / 2 {
         check_next_line_survives(file);
     }
 }

@@ -16,10 +16,10 @@ use crate::{json, respell};
 /// A signature and a blockhash.
 const MIN_WIRE_BYTES: usize = 64 + 32;
 
-pub(crate) type Landed = (CanonicalTransaction, BlockContext);
+pub(crate) type Converted = (CanonicalTransaction, BlockContext);
 
 /// Reads an entry, or names what is wrong with it.
-pub(crate) fn read(json: &str, outer: Place) -> Result<Landed, Fault> {
+pub(crate) fn read(json: &str, outer: Place) -> Result<Converted, Fault> {
     let as_rpc = |json: &str| convert(json::parse::<Entry<'_>>(json)?, outer);
     as_rpc(json).or_else(|fault| {
         let Ok(entry @ Value::Object(_)) = serde_json::from_str(json) else { return Err(fault) };
@@ -44,7 +44,7 @@ fn diagnose(entry: &Value, fault: Fault) -> Fault {
 }
 
 /// Reads a sound `getTransaction` reply, or its result, in one pass.
-pub(crate) fn read_reply(json: &str, outer: Place) -> Option<Landed> {
+pub(crate) fn read_reply(json: &str, outer: Place) -> Option<Converted> {
     let mut reply: Entry<'_, Entry<'_>> = serde_json::from_str(json).ok()?;
     match reply.result.take().filter(|_| reply.transaction.is_none()) {
         Some(result) => convert(result, reply.place.or(outer)).ok(),
@@ -52,7 +52,7 @@ pub(crate) fn read_reply(json: &str, outer: Place) -> Option<Landed> {
     }
 }
 
-fn convert<R>(entry: Entry<'_, R>, outer: Place) -> Result<Landed, Fault> {
+fn convert<R>(entry: Entry<'_, R>, outer: Place) -> Result<Converted, Fault> {
     let Entry { place, version, transaction, meta, .. } = entry;
     let (place, version) = (place.or(outer), version.map(|stated| stated.0));
     let mut lacks_lookups = false;

@@ -3,7 +3,7 @@
 use kb_sol_engine::canonical::U64;
 use serde::{Deserialize, Deserializer, de};
 
-struct Small<T>(T);
+pub(crate) struct Small<T>(pub(crate) T);
 
 impl<'de, T: TryFrom<u64>> Deserialize<'de> for Small<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -9,7 +9,7 @@ use kb_sol_engine::{CanonicalTransaction, Commitment, Digest, Input, Sighting, S
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::entry::{self, Landed};
+use crate::entry::{self, Converted};
 use crate::envelope::{self, Content, Envelope};
 use crate::fault::{Fault, MAX_BLOCK_BYTES, MAX_TRANSACTION_BYTES};
 use crate::json;
@@ -57,9 +57,9 @@ impl<'a> Record<'a> {
         let json = &text[self.range.clone()];
         // Most records are a getTransaction reply or its result. Those need only one pass.
         if json.len() <= MAX_TRANSACTION_BYTES
-            && let Some(landed) = entry::read_reply(json, self.place())
+            && let Some(converted) = entry::read_reply(json, self.place())
         {
-            return self.one(Some("getTransaction"), Ok(landed));
+            return self.one(Some("getTransaction"), Ok(converted));
         }
         if json.len() > MAX_BLOCK_BYTES {
             return self.one(None, Err(Fault::block_too_large()));
@@ -77,9 +77,9 @@ impl<'a> Record<'a> {
                 self.one(Some("canonical"), read.map(|transaction| (transaction, Default::default())))
             }
             Ok(Content::Export(json)) => {
-                let read = within_limit(json).and_then(read_export).map(|(landed, commitment)| {
+                let read = within_limit(json).and_then(read_export).map(|(converted, commitment)| {
                     self.options.commitment = commitment;
-                    landed
+                    converted
                 });
                 self.one(Some("export"), read)
             }
@@ -133,11 +133,11 @@ impl<'a> Record<'a> {
         self.envelope.place.or(Place { slot: self.options.slot, ..Place::default() })
     }
 
-    fn one(self, method: Option<&str>, read: Result<Landed, Fault>) -> Inputs<'a> {
+    fn one(self, method: Option<&str>, read: Result<Converted, Fault>) -> Inputs<'a> {
         Box::new(once(self.finish(method, read)))
     }
 
-    fn finish(self, method: Option<&str>, read: Result<Landed, Fault>) -> Input {
+    fn finish(self, method: Option<&str>, read: Result<Converted, Fault>) -> Input {
         let (json, mut source) = (&self.text[self.range], self.source);
         (source.method, source.size) = (method.map(String::from), Some(json.len() as u64));
         match read {
@@ -151,7 +151,7 @@ impl<'a> Record<'a> {
     }
 }
 
-fn read_export(json: &str) -> Result<(Landed, Commitment), Fault> {
+fn read_export(json: &str) -> Result<(Converted, Commitment), Fault> {
     #[derive(Deserialize)]
     struct Line<'a> {
         #[serde(borrow)]

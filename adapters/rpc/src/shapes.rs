@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::fault::Fault;
-use crate::integers::{optional_small, small, small_list};
+use crate::integers::{Small, optional_small, small, small_list};
 use crate::json::is_named;
 use crate::place::Place;
 
@@ -217,24 +217,27 @@ impl<'de: 'a, 'a> Deserialize<'de> for Data<'a> {
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, seq: A) -> Result<Self::Value, A::Error> {
-                Vec::deserialize(SeqAccessDeserializer::new(seq)).map(Data::Bytes)
+                small_list(SeqAccessDeserializer::new(seq)).map(Data::Bytes)
             }
 
             // `JSON.stringify` writes a Buffer as {"type": "Buffer", "data": […]}, and a Uint8Array as {"0": …}.
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let (mut buffer, mut by_position) = (None, BTreeMap::new());
+                let (mut buffer, mut by_position, mut has_others) = (None, BTreeMap::new(), false);
                 while let Some(Text(key)) = map.next_key()? {
                     match key.parse::<usize>() {
-                        Ok(position) => drop(by_position.insert(position, map.next_value()?)),
-                        Err(_) if key == "data" => buffer = Some(map.next_value()?),
-                        Err(_) if key == "type" => drop(map.next_value::<IgnoredAny>()?),
-                        Err(_) => return Err(de::Error::custom("expected a Buffer or a Uint8Array")),
+                        Ok(position) => drop(by_position.insert(position, map.next_value::<Small<u8>>()?.0)),
+                        Err(_) if key == "data" => buffer = Some(map.next_value::<Vec<Small<u8>>>()?),
+                        Err(_) => has_others = map.next_value::<IgnoredAny>().map(|_| true)?,
                     }
                 }
-                if !by_position.keys().copied().eq(0..by_position.len()) {
-                    return Err(de::Error::custom("a byte of the Uint8Array is missing"));
+                match buffer {
+                    Some(bytes) => Ok(Data::Bytes(bytes.into_iter().map(|byte| byte.0).collect())),
+                    None if has_others => Err(de::Error::custom("expected a Buffer or a Uint8Array")),
+                    None if by_position.keys().copied().eq(0..by_position.len()) => {
+                        Ok(Data::Bytes(by_position.into_values().collect()))
+                    }
+                    None => Err(de::Error::custom("a byte of the Uint8Array is missing")),
                 }
-                Ok(Data::Bytes(buffer.unwrap_or_else(|| by_position.into_values().collect())))
             }
         }
 

@@ -1,6 +1,7 @@
 //! After any fault, running the command again ends in the rows of one clean run.
 
 use std::io::Write;
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -56,36 +57,59 @@ fn assert_clean(db: &TestDatabase, attempts: usize) {
     );
 }
 
-fn wait_for_rows(db: &TestDatabase, table: &str) {
-    wait_until(|| db.try_rows(&format!("SELECT id FROM {table} LIMIT 1")).is_ok_and(|rows| !rows.is_empty()));
+/// The lines of these transactions.
+fn part(range: Range<usize>) -> String {
+    lines().split_inclusive('\n').take(range.end).skip(range.start).collect()
+}
+
+fn wait_for_more_than(db: &TestDatabase, count: usize) {
+    let query = format!("SELECT id FROM {RAW} LIMIT 1 OFFSET {count}");
+    wait_until(|| db.try_rows(&query).is_ok_and(|rows| !rows.is_empty()));
+}
+
+/// Each extracted transaction has all its rows, and there are no others.
+#[track_caller]
+fn assert_whole_graphs(db: &TestDatabase) {
+    // One statement sees one moment, even if the server is still committing for a dead client.
+    let uneven = format!(
+        "SELECT n FROM (SELECT count(*) AS n FROM {RAW} WHERE processing_state = 'core_extracted') raw
+         WHERE n <> (SELECT count(*) FROM kb_sol_core_transactions) OR 10 * n <> (SELECT count(*) FROM kb_sol_core_account_keys)
+            OR 2 * n <> (SELECT count(*) FROM kb_sol_core_balance_changes)"
+    );
+    assert_eq!(db.column(&uneven), [""; 0]);
 }
 
 fn kill_9_at_any_moment_leaves_no_half_graph(db: &TestDatabase) {
-    let file = input_file();
-    let kill_repeatedly = |args: &[&str]| {
-        let killed = (0..6u8).filter(|round| {
-            let moment = f64::from(Digest::of([args.len() as u8, *round]).as_bytes()[0]) / 400.0;
-            let mut child = command(&db.url, args).spawn().unwrap();
-            sleep(clean_run(db).1.mul_f64(if *round == 0 { 0.0 } else { moment }));
-            child.kill().unwrap();
-            let was_running = child.wait().unwrap().code().is_none();
-            // One statement sees one moment, even if the server is still committing for the dead client.
-            let uneven = format!(
-                "SELECT 1 AS uneven FROM (SELECT count(*) AS n FROM {RAW} WHERE processing_state = 'core_extracted') raw
-                 WHERE n <> (SELECT count(*) FROM {LEDGER}) OR 10 * n <> (SELECT count(*) FROM kb_sol_core_account_keys)
-                    OR 2 * n <> (SELECT count(*) FROM kb_sol_core_balance_changes)"
-            );
-            run(db, &["migrate"]).exits(0);
-            assert!(db.rows(&uneven).is_empty());
-            was_running
-        });
-        assert!(killed.count() > 0);
+    const SHARE: usize = COUNT / 10;
+    // Up to about as long as a clean run takes for `count` transactions.
+    let moment = |round: usize, count: usize| {
+        let roll = f64::from(Digest::of([round as u8]).as_bytes()[0]) / 255.0;
+        clean_run(db).1.mul_f64(roll * count as f64 / COUNT as f64)
     };
-    kill_repeatedly(&["ingest", text(file.path())]);
-    run(db, &["ingest", text(file.path())]).exits(0);
+    for round in 0..4 {
+        // The pipe stays open, so each run is killed after it has stored something and before its end.
+        let mut child = command(&db.url, &["ingest", "-"]).spawn().unwrap();
+        let (mut stdin, start) = (child.stdin.take().unwrap(), 2 * round * SHARE);
+        stdin.write_all(part(0..start + SHARE).as_bytes()).unwrap();
+        wait_for_more_than(db, start);
+        stdin.write_all(part(start + SHARE..start + 2 * SHARE).as_bytes()).unwrap();
+        sleep(moment(round, 4 * SHARE));
+        child.kill().unwrap();
+        assert_eq!(child.wait().unwrap().code(), None);
+        assert_whole_graphs(db);
+    }
+    assert!((1..COUNT).contains(&db.count("kb_sol_core_transactions")));
+    feed(command(&db.url, &["ingest", "-"]), lines()).exits(0);
     assert_clean(db, 1);
 
-    kill_repeatedly(&["extract", "--force", "--jobs", "2"]);
+    for round in 4..8 {
+        let mut child = command(&db.url, &["extract", "--force", "--jobs", "2"]).spawn().unwrap();
+        sleep(moment(round, COUNT / 2));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_whole_graphs(db);
+        assert_eq!(db.count("kb_sol_core_transactions"), COUNT);
+    }
     assert!(db.content() == clean_run(db).0);
 }
 
@@ -108,7 +132,7 @@ fn ctrl_c_finishes_the_batch_and_says_how_to_go_on(db: &TestDatabase) {
     let mut child = command(&db.url, &["ingest", "--json", "-"]).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(&lines().as_bytes()[..lines().len() / 2]).unwrap();
-    wait_for_rows(db, RAW);
+    wait_for_more_than(db, 0);
     press_ctrl_c(&child);
     let counts = finish(child).exits(130).says("run the same command again").json();
     assert_eq!([&counts["new"], &counts["extraction"]["extracted"]], [db.count(RAW); 2]);
@@ -118,18 +142,22 @@ fn ctrl_c_finishes_the_batch_and_says_how_to_go_on(db: &TestDatabase) {
 }
 
 #[test]
-fn a_run_outlasts_restarts_of_postgres() {
+fn a_run_survives_restarts_of_postgres() {
     let mut cluster = Cluster::start(&[]);
     let db = cluster.database();
-    let mut child = command(&db.url, &["ingest", "-"]).spawn().unwrap();
+    let mut child = command(&db.url, &["ingest", "--json", "-"]).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
-    for part in lines().as_bytes().chunks(lines().len() / 3 + 1) {
-        stdin.write_all(part).unwrap();
-        wait_for_rows(&db, RAW);
+    for start in (0..COUNT).step_by(COUNT / 4) {
+        stdin.write_all(part(start..start + COUNT / 4).as_bytes()).unwrap();
+        // The run has come back from the last restart, and is at work when the next one comes.
+        wait_for_more_than(&db, start);
         cluster.restart();
+        assert_whole_graphs(&db);
     }
     drop(stdin);
-    finish(child).exits(0);
+    // A batch whose commit was not acknowledged is stored again, as duplicates.
+    let counts = finish(child).exits(0).json();
+    assert_eq!(counts["new"].as_u64().unwrap() + counts["duplicate"].as_u64().unwrap(), COUNT as u64);
     assert_clean(&db, 1);
 }
 
@@ -142,7 +170,8 @@ fn a_full_disk_stops_the_run_and_blames_no_transaction() {
             limited(&format!("trap '' XFSZ; ulimit -f {size}"), &db.url, &["ingest", text(file.path())]);
         feed(full, "").exits(2).says("disk");
     }
-    assert!(db.count(RAW) > 0);
+    assert!((1..COUNT).contains(&db.count(RAW)));
+    assert_whole_graphs(&db);
     assert_eq!(db.count(&format!("{RAW} WHERE processing_state = 'failed'")), 0);
     run(&db, &["ingest", text(file.path())]).exits(0);
     assert_clean(&db, 1);

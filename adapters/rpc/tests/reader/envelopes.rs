@@ -69,9 +69,14 @@ fn every_envelope_gives_the_same_document_and_what_it_knows_of_the_block() {
 }
 
 #[test]
-fn web3js_writes_bytes_in_three_ways() {
+fn javascript_writes_bytes_in_several_ways() {
     let expected = sighting(Tx::new(1).call_with(5, &[9, 8]).0).transaction;
-    for data in [json!({"type": "Buffer", "data": [9, 8]}), json!({"1": 8, "0": 9}), json!([9, 8])] {
+    for data in [
+        json!({"type": "Buffer", "data": [9, 8]}),
+        json!({"1": 8, "0": 9}),
+        json!([9, 8]),
+        json!({"data": ["9", 8.0], "note": ""}),
+    ] {
         let mut tx = Tx::new(1).0;
         let message = tx["transaction"]["message"].as_object_mut().unwrap();
         let keys = message.remove("accountKeys").unwrap();
