@@ -3,7 +3,7 @@
 use criterion::{BatchSize, Criterion, SamplingMode, Throughput};
 use kb_sol_benches::{Workload, input, server_settings};
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::BATCH_ROWS;
+use kb_sol_engine::BATCH_ROWS;
 use kb_sol_engine::{
     Attempt, CoreExtractionSelectionFilter as Filter, CoreReader, IngestOptions, Input, ingest,
     run_core_extraction,

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::GzDecoder;
-use kb_sol_engine::internal::{decode_base64, decode_wire, encode_base64};
+use kb_sol_engine::canonical::decode_wire;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -62,7 +63,7 @@ struct Template {
 
 impl Template {
     fn new(slot: u64, block_time: i64, Entry { transaction: (text, _), meta, version }: Entry) -> Self {
-        let wire = decode_base64(&text).expect("the workload is in base64");
+        let wire = BASE64_STANDARD.decode(&text).expect("the workload is in base64");
         let first = decode_wire(&wire).expect("it is a transaction").0[0];
         let start =
             wire.windows(64).position(|bytes| bytes == first.as_bytes()).expect("it was read from there");
@@ -74,7 +75,7 @@ impl Template {
     }
 
     fn reply(&self, slot: u64, block_time: i64, wire: &[u8]) -> String {
-        let (Self { meta, version, .. }, wire) = (self, encode_base64(wire));
+        let (Self { meta, version, .. }, wire) = (self, BASE64_STANDARD.encode(wire));
         let entry = format!(r#""transaction":["{wire}","base64"],"meta":{meta},"version":{version}"#);
         format!(r#"{{"jsonrpc":"2.0","result":{{"slot":{slot},{entry},"blockTime":{block_time}}},"id":1}}"#)
     }

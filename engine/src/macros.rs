@@ -1,8 +1,6 @@
 //! Declarations that many types share.
 
 /// An enum whose variants have one stable spelling in JSON, in tables and on the command line.
-#[doc(hidden)]
-#[macro_export]
 macro_rules! text_enum {
     ($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$meta])*
@@ -23,6 +21,18 @@ macro_rules! text_enum {
             }
         }
 
+        impl $crate::store::Field for $name {
+            const TYPE: $crate::store::ColumnType = $crate::store::ColumnType::Text;
+
+            fn to_value(&self) -> $crate::store::Value<'_> {
+                $crate::store::Value::Text(self.as_str().into())
+            }
+
+            fn from_value(value: $crate::store::Value<'_>) -> Result<Self, $crate::StoreError> {
+                $crate::store::parse(value.as_text().unwrap_or_default())
+            }
+        }
+
         impl std::str::FromStr for $name {
             type Err = $crate::ParseError;
 
@@ -31,30 +41,6 @@ macro_rules! text_enum {
                     $($text => Ok(Self::$variant),)*
                     _ => Err($crate::ParseError::expected(concat!("one of:", $(" ", $text),*))),
                 }
-            }
-        }
-    };
-}
-
-/// A public struct that may gain fields, with a hidden twin through which our adapters build it.
-/// The twin is exhaustive, so a new field stops an adapter that forgets it from compiling.
-macro_rules! record {
-    ($(#[$meta:meta])* pub struct $name:ident from $twin:ident {
-        $($(#[$field_meta:meta])* pub $field:ident: $type:ty,)*
-    }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, PartialEq, Eq)]
-        #[non_exhaustive]
-        pub struct $name { $($(#[$field_meta])* pub $field: $type,)* }
-
-        #[doc(hidden)]
-        #[allow(missing_docs)]
-        pub struct $twin { $(pub $field: $type,)* }
-
-        #[doc(hidden)]
-        impl From<$twin> for $name {
-            fn from(fields: $twin) -> Self {
-                Self { $($field: fields.$field,)* }
             }
         }
     };

@@ -11,6 +11,7 @@ pub const SECP256R1: Pubkey = Pubkey::constant("Secp256r1SigVerify11111111111111
 pub const VOTE: Pubkey = Pubkey::constant("Vote111111111111111111111111111111111111111");
 pub const SPL_TOKEN: Pubkey = Pubkey::constant("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
 pub const TOKEN_2022: Pubkey = Pubkey::constant("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
+pub const ASSOCIATED_TOKEN: Pubkey = Pubkey::constant("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
 pub const SYSTEM: Pubkey = Pubkey::constant("11111111111111111111111111111111");
 pub const LOOKUP_TABLE: Pubkey = Pubkey::constant("AddressLookupTab1e1111111111111111111111111");
 pub const STAKE: Pubkey = Pubkey::constant("Stake11111111111111111111111111111111111111");
@@ -19,6 +20,9 @@ pub const TOKEN_METADATA: Pubkey = Pubkey::constant("metaqbxxUerdq28cj1RbAWkYQm3
 /// Starts the call to itself by which an Anchor program's `emit_cpi!` puts an event beyond the reach of log
 /// truncation. It is the discriminator of `anchor:event`, reversed.
 pub const EVENT_INSTRUCTION: [u8; 8] = 0x1d9a_cb51_2ea5_45e4_u64.to_le_bytes();
+
+/// What such a call is named where its event is not.
+pub const EVENT_CALL_NAME: &str = "anchor_event";
 
 /// Keys that no transaction can write, whatever its message asks for.
 static RESERVED: [Pubkey; 31] = [

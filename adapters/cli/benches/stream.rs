@@ -12,7 +12,7 @@ use kb_sol_diesel::Store;
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{Cluster, TestDatabase};
 use kb_sol_testkit::feed::{Feed, Kind, Step};
-use kb_sol_testkit::node::{API_KEY, Node};
+use kb_sol_testkit::node::{API_KEY, Fault, Node};
 use serde_json::Value;
 
 /// A build without optimization only shows that the benchmark works.
@@ -80,12 +80,15 @@ fn slot(result: &Value) -> u64 {
     result["slot"].as_u64().expect("it has a slot")
 }
 
-/// A node that knows the blocks' times.
+/// A node that knows the blocks' times, and the transaction by which a feed's cluster is checked.
 fn node_of(results: &[Value]) -> Node {
     let stand_in = |block: &[Value]| {
         Tx::new(0).with("/slot", slot(&block[0])).with("/blockTime", block[0]["blockTime"].clone()).0
     };
-    Node::serving(results.chunk_by(|a, b| slot(a) == slot(b)).map(stand_in).collect())
+    let node = Node::serving(results.chunk_by(|a, b| slot(a) == slot(b)).map(stand_in).collect());
+    let first = results[0].clone();
+    node.misbehave(move |request| (request.method == "getTransaction").then(|| Fault::Result(first.clone())));
+    node
 }
 
 /// Sends the results, each at its time if it has one.

@@ -9,8 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytes;
 use kb_sol_decoders::{IdlDecoder, IdlError};
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::DecodeCatalog;
-use kb_sol_engine::{Decoder, Pubkey};
+use kb_sol_engine::{Decoder, Pubkey, keep_idl};
 
 use crate::args::Idls;
 use crate::{inputs, output};
@@ -57,6 +56,13 @@ impl IdlSet {
             result => result?,
         };
         let program = decoder.programs()[0];
+        if let Some(declared) = decoder.declared_program().filter(|declared| *declared != program) {
+            let note = format_args!(
+                "{}: the IDL is of {declared}, and is used for {program} as asked",
+                path.display()
+            );
+            output::message("note", note);
+        }
         let is_rival = self.idls.get(&program).is_some_and(|(other, _)| other.version() != decoder.version());
         ensure!(!is_rival, "an earlier file has another IDL of {program}; give only one");
         self.idls.insert(program, (decoder, text));
@@ -70,7 +76,7 @@ impl IdlSet {
 
     pub(crate) fn keep_in(&self, store: &Store<'_>) -> Result<()> {
         for (program, (decoder, text)) in &self.idls {
-            store.keep_idl(program, text)?;
+            keep_idl(store, *program, text)?;
             output::message("note", format_args!("{program} is decoded by the IDL of {}", decoder.surface()));
         }
         Ok(())

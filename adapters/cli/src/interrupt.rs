@@ -1,37 +1,31 @@
 //! Ctrl-C: the first lets the batch under way finish, and the second stops at once.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::LazyLock;
 
-use crate::{Exit, output};
+use kb_sol_runtime::CancelHandle;
 
-static IS_REQUESTED: AtomicBool = AtomicBool::new(false);
+use crate::output;
 
-pub(crate) fn install() -> anyhow::Result<()> {
-    Ok(ctrlc::set_handler(|| {
-        if IS_REQUESTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(Exit::Interrupted as i32);
+/// The exit status of a process that SIGINT ended.
+pub(crate) const EXIT_STATUS: u8 = 130;
+
+/// A process has one handler of signals.
+static CTRL_C: LazyLock<CancelHandle> = LazyLock::new(CancelHandle::new);
+
+/// Gives the handle that Ctrl-C cancels.
+pub(crate) fn install() -> anyhow::Result<CancelHandle> {
+    ctrlc::set_handler(|| {
+        if is_requested() {
+            std::process::exit(EXIT_STATUS.into());
         }
+        CTRL_C.cancel();
         output::message("note", "finishing the batch; Ctrl-C again stops at once, which is safe too");
-    })?)
-}
-
-/// Winds the run down as Ctrl-C does, because one of its threads has an error to report.
-pub(crate) fn request() {
-    IS_REQUESTED.store(true, Ordering::Relaxed);
+    })?;
+    Ok(CTRL_C.clone())
 }
 
 pub(crate) fn is_requested() -> bool {
-    IS_REQUESTED.load(Ordering::Relaxed)
-}
-
-/// Sleeps, and says whether it did so to the end.
-pub(crate) fn sleep(pause: Duration) -> bool {
-    let start = Instant::now();
-    while !is_requested() && start.elapsed() < pause {
-        std::thread::sleep(pause.saturating_sub(start.elapsed()).min(Duration::from_millis(50)));
-    }
-    !is_requested()
+    CTRL_C.is_cancelled()
 }
 
 /// After an interruption, tells the user what to do next.

@@ -8,19 +8,22 @@ mod inputs;
 mod interrupt;
 mod monitor;
 mod output;
-mod paced;
 mod render;
+mod secrets;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use secrets::Secrets;
 
 /// How a command that could run ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Exit {
     Done = 0,
     SomeFailed = 1,
-    Interrupted = 130,
+    Interrupted = interrupt::EXIT_STATUS as isize,
 }
 
 const COULD_NOT_RUN: u8 = 2;
@@ -38,11 +41,21 @@ impl Exit {
 }
 
 fn main() -> ExitCode {
-    match commands::run(args::Cli::parse()) {
+    let secrets = Secrets::of_process();
+    let cli = match args::Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            // With standard error closed there is nobody to tell.
+            write!(anstream::stderr(), "{}", secrets.redact(&error.render().ansi().to_string())).ok();
+            return ExitCode::from(COULD_NOT_RUN);
+        }
+    };
+    match secrets.refuse_keypairs().and_then(|()| commands::run(cli)) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
-            output::message("error", format_args!("{error:#}"));
-            ExitCode::from(COULD_NOT_RUN)
+            output::message("error", secrets.redact(&format!("{error:#}")));
+            ExitCode::from(if interrupt::is_requested() { interrupt::EXIT_STATUS } else { COULD_NOT_RUN })
         }
     }
 }

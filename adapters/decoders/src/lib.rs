@@ -14,7 +14,8 @@ mod payload;
 mod token_opcodes;
 mod venues;
 
-use kb_sol_engine::{Decoder, Pubkey};
+use kb_sol_engine::store::Storage;
+use kb_sol_engine::{Decoder, Pipeline, Pubkey, StoreError, read};
 
 pub use anchor::{anchor_discriminator, anchor_events};
 pub use idl::{IdlDecoder, IdlError};
@@ -23,6 +24,18 @@ pub use venues::{PoolSwap, TokenTransfer, token_held_by, token_transfers, venues
 /// The decoders of the core programs and of the covered swap venues.
 pub fn built_in() -> Vec<Box<dyn Decoder>> {
     native::decoders().chain(venues::decoders()).collect()
+}
+
+/// A pipeline with every built-in decoder, venue and dataset.
+pub fn pipeline() -> Pipeline {
+    Pipeline::new().with_decoders(built_in()).with_venues(venues())
+}
+
+/// Adds a decoder for each IDL that the store keeps. The work of one that cannot be read stays queued.
+pub fn with_stored_idls(pipeline: Pipeline, storage: &dyn Storage) -> Result<Pipeline, StoreError> {
+    let idls = read::idls(storage)?;
+    let decoders = idls.iter().filter_map(|(program, text)| IdlDecoder::from_json(text, Some(*program)).ok());
+    Ok(pipeline.with_decoders(decoders.map(|decoder| Box::new(decoder) as Box<dyn Decoder>)))
 }
 
 /// The name for people, such as `Pump.fun`, of a program that has a built-in decoder.

@@ -37,16 +37,14 @@ compile_error!("kb-sol-diesel needs the feature `postgres` or `sqlite`");
 mod store;
 
 mod connections;
+mod dialect;
 mod entities;
 mod error;
 mod location;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod queries;
 mod repositories;
-#[allow(unreachable_pub, reason = "diesel needs its tables and SQL types to be `pub`")]
-mod schema;
-#[allow(unreachable_pub)]
-mod sql_types;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 

@@ -23,20 +23,14 @@ pub(crate) enum Backend<'c> {
     Sqlite(Connections<'c, diesel::SqliteConnection>),
 }
 
-/// Compiles `$body` once for each backend, with `queries` naming that backend's build of the queries.
+/// Compiles `$body` once for each backend.
 macro_rules! on_backend {
     ($store:expr, |$db:ident| $body:expr) => {
         match &$store.0 {
             #[cfg(feature = "postgres")]
-            $crate::store::Backend::Postgres($db) => {
-                use $crate::postgres::queries;
-                $body
-            }
+            $crate::store::Backend::Postgres($db) => $body,
             #[cfg(feature = "sqlite")]
-            $crate::store::Backend::Sqlite($db) => {
-                use $crate::sqlite::queries;
-                $body
-            }
+            $crate::store::Backend::Sqlite($db) => $body,
         }
     };
 }
@@ -49,7 +43,7 @@ impl Store<'static> {
         Ok(store)
     }
 
-    #[doc(hidden)]
+    /// The same, but it leaves the schema to [`migrate`](Self::migrate).
     pub fn open_unmigrated(database: &str) -> Result<Self, StoreError> {
         Self::pooled(Location::parse(database)?)
     }
@@ -62,7 +56,6 @@ impl Store<'static> {
     }
 
     /// The same for a database of any release, of which only the schema's health may be asked.
-    #[doc(hidden)]
     pub fn open_unchecked(database: &str) -> Result<Self, StoreError> {
         match Location::parse(database)? {
             Location::Sqlite(path) if !std::path::Path::new(path).exists() => {
@@ -86,17 +79,6 @@ impl Store<'static> {
 }
 
 impl<'c> Store<'c> {
-    /// Whether writes from several threads would only wait for each other.
-    #[doc(hidden)]
-    pub fn has_one_writer(&self) -> bool {
-        match &self.0 {
-            #[cfg(feature = "postgres")]
-            Backend::Postgres(connections) => matches!(connections, Connections::Lent(_)),
-            #[cfg(feature = "sqlite")]
-            Backend::Sqlite(_) => true,
-        }
-    }
-
     /// Works on your connection. Call [`migrate`](Self::migrate) once before the first write.
     #[cfg(feature = "postgres")]
     pub fn on_postgres(connection: &'c mut diesel::PgConnection) -> Result<Self, StoreError> {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use kb_sol_engine::internal::BATCH_ROWS;
+use kb_sol_engine::BATCH_ROWS;
 use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, TestDatabase};
 use kb_sol_testkit::repository;
 

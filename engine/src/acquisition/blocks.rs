@@ -6,10 +6,12 @@
 use std::ops::RangeInclusive;
 
 use super::coverage::{Span, SpanState};
-use super::recorder::{Batch, REFUSED};
-use super::{Acquisition, Event, Result};
+use super::error::Result;
+use super::host::Requester;
+use super::recorder::{Batch, REFUSED, input_size};
+use super::session::Acquisition;
 use crate::pipeline::ingest::FailedRequest;
-use crate::ports::{AcquisitionStore, Block, NodeApi, Reply, SourceError, SourceErrorKind};
+use crate::sources::{Block, Reply, SourceError, SourceErrorKind};
 
 /// A parsed block takes tens of megabytes.
 const BLOCKS_AT_ONCE: usize = 8;
@@ -21,43 +23,46 @@ const MAX_UNANSWERED: usize = 1000;
 /// Slots that gave no block, since the last one that did.
 type Unanswered = Vec<(u64, Box<SourceError>)>;
 
-impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
+impl<R: Requester> Acquisition<'_, R> {
     pub(super) fn blocks(&mut self, scope: &str, ranges: &[RangeInclusive<u64>], tip: u64) -> Result<()> {
-        (self.watch)(Event::Planned(ranges.iter().map(|range| range.end() - range.start() + 1).sum()));
+        self.plan(ranges.iter().map(|range| range.end() - range.start() + 1).sum());
+        let size = |block: &Block| block.inputs.iter().map(input_size).sum();
         for range in ranges {
             let (mut unanswered, mut next) = (Unanswered::new(), *range.start());
-            for replies in self.source.each(range.clone(), BLOCKS_AT_ONCE, |node, slot| node.block(slot)) {
+            for replies in
+                self.node.ask_each(range.clone(), BLOCKS_AT_ONCE, |node, slot| node.block(slot), size)
+            {
                 next += replies.len() as u64;
-                let mut batch = Batch::of(replies.len());
+                let (mut batch, requests) = (Batch::default(), replies.len());
                 replies
                     .into_iter()
-                    .for_each(|(slot, reply)| take_block(&mut batch, &mut unanswered, slot, reply));
-                self.commit(scope, batch)?;
+                    .for_each(|(slot, reply)| add_block(&mut batch, &mut unanswered, slot, reply));
+                self.commit(scope, batch, requests)?;
             }
-            if self.source.is_stopping() {
+            if self.host.is_cancelled() {
                 return Ok(());
             }
             if !unanswered.is_empty() {
                 let mut batch = Batch::default();
-                settle(&mut batch, &mut unanswered, self.next_parent(next, tip));
-                self.commit(scope, batch)?;
+                classify_unanswered(&mut batch, &mut unanswered, self.next_parent(next, tip));
+                self.commit(scope, batch, 0)?;
             }
         }
         Ok(())
     }
 
     /// The parent of the first block from `first` on.
-    fn next_parent(&self, first: u64, tip: u64) -> Option<u64> {
-        let ahead = (first..=tip).take(MAX_LOOK_AHEAD).take_while(|_| !self.source.is_stopping());
-        let mut replies = ahead.map(|slot| self.source.parent_slot(slot));
+    pub(super) fn next_parent(&self, first: u64, tip: u64) -> Option<u64> {
+        let ahead = (first..=tip).take(MAX_LOOK_AHEAD).take_while(|_| !self.host.is_cancelled());
+        let mut replies = ahead.map(|slot| self.node.ask(|node| node.parent_slot(slot)));
         replies.find(|reply| !reply.as_ref().is_err_and(|error| may_be_skipped(error)))?.ok()
     }
 }
 
-fn take_block(batch: &mut Batch, unanswered: &mut Unanswered, slot: u64, reply: Reply<Block>) {
+fn add_block(batch: &mut Batch, unanswered: &mut Unanswered, slot: u64, reply: Reply<Block>) {
     match reply {
         Ok(Block { parent_slot, inputs }) => {
-            settle(batch, unanswered, Some(parent_slot));
+            classify_unanswered(batch, unanswered, Some(parent_slot));
             let is_whole = inputs.iter().all(|input| input.is_ok());
             batch.spans.push(if is_whole {
                 Span::new(slot..=slot, SpanState::Covered)
@@ -71,7 +76,7 @@ fn take_block(batch: &mut Batch, unanswered: &mut Unanswered, slot: u64, reply: 
         }
         Err(error) => {
             unanswered.push((slot, error));
-            settle(batch, unanswered, None);
+            classify_unanswered(batch, unanswered, None);
         }
     }
 }
@@ -81,7 +86,7 @@ fn may_be_skipped(error: &SourceError) -> bool {
 }
 
 /// The slots above the next block's parent were skipped. The others are gaps.
-fn settle(batch: &mut Batch, unanswered: &mut Unanswered, next_parent: Option<u64>) {
+fn classify_unanswered(batch: &mut Batch, unanswered: &mut Unanswered, next_parent: Option<u64>) {
     for (slot, error) in unanswered.drain(..) {
         if next_parent.is_some_and(|parent| parent < slot) {
             batch.spans.push(Span::new(slot..=slot, SpanState::Skipped));

@@ -4,10 +4,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::coverage::{self, Span, SpanState};
-use super::recorder::Batch;
-use super::{Acquisition, AcquisitionError, Event, PRUNED, Result, TRANSACTIONS_AT_ONCE};
-use crate::ports::{AcquisitionStore, HistoryEntry, NodeApi, SourceError, SourceErrorKind};
-use crate::{CoreExtractionSelectionFilter, Pubkey, Signature};
+use super::error::{AcquisitionError, Result};
+use super::host::Requester;
+use super::recorder::{Batch, input_size};
+use super::session::{Acquisition, TRANSACTIONS_AT_ONCE};
+use crate::programs::is_reserved;
+use crate::sources::{HistoryEntry, NodeApi, SourceErrorKind};
+use crate::{Pubkey, Signature};
+
+/// The reason of a gap below the node's first block.
+pub(super) const PRUNED: &str = "pruned";
 
 /// A node's index of addresses may trail its tip, so the last slots of what is covered are listed again.
 pub(super) const INDEX_LAG: u64 = 32;
@@ -20,17 +26,21 @@ pub(super) fn without_lag(spans: Vec<Span>) -> Vec<Span> {
     spans.into_iter().filter_map(trim).filter(|span| !span.slots.is_empty()).collect()
 }
 
-impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
-    /// Gives the lowest slot that the walk answers for, which is above the range's first once `limit` is met.
-    pub(super) fn history(
-        &mut self,
-        scope: &str,
-        address: &Pubkey,
-        slots: RangeInclusive<u64>,
-        tip: u64,
-        known: &[Span],
-        limit: Option<u64>,
-    ) -> Result<u64> {
+/// One walk down an address's history.
+pub(super) struct Walk<'a> {
+    pub(super) scope: &'a str,
+    pub(super) address: Pubkey,
+    pub(super) tip: u64,
+    /// The coverage that it need not ask for again.
+    pub(super) known: &'a [Span],
+    pub(super) limit: Option<u64>,
+    pub(super) refetch: bool,
+}
+
+impl<R: Requester> Acquisition<'_, R> {
+    /// Gives the lowest slot that the walk answers for, which is above the range's first once its limit is met.
+    pub(super) fn history(&mut self, walk: &Walk<'_>, slots: RangeInclusive<u64>) -> Result<u64> {
+        let Walk { scope, known, limit, .. } = *walk;
         // A count includes what is covered, so under one every page is read.
         let floor = coverage::unsettled(&slots, known)
             .first()
@@ -40,9 +50,9 @@ impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
         let (mut pages, mut left, mut lowest_taken) =
             (Pages::default(), limit.unwrap_or(u64::MAX), frontier.above);
         loop {
-            let page = self.next_page(address, &mut pages, tip)?;
+            let page = self.next_page(walk, &mut pages)?;
             let Some(&last) = page.last() else {
-                self.end_of_history(scope, &mut frontier, floor, left == 0)?;
+                self.end_of_history(walk, &mut frontier, floor, left == 0)?;
                 return Ok(if left == 0 { lowest_taken } else { *slots.start() });
             };
 
@@ -53,14 +63,14 @@ impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
             left -= entries.len() as u64;
             lowest_taken = entries.last().map_or(lowest_taken, |entry| entry.slot);
             frontier.listed.extend(&entries);
-            if !self.transactions(scope, entries, known, &mut frontier)? {
+            if !self.transactions(walk, entries, &mut frontier)? {
                 return Ok(*slots.start());
             }
 
             // The slot of the first entry that was not taken may hold more.
             let next_slot = beyond_limit.unwrap_or(last).slot;
-            self.commit(scope, Batch::of_spans(frontier.lower_to(floor.max(next_slot + 1))))?;
-            if next_slot < floor || beyond_limit.is_some() || self.source.is_stopping() {
+            self.commit(scope, Batch::of_spans(frontier.lower_to(floor.max(next_slot + 1))), 0)?;
+            if next_slot < floor || beyond_limit.is_some() || self.host.is_cancelled() {
                 return Ok(if left == 0 { lowest_taken } else { *slots.start() });
             }
             if let Some(span) = coverage::at(known, last.slot).filter(|_| limit.is_none()) {
@@ -72,67 +82,68 @@ impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
     /// A node ends a history without a word where it has pruned, and it may have pruned since the walk began.
     fn end_of_history(
         &mut self,
-        scope: &str,
+        walk: &Walk<'_>,
         frontier: &mut Frontier,
         floor: u64,
         is_satisfied: bool,
     ) -> Result<()> {
-        let (oldest, reason) = match self.oldest_slot()? {
-            Some(oldest) => (oldest, PRUNED),
-            None => (frontier.above, "end_unknown"),
+        let (oldest, reason) = if is_reserved(&walk.address) {
+            // Long-term storage does not index native programs and sysvars, though it has their blocks.
+            (frontier.above, "not_indexed")
+        } else {
+            self.oldest_slot()?.map_or((frontier.above, "end_unknown"), |oldest| (oldest, PRUNED))
         };
         let mut spans = frontier.lower_to(floor.max(oldest));
         if floor < frontier.above && !is_satisfied {
             spans.push(Span::missing(floor..=frontier.above - 1, reason));
         }
-        self.commit(scope, Batch::of_spans(spans))
+        self.commit(walk.scope, Batch::of_spans(spans), 0)
     }
 
     /// Fetches the entries that are needed, and says whether it got to the end of them.
     fn transactions(
         &mut self,
-        scope: &str,
+        walk: &Walk<'_>,
         mut entries: Vec<HistoryEntry>,
-        known: &[Span],
         frontier: &mut Frontier,
     ) -> Result<bool> {
-        entries.retain(|entry| !coverage::at(known, entry.slot).is_some_and(Span::is_settled));
-        if !self.plan.refetch {
-            let filter =
-                CoreExtractionSelectionFilter::of_signatures(entries.iter().map(|entry| entry.signature));
-            let stored = self.store.list_raw_transactions_for_core_extraction(&filter)?;
-            let stored: HashSet<_> = stored.iter().map(|raw| raw.signature).collect();
+        entries.retain(|entry| !coverage::at(walk.known, entry.slot).is_some_and(Span::is_settled));
+        if !walk.refetch {
+            let listed: Vec<_> = entries.iter().map(|entry| entry.signature).collect();
+            let stored = self.host.storage().stored_signatures(&listed)?;
             entries.retain(|entry| !stored.contains(&entry.signature));
         }
-        (self.watch)(Event::Planned(entries.len() as u64));
+        self.plan(entries.len() as u64);
 
         let mut done = 0;
-        for replies in self.source.each(entries.iter().copied(), TRANSACTIONS_AT_ONCE, |node, entry| {
-            node.transaction(&entry.signature)
-        }) {
-            done += replies.len();
-            let mut batch = Batch::of(replies.len());
+        let request = |node: &dyn NodeApi, entry: HistoryEntry| node.transaction(&entry.signature);
+        for replies in self.node.ask_each(entries.iter().copied(), TRANSACTIONS_AT_ONCE, request, input_size)
+        {
+            let (mut batch, requests) = (Batch::default(), replies.len());
+            done += requests;
             for (HistoryEntry { signature, slot }, reply) in replies {
-                frontier.failed.extend(
-                    batch.take_transaction(signature, Some(slot), reply).map(|reason| (slot, reason)),
-                );
+                frontier
+                    .failed
+                    .extend(batch.add_transaction(signature, Some(slot), reply).map(|reason| (slot, reason)));
             }
             batch.spans = frontier.lower_to(entries[done - 1].slot + 1);
-            self.commit(scope, batch)?;
+            self.commit(walk.scope, batch, requests)?;
         }
         Ok(done == entries.len())
     }
 
     /// The next page, newest first and without repeats. It is empty at the end of history.
-    fn next_page(&mut self, address: &Pubkey, pages: &mut Pages, tip: u64) -> Result<Vec<HistoryEntry>> {
-        let mut reply = self.source.history(address, pages.jump.or(pages.before).as_ref(), tip);
-        // An empty page must be said twice, and after a cursor of this walk: a node may not know a stored one.
-        let is_unknown_cursor =
-            |error: &SourceError| pages.jump.is_some() && error.kind == SourceErrorKind::UnknownCursor;
-        if reply.as_ref().map_or_else(|error| is_unknown_cursor(error), Vec::is_empty) {
-            reply = self.source.history(address, pages.before.as_ref(), tip);
+    fn next_page(&self, walk: &Walk<'_>, pages: &mut Pages) -> Result<Vec<HistoryEntry>> {
+        let ask = |before: Option<Signature>| {
+            self.node.ask(|node| node.history(&walk.address, before.as_ref(), walk.tip))
+        };
+        let mut reply = ask(pages.jump.or(pages.before));
+        // An empty page or an unknown cursor must be said twice, and after a cursor of this walk. A node may not
+        // know a stored one, and behind a load balancer the next node may know what this one does not.
+        if reply.as_ref().map_or_else(|error| error.kind == SourceErrorKind::UnknownCursor, Vec::is_empty) {
+            reply = ask(pages.before);
         }
-        let mut page = self.required(reply)?;
+        let mut page = reply.or_else(|error| self.fail(error))?;
         (pages.before, pages.jump) = (page.last().map(|entry| entry.signature), None);
         if let Some(cursor) = pages.before.filter(|cursor| !pages.cursors.insert(*cursor)) {
             return Err(AcquisitionError::RepeatingCursor(Box::new(cursor)));

@@ -1,46 +1,49 @@
-//! Commits what came back, with the coverage that it earns, and extracts it.
+//! Commits what came, with the coverage that it earns.
 
-use std::ops::RangeInclusive;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::coverage::Span;
-use super::{Acquisition, Event, Result};
-use crate::dtos::ingest_plan::Progress;
-use crate::pipeline::core_extraction::extract_signatures;
-use crate::pipeline::ingest::{FailedRequest, ingest_with};
-use crate::ports::{AcquisitionStore, NodeApi, Reply, SourceError, SourceErrorKind};
-use crate::sources::TransactionFilter;
-use crate::{
-    Attempt, CoreExtractionSelectionFilter, ExtractionReport, IngestOptions, Input, ProcessingState,
-    Signature, StoreError, run_core_extraction,
-};
-
-/// After so many requests in a row have run out of retries, the endpoint is taken to be down.
-const MAX_FAILURES_IN_A_ROW: u32 = 20;
+use super::event::RunEvent;
+use crate::pipeline::ingest::FailedRequest;
+use crate::sources::Reply;
+use crate::store::Storage;
+use crate::store::coverage::Progress;
+use crate::{IngestOptions, Input, Pipeline, Signature, StoreError};
 
 /// The reason of a gap whose transactions came, but could not all be read.
 pub(super) const REFUSED: &str = "refused";
 
-/// What one database transaction will hold.
+/// A connection's round trips take about as long as writing so many transactions.
+const MIN_INPUTS_PER_PART: usize = 8;
+
+/// About how many bytes an input holds, for bounding queues and batches.
+pub fn input_size(input: &Input) -> u64 {
+    /// Stands for a size that the source did not give.
+    const TYPICAL: u64 = 8 << 10;
+    match input {
+        Ok(sighting) => sighting.source.size.unwrap_or(TYPICAL),
+        Err(refusal) => (refusal.cause.len() + refusal.payload.as_ref().map_or(0, Vec::len)) as u64,
+    }
+}
+
+/// Inputs, failed requests, and the coverage that holds once they are stored.
 #[derive(Default)]
-pub(super) struct Batch {
+pub struct Batch {
     pub(super) inputs: Vec<Input>,
     pub(super) failures: Vec<FailedRequest>,
+    pub(super) scope: String,
     pub(super) spans: Vec<Span>,
+    /// Whether the spans also replace settled ones.
     pub(super) is_reset: bool,
-    requests: u64,
 }
 
 impl Batch {
-    pub(super) fn of(requests: usize) -> Self {
-        Self { requests: requests as u64, ..Self::default() }
-    }
-
     pub(super) fn of_spans(spans: impl IntoIterator<Item = Span>) -> Self {
         Self { spans: spans.into_iter().collect(), ..Self::default() }
     }
 
     /// Gives the reason, if the transaction will not be stored.
-    pub(super) fn take_transaction(
+    pub(super) fn add_transaction(
         &mut self,
         signature: Signature,
         slot: Option<u64>,
@@ -55,78 +58,47 @@ impl Batch {
         }
         reason
     }
-}
 
-impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
-    /// Fails after the commit if a request in the batch shows that the endpoint cannot serve the run.
-    pub(super) fn commit(&mut self, scope: &str, batch: Batch) -> Result<()> {
-        let Batch { inputs, failures, mut spans, is_reset, requests } = batch;
+    /// Moves the transactions into up to `count` batches that can be committed side by side, unless they are too
+    /// few for that to pay. The sightings of one signature stay together and in order.
+    ///
+    /// The coverage stays here, so commit this batch only after all of those.
+    pub fn split_off_rows(&mut self, count: usize) -> Vec<Self> {
+        let count = count.min(self.inputs.len() / MIN_INPUTS_PER_PART);
+        if count < 2 {
+            return Vec::new();
+        }
+        let mut parts: Vec<_> = std::iter::repeat_with(Self::default).take(count).collect();
+        for input in self.inputs.extract_if(.., |input| input.is_ok()) {
+            let signature = input.as_ref().ok().map(|seen| seen.transaction.signature());
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(signature);
+            parts[hash as usize % count].inputs.push(input);
+        }
+        parts
+    }
+
+    /// Stores it and what `pipeline` derives from it, in one database transaction.
+    pub fn commit(
+        self,
+        pipeline: &Pipeline,
+        storage: &dyn Storage,
+        options: IngestOptions,
+        notify: &dyn Fn(RunEvent<'_>),
+    ) -> Result<(), StoreError> {
+        let Self { inputs, failures, scope, mut spans, is_reset } = self;
         spans.retain(|span| !span.slots.is_empty());
         spans.sort_by_key(|span| *span.slots.start());
-        let progress = Progress { scope, spans: &spans, is_reset };
-        let stored = store_wanted(self.store, &self.plan.keep, inputs, &failures, progress, self.watch)?;
-        (self.watch)(Event::Extracted(extract_signatures(self.store, stored)?));
-        (self.watch)(Event::Advanced(requests));
-
-        let is_outage = |error: &SourceError| {
-            matches!(error.kind, SourceErrorKind::Transient | SourceErrorKind::RateLimited(_))
-        };
-        if failures.iter().filter(|failure| is_outage(&failure.error)).count() < requests as usize {
-            self.failures_in_a_row = 0;
+        if inputs.is_empty() && failures.is_empty() && spans.is_empty() {
+            return Ok(());
         }
-        for FailedRequest { error, .. } in failures {
-            self.failures_in_a_row += u32::from(is_outage(&error));
-            let is_unusable = matches!(error.kind, SourceErrorKind::Fatal | SourceErrorKind::WrongUrl);
-            if is_unusable || self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW {
-                self.failures_in_a_row = 0;
-                return Err(error.into());
-            }
-            (self.watch)(Event::Failed(&error));
+        let progress = (!spans.is_empty()).then(|| Progress { scope: &scope, spans: &spans, is_reset });
+        let (statuses, report) = pipeline.ingest_with(storage, &inputs, options, &failures, progress)?;
+
+        inputs.iter().zip(statuses).for_each(|(input, status)| notify(RunEvent::Stored(input, status)));
+        notify(RunEvent::Derived(Box::new(report)));
+        if let Some(span) = spans.iter().rfind(|span| span.is_settled()) {
+            notify(RunEvent::Covered(*span.slots.end()));
         }
         Ok(())
     }
-
-    /// The answer to a request that the run cannot do without. A failure is observed too.
-    pub(super) fn required<T>(&mut self, reply: Reply<T>) -> Result<T> {
-        let error = match reply {
-            Ok(answer) => return Ok(answer),
-            Err(error) if self.source.is_stopping() => return Err(error.into()),
-            Err(error) => error,
-        };
-        let failures = [FailedRequest { signature: None, slot: None, error: error.clone() }];
-        ingest_with(self.store, &[], IngestOptions::default(), &failures, None)?;
-        Err(error.into())
-    }
-}
-
-/// Commits the inputs that `keep` admits with their coverage, and gives their signatures.
-pub(super) fn store_wanted(
-    store: &impl AcquisitionStore,
-    keep: &TransactionFilter,
-    mut inputs: Vec<Input>,
-    failures: &[FailedRequest],
-    progress: Progress<'_>,
-    watch: &mut dyn FnMut(Event<'_>),
-) -> std::result::Result<Vec<Signature>, StoreError> {
-    let is_unwanted = |input: &mut Input| input.as_ref().is_ok_and(|seen| !keep.matches(&seen.transaction));
-    let filtered = inputs.extract_if(.., is_unwanted).count() as u64;
-    let spans = Some(progress).filter(|_| !progress.spans.is_empty());
-    let statuses = ingest_with(store, &inputs, IngestOptions::default(), failures, spans)?;
-
-    watch(Event::Filtered(filtered));
-    inputs.iter().zip(statuses).for_each(|(input, status)| watch(Event::Stored(input, status)));
-    if let Some(span) = progress.spans.iter().rfind(|span| span.is_settled()) {
-        watch(Event::Covered(*span.slots.end()));
-    }
-    Ok(inputs.iter().flatten().map(|seen| *seen.transaction.signature()).collect())
-}
-
-/// A run that was killed may have covered slots whose transactions it had not yet extracted.
-pub(super) fn extract_leftovers(
-    store: &impl AcquisitionStore,
-    slots: &RangeInclusive<u64>,
-) -> std::result::Result<ExtractionReport, StoreError> {
-    let (slots, state) = (Some(slots.clone()), Some(ProcessingState::Pending));
-    let filter = CoreExtractionSelectionFilter { slots, state, ..CoreExtractionSelectionFilter::default() };
-    run_core_extraction(store, filter, Attempt::default())
 }

@@ -4,14 +4,16 @@
 use std::collections::BTreeSet;
 
 use super::coverage::Span;
-use super::{Acquisition, Result, Target};
-use crate::ports::{AcquisitionStore, NodeApi};
+use super::error::Result;
+use super::host::Requester;
+use super::scope::Target;
+use super::session::Acquisition;
 use crate::programs::{SPL_TOKEN, TOKEN_2022};
 
-impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
+impl<R: Requester> Acquisition<'_, R> {
     /// Calls `cover` on each part of `target`. A wallet's token accounts are those that it has now, and those
     /// that stored rows show from the slot `seen_since` on.
-    pub(super) fn cover_whole(
+    pub(super) fn for_each_part(
         &mut self,
         target: Target,
         seen_since: u64,
@@ -21,13 +23,13 @@ impl<S: AcquisitionStore, C: NodeApi> Acquisition<'_, S, C> {
         let mut gaps = cover(self, Target::Address(wallet))?;
         let (mut due, mut done) = (BTreeSet::new(), BTreeSet::from([wallet]));
         for program in [SPL_TOKEN, TOKEN_2022] {
-            due.extend(self.required(self.source.token_accounts(&wallet, &program))?);
+            due.extend(self.require(|node| node.token_accounts(&wallet, &program))?);
         }
         // One account's history can show another.
         loop {
-            due.extend(self.store.token_accounts_seen(&wallet, seen_since)?);
+            due.extend(self.host.storage().token_accounts_seen(&wallet, seen_since)?);
             due.retain(|account| done.insert(*account));
-            if due.is_empty() || self.source.is_stopping() {
+            if due.is_empty() || self.host.is_cancelled() {
                 break;
             }
             for account in std::mem::take(&mut due) {

@@ -7,12 +7,12 @@ use serde::{Deserializer, Serialize, Serializer};
 use super::text::{ParseError, from_text};
 
 /// Decodes standard, padded base64.
-pub fn decode_base64(text: &str) -> Result<Vec<u8>, ParseError> {
+pub(crate) fn decode_base64(text: &str) -> Result<Vec<u8>, ParseError> {
     BASE64_STANDARD.decode(text).map_err(|_| ParseError::expected("base64 text"))
 }
 
 /// Encodes as standard, padded base64.
-pub fn encode_base64(bytes: &[u8]) -> String {
+pub(crate) fn encode_base64(bytes: &[u8]) -> String {
     BASE64_STANDARD.encode(bytes)
 }
 

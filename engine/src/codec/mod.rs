@@ -5,7 +5,7 @@ mod integers;
 mod json;
 mod text;
 
-pub use base64_bytes::{decode_base64, encode_base64};
+pub(crate) use base64_bytes::{decode_base64, encode_base64};
 pub use integers::{U64, UNSAFE_INTEGER};
 pub(crate) use integers::{decimal, optional_decimal, parse_plain};
 pub(crate) use json::parse_json;

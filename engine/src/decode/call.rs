@@ -14,6 +14,12 @@ impl ExtractionBundle {
     pub fn calls(&self) -> impl Iterator<Item = Call<'_>> {
         (0..self.instructions.len()).map(|position| Call { bundle: self, position })
     }
+
+    /// The instruction at this place in call order.
+    pub fn call(&self, execution_index: u32) -> Option<Call<'_>> {
+        let position = execution_index as usize;
+        (position < self.instructions.len()).then_some(Call { bundle: self, position })
+    }
 }
 
 impl<'a> Call<'a> {

@@ -1,8 +1,10 @@
 //! What a decoder is given, and what it gives back.
 
 mod call;
+pub(crate) mod events;
 
 pub use call::Call;
+pub use events::EventRow;
 
 use serde::Serialize;
 use serde_json::Value;

@@ -1,8 +1,8 @@
-//! The record of attempts, and the rules that a store applies to it while it holds a row's lock.
+//! Stages, and how an attempt at one ends.
 
 use serde::Serialize;
 
-use crate::{Digest, DocumentError, ProcessingState, RawTransaction, StoreError};
+use crate::{DocumentError, StoreError};
 
 text_enum! {
     /// A step of the pipeline.
@@ -11,13 +11,10 @@ text_enum! {
         CoreExtraction = "core_extraction",
         /// From instructions to events.
         Decode = "decode",
-        /// From swaps to trades and routes.
+        /// From swaps to trades, and to every other dataset.
         Materialization = "materialization",
     }
 }
-
-/// The extractor's name in the ledger.
-pub const EXTRACTOR_NAME: &str = "kb_sol_core_extractor";
 
 text_enum! {
     /// How a processor's last attempt on an input ended.
@@ -84,74 +81,4 @@ pub enum WriteOutcome {
     Stale,
     /// The bundle is inconsistent, or the database refused its rows.
     Rejected(StoreError),
-}
-
-/// The extractor's ledger row for a signature.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub struct LedgerEntry {
-    pub processor_version: u32,
-    pub input_hash: Digest,
-    pub status: LedgerStatus,
-}
-
-/// The raw row, the ledger and the graph of one signature, as read at one moment.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub struct ExtractionState {
-    pub raw: RawTransaction,
-    pub ledger: Option<LedgerEntry>,
-    /// The processor version and the hash that the stored graph was built from.
-    pub graph: Option<(u32, Digest)>,
-}
-
-impl ExtractionState {
-    /// Whether raw, the ledger and the graph all show that `version` extracted the present document.
-    pub fn is_current(&self, version: u32) -> bool {
-        let input_hash = self.raw.canonical_hash;
-        self.raw.processing_state == ProcessingState::CoreExtracted
-            && self.ledger
-                == Some(LedgerEntry {
-                    processor_version: version,
-                    input_hash,
-                    status: LedgerStatus::Succeeded,
-                })
-            && self.graph == Some((version, input_hash))
-    }
-
-    /// Whether a bundle built from `listed` may be written: `Written` if so.
-    pub fn judge_success(&self, listed: &RawTransaction, attempt: Attempt) -> WriteOutcome {
-        let ledger_version = self.ledger.as_ref().map(|entry| entry.processor_version);
-        if ledger_version.max(self.graph.map(|(version, _)| version)) > Some(attempt.processor_version) {
-            WriteOutcome::Superseded
-        } else if (self.raw.canonical_hash, self.raw.commitment) != (listed.canonical_hash, listed.commitment)
-        {
-            WriteOutcome::Stale
-        } else if !attempt.force && self.is_current(attempt.processor_version) {
-            WriteOutcome::AlreadyDone
-        } else {
-            WriteOutcome::Written
-        }
-    }
-
-    /// The same for a failure. It is never current, so the attempt count shows that another writer came first.
-    pub fn judge_failure(&self, listed: &RawTransaction, attempt: Attempt) -> WriteOutcome {
-        let is_own =
-            self.ledger.as_ref().is_some_and(|entry| entry.processor_version == attempt.processor_version);
-        let changed = (self.raw.attempt_count, self.raw.processing_state)
-            != (listed.attempt_count, listed.processing_state);
-        let was_beaten = is_own && changed && self.raw.processing_state == ProcessingState::Failed;
-        match self.judge_success(listed, attempt) {
-            WriteOutcome::Written if was_beaten && !attempt.force => WriteOutcome::AlreadyDone,
-            outcome => outcome,
-        }
-    }
-
-    /// The attempt count that `version` writes next.
-    pub fn next_attempt_count(&self, version: u32) -> u32 {
-        match &self.ledger {
-            Some(entry) if entry.processor_version == version => self.raw.attempt_count.saturating_add(1),
-            _ => 1,
-        }
-    }
 }

@@ -28,32 +28,31 @@ text_enum! {
     }
 }
 
-record! {
-    /// A stored transaction, without its document.
-    #[derive(Serialize)]
-    pub struct RawTransaction from RawTransactionFields {
-        /// Its first signature.
-        pub signature: Signature,
-        /// The slot in which it landed.
-        pub slot: u64,
-        /// The hash of its document.
-        pub canonical_hash: Digest,
-        /// The length of its document's RFC 8785 text.
-        pub canonical_size: u32,
-        /// The highest commitment at which it was seen.
-        pub commitment: Commitment,
-        /// What is known of its block.
-        #[serde(flatten)]
-        pub context: BlockContext,
-        /// How far it has got.
-        pub processing_state: ProcessingState,
-        /// Where its document is.
-        pub retention_state: RetentionState,
-        /// The file that it was archived to.
-        pub archive_location: Option<String>,
-        /// The attempts that the latest extractor to work on it has made.
-        pub attempt_count: u32,
-    }
+/// A stored transaction, without its document.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RawTransaction {
+    /// Its first signature.
+    pub signature: Signature,
+    /// The slot in which it landed.
+    pub slot: u64,
+    /// The hash of its document.
+    pub canonical_hash: Digest,
+    /// The length of its document's RFC 8785 text.
+    pub canonical_size: u32,
+    /// The highest commitment at which it was seen.
+    pub commitment: Commitment,
+    /// What is known of its block.
+    #[serde(flatten)]
+    pub context: BlockContext,
+    /// How far it has got.
+    pub processing_state: ProcessingState,
+    /// Where its document is.
+    pub retention_state: RetentionState,
+    /// The file that it was archived to.
+    pub archive_location: Option<String>,
+    /// The attempts that the latest extractor to work on it has made.
+    pub attempt_count: u32,
 }
 
 impl RawTransaction {
@@ -63,20 +62,24 @@ impl RawTransaction {
     }
 }
 
-record! {
-    /// A transaction's rows, read back from the core tables.
-    #[derive(Serialize)]
-    pub struct StoredGraph from StoredGraphFields {
-        /// The rows.
-        #[serde(flatten)]
-        pub bundle: ExtractionBundle,
-        /// What is known of its block.
-        #[serde(flatten)]
-        pub context: BlockContext,
-    }
+/// A transaction's rows, read back from the core tables.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StoredGraph {
+    /// The rows.
+    #[serde(flatten)]
+    pub bundle: ExtractionBundle,
+    /// What is known of its block.
+    #[serde(flatten)]
+    pub context: BlockContext,
 }
 
 impl StoredGraph {
+    /// The rows of a transaction, with what is known of its block.
+    pub fn new(bundle: ExtractionBundle, context: BlockContext) -> Self {
+        Self { bundle, context }
+    }
+
     /// Its place in a listing.
     pub fn position(&self) -> Position {
         Position { slot: self.bundle.slot, signature: self.bundle.signature }

@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::work::Backlog;
-use crate::{ProcessingState, Pubkey, Signature};
+use crate::{LedgerStatus, ProcessingState, Pubkey, Signature, Stage};
 
 /// A place in the order of all listings: by slot, then by signature.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,12 +36,28 @@ pub struct CoreExtractionSelectionFilter {
     /// An extractor of this version has work on it: it is pending, its replay was requested, or an older
     /// version built or failed it.
     pub outstanding_for: Option<u32>,
-    #[doc(hidden)]
-    pub backlog: Option<Backlog>,
+    pub(crate) subset: Option<Subset>,
     /// It comes after this position. For the next page, set it to that of the last row.
     pub after: Option<Position>,
     /// No more than this many are selected.
     pub limit: Option<u64>,
+}
+
+/// A condition that only the engine asks for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Subset {
+    /// It has a graph.
+    Extracted,
+    /// It is queued for one of these stages and processors.
+    Queued(Vec<(Stage, Option<String>)>),
+    /// It has a ledger row of the stage with this status.
+    WithStatus(Stage, LedgerStatus),
+    /// It has a ledger row of one of these names and versions.
+    DoneBy(Vec<(String, String)>),
+    /// It calls one of these programs.
+    Calling(Vec<Pubkey>),
+    /// It has this key, or changes one of its token accounts.
+    Involving(Pubkey),
 }
 
 impl CoreExtractionSelectionFilter {

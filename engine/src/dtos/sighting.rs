@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
-use crate::{CanonicalTransaction, Digest, Signature};
+use crate::{CanonicalTransaction, Signature};
 
 text_enum! {
     /// How sure the cluster was of a block. Later variants are surer.
@@ -34,23 +34,6 @@ impl BlockContext {
     /// A context with these facts.
     pub fn new(block_time: Option<i64>, transaction_index: Option<u32>, cost_units: Option<u64>) -> Self {
         Self { block_time, transaction_index, cost_units }
-    }
-
-    /// The greater value wins, whatever the order of arrival. A trimmed block can only understate a position.
-    pub(crate) fn merge(self, other: Self) -> Self {
-        Self {
-            block_time: self.block_time.max(other.block_time),
-            transaction_index: self.transaction_index.max(other.transaction_index),
-            cost_units: self.cost_units.max(other.cost_units),
-        }
-    }
-
-    pub(crate) fn or(self, other: Self) -> Self {
-        Self {
-            block_time: self.block_time.or(other.block_time),
-            transaction_index: self.transaction_index.or(other.transaction_index),
-            cost_units: self.cost_units.or(other.cost_units),
-        }
     }
 }
 
@@ -112,48 +95,24 @@ impl Sighting {
     pub fn new(transaction: CanonicalTransaction, commitment: Commitment, source: Source) -> Self {
         Self { transaction, commitment, context: BlockContext::default(), source }
     }
-
-    /// The transaction and the facts beside it, as one line of an export.
-    pub fn to_export_line(&self) -> String {
-        export_line(&self.transaction, self.commitment, self.context)
-    }
 }
 
-/// A transaction with everything that is kept beside it, as one line of an export.
-pub fn export_line(
-    transaction: &CanonicalTransaction,
-    commitment: Commitment,
-    context: BlockContext,
-) -> String {
-    #[derive(Serialize)]
-    struct Line<'a> {
-        canonical_hash: Digest,
-        commitment: Commitment,
-        #[serde(flatten)]
-        context: BlockContext,
-        canonical: &'a CanonicalTransaction,
-    }
-
-    let line = Line { canonical_hash: transaction.hash(), commitment, context, canonical: transaction };
-    serde_json::to_string(&line).expect("a document has only string keys")
-}
-
-record! {
-    /// Input that cannot be stored as a transaction. It displays as its origin, cause and remedy.
-    pub struct Refusal from RefusalFields {
-        /// The stable name of the cause, such as `no_slot`.
-        pub code: &'static str,
-        /// What is wrong.
-        pub cause: String,
-        /// What to do about it.
-        pub remedy: &'static str,
-        /// The transaction's signature, if that much could be read.
-        pub signature: Option<Signature>,
-        /// The input itself, unless it was over a limit.
-        pub payload: Option<Vec<u8>>,
-        /// Where it came from.
-        pub source: Source,
-    }
+/// Input that cannot be stored as a transaction. It displays as its origin, cause and remedy.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The stable name of the cause, such as `no_slot`.
+    pub code: &'static str,
+    /// What is wrong.
+    pub cause: String,
+    /// What to do about it.
+    pub remedy: &'static str,
+    /// The transaction's signature, if that much could be read.
+    pub signature: Option<Signature>,
+    /// The input itself, unless it was over a limit.
+    pub payload: Option<Vec<u8>>,
+    /// Where it came from.
+    pub source: Source,
 }
 
 impl Refusal {

@@ -38,6 +38,13 @@ pub(super) fn changes(meta: &Meta, keys: &[AccountKey]) -> Result<Vec<BalanceCha
     Ok(rows)
 }
 
+/// The oldest history has no token balances. Only a transaction that succeeds, with a token program, can change one.
+pub(super) fn are_token_changes_known(meta: &Meta, keys: &[AccountKey]) -> bool {
+    meta.pre_token_balances.is_some() && meta.post_token_balances.is_some()
+        || meta.error.is_some()
+        || keys.iter().all(|key| kind_of(&key.pubkey).is_none())
+}
+
 /// `balances` are sorted by account index.
 fn check_list(path: &str, balances: &[TokenBalance], keys: &[AccountKey]) -> Result<(), DocumentError> {
     for (i, balance) in balances.iter().enumerate() {
@@ -96,6 +103,7 @@ fn row(
         decimals: SOL_DECIMALS,
         pre_amount,
         post_amount,
+        inferred_owner: None,
         delta: i128::from(post_amount.unwrap_or(0)) - i128::from(pre_amount.unwrap_or(0)),
     }
 }

@@ -6,31 +6,30 @@ use super::InstructionPath;
 use crate::codec::{base64_bytes, decimal, optional_decimal};
 use crate::{Digest, Pubkey, Signature, TransactionError, Version};
 
-record! {
-    /// Everything that extraction derives from one canonical document.
-    ///
-    /// It serializes as the JSON that `kb-sol bundle` prints: amounts are decimal strings, bytes are base64.
-    #[derive(Serialize)]
-    pub struct ExtractionBundle from ExtractionBundleFields {
-        /// The transaction's first signature.
-        pub signature: Signature,
-        /// The slot in which it landed.
-        pub slot: u64,
-        /// The hash of the document that it was built from.
-        pub input_hash: Digest,
-        /// The version of the extractor that built it.
-        pub processor_version: u32,
-        /// The facts of the transaction as a whole.
-        pub transaction: TransactionSummary,
-        /// Static keys, then every table's writable keys, then every table's readonly keys.
-        pub account_keys: Vec<AccountKey>,
-        /// Top-level and inner instructions, in call order.
-        pub instructions: Vec<Instruction>,
-        /// Every log line, in order.
-        pub logs: Vec<Log>,
-        /// Lamport changes, then token changes.
-        pub balance_changes: Vec<BalanceChange>,
-    }
+/// Everything that extraction derives from one canonical document.
+///
+/// It serializes as the JSON that `kb-sol bundle` prints: amounts are decimal strings, bytes are base64.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ExtractionBundle {
+    /// The transaction's first signature.
+    pub signature: Signature,
+    /// The slot in which it landed.
+    pub slot: u64,
+    /// The hash of the document that it was built from.
+    pub input_hash: Digest,
+    /// The version of the extractor that built it.
+    pub processor_version: u32,
+    /// The facts of the transaction as a whole.
+    pub transaction: TransactionSummary,
+    /// Static keys, then every table's writable keys, then every table's readonly keys.
+    pub account_keys: Vec<AccountKey>,
+    /// Top-level and inner instructions, in call order.
+    pub instructions: Vec<Instruction>,
+    /// Every log line, in order.
+    pub logs: Vec<Log>,
+    /// Lamport changes, then token changes.
+    pub balance_changes: Vec<BalanceChange>,
 }
 
 impl ExtractionBundle {
@@ -40,46 +39,50 @@ impl ExtractionBundle {
     }
 }
 
-record! {
-    /// The facts of a transaction as a whole. `None` means that the source did not record enough to know.
-    #[derive(Serialize)]
-    pub struct TransactionSummary from TransactionSummaryFields {
-        /// The message format.
-        pub version: Version,
-        /// Whether its effects were kept.
-        pub status: TransactionStatus,
-        /// Why it failed.
-        pub error: Option<TransactionError>,
-        /// The deepest call known to have failed.
-        pub failed_path: Option<InstructionPath>,
-        /// That call's program.
-        pub failed_program_id: Option<Pubkey>,
-        /// Lamports paid, the priority fee included.
-        #[serde(serialize_with = "optional_decimal")]
-        pub fee: Option<u64>,
-        /// The first key.
-        pub fee_payer: Pubkey,
-        /// The part of the fee that bought priority, in lamports.
-        #[serde(serialize_with = "optional_decimal")]
-        pub priority_fee: Option<u64>,
-        /// Micro-lamports per compute unit, if it set a price. For v1 it is the priority fee over the limit.
-        #[serde(serialize_with = "optional_decimal")]
-        pub compute_unit_price: Option<u64>,
-        /// The limit that it asked for, if it asked.
-        pub compute_unit_limit: Option<u32>,
-        /// The units that it used.
-        pub compute_units: Option<u64>,
-        /// Whether it is a validator's vote.
-        pub is_vote: bool,
-        /// Whether logs were recorded and not truncated.
-        pub logs_complete: bool,
-    }
+/// The facts of a transaction as a whole. `None` means that the source did not record enough to know.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct TransactionSummary {
+    /// The message format.
+    pub version: Version,
+    /// Whether its effects were kept.
+    pub status: TransactionStatus,
+    /// Why it failed.
+    pub error: Option<TransactionError>,
+    /// The deepest call known to have failed.
+    pub failed_path: Option<InstructionPath>,
+    /// That call's program.
+    pub failed_program_id: Option<Pubkey>,
+    /// Lamports paid, the priority fee included.
+    #[serde(serialize_with = "optional_decimal")]
+    pub fee: Option<u64>,
+    /// The first key.
+    pub fee_payer: Pubkey,
+    /// The part of the fee that bought priority, in lamports.
+    #[serde(serialize_with = "optional_decimal")]
+    pub priority_fee: Option<u64>,
+    /// Micro-lamports per compute unit, if it set a price. For v1 it is the priority fee over the limit.
+    #[serde(serialize_with = "optional_decimal")]
+    pub compute_unit_price: Option<u64>,
+    /// The limit that it asked for, if it asked.
+    pub compute_unit_limit: Option<u32>,
+    /// The units that it used.
+    pub compute_units: Option<u64>,
+    /// Whether it is a validator's vote.
+    pub is_vote: bool,
+    /// Whether logs were recorded and not truncated.
+    pub logs_complete: bool,
+    /// False if the logs and the recorded inner instructions contradict each other. Both are kept as they were given.
+    pub logs_match_calls: Option<bool>,
+    /// False if it may have moved tokens, and the source did not record their balances.
+    pub token_changes_known: Option<bool>,
 }
 
-record! {
+crate::row! {
     /// One of a transaction's accounts.
-    #[derive(Serialize)]
-    pub struct AccountKey from AccountKeyFields {
+    #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+    #[non_exhaustive]
+    pub struct AccountKey in "kb_sol_core_account_keys" {
         /// The position by which instructions name it.
         pub account_index: u8,
         /// The address.
@@ -97,13 +100,14 @@ record! {
     }
 }
 
-record! {
+crate::row! {
     /// A top-level instruction or a cross-program call.
-    #[derive(Serialize)]
-    pub struct Instruction from InstructionFields {
+    #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+    #[non_exhaustive]
+    pub struct Instruction in "kb_sol_core_inner_instructions" {
         /// Its place in the call tree.
         #[serde(rename = "instruction_path")]
-        pub path: InstructionPath,
+        pub path = "instruction_path": InstructionPath,
         /// Its place in call order, and so in [`ExtractionBundle::instructions`].
         pub execution_index: u32,
         /// 1 at the top level. Where it is unknown, the path hangs under the top-level instruction.
@@ -111,7 +115,7 @@ record! {
         /// The program called.
         pub program_id: Pubkey,
         /// Positions in [`ExtractionBundle::account_keys`].
-        pub account_indexes: Vec<u8>,
+        pub account_indexes: Vec<u8> as ByteList,
         /// The instruction's data.
         #[serde(serialize_with = "base64_bytes::serialize")]
         pub data: Vec<u8>,
@@ -127,10 +131,11 @@ record! {
     }
 }
 
-record! {
+crate::row! {
     /// One log line.
-    #[derive(Serialize)]
-    pub struct Log from LogFields {
+    #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+    #[non_exhaustive]
+    pub struct Log in "kb_sol_core_logs" {
         /// Its position among the transaction's lines.
         pub log_index: u32,
         /// Which of the runtime's forms it has.
@@ -144,10 +149,11 @@ record! {
     }
 }
 
-record! {
+crate::row! {
     /// A change of lamports or of one token in one account, in base units.
-    #[derive(Serialize)]
-    pub struct BalanceChange from BalanceChangeFields {
+    #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+    #[non_exhaustive]
+    pub struct BalanceChange in "kb_sol_core_balance_changes" {
         /// Its position among the transaction's changes.
         pub balance_change_index: u32,
         /// Lamports, or which token program's tokens.
@@ -166,14 +172,32 @@ record! {
         pub decimals: u8,
         /// The amount before, or `None` if the token account did not exist.
         #[serde(serialize_with = "optional_decimal")]
-        pub pre_amount: Option<u64>,
+        pub pre_amount: Option<u64> as Amount,
         /// The amount after, or `None` if the token account was closed.
         #[serde(serialize_with = "optional_decimal")]
-        pub post_amount: Option<u64>,
+        pub post_amount: Option<u64> as Amount,
         /// After minus before, with a missing side as 0.
         #[serde(serialize_with = "decimal")]
-        pub delta: i128,
+        pub delta: i128 as Amount,
+        /// The owner that the transaction's instructions show, where its source names none.
+        pub inferred_owner: Option<Pubkey>,
     }
+}
+
+/// One row of a bundle.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum CoreRow<'a> {
+    /// The transaction's own row, which the others need first.
+    Transaction,
+    /// A key.
+    AccountKey(&'a AccountKey),
+    /// A top-level or an inner instruction.
+    Instruction(&'a Instruction),
+    /// A log line.
+    Log(&'a Log),
+    /// A balance change.
+    BalanceChange(&'a BalanceChange),
 }
 
 text_enum! {

@@ -6,7 +6,6 @@ use super::bundle::{ExtractionBundle, TransactionStatus};
 
 impl ExtractionBundle {
     /// Checks that the rows are numbered in order and refer only to each other. The error names the fault.
-    #[doc(hidden)]
     pub fn validate(&self) -> Result<(), &'static str> {
         let ensure = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
         let key = |index: u8| self.account_keys.get(usize::from(index)).map(|key| &key.pubkey);

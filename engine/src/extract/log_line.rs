@@ -10,13 +10,13 @@ pub(super) enum Line<'a> {
     /// A line about the frame of `program`, which is not yet known to be a valid id.
     Frame {
         program: &'a str,
-        event: Event<'a>,
+        event: FrameLine<'a>,
     },
     Text(LogKind),
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Event<'a> {
+pub(super) enum FrameLine<'a> {
     Invoke { height: u8 },
     Consumed { units: u64 },
     Return { base64: &'a str },
@@ -24,7 +24,7 @@ pub(super) enum Event<'a> {
     Failed,
 }
 
-impl Event<'_> {
+impl FrameLine<'_> {
     pub(super) fn kind(self) -> LogKind {
         match self {
             Self::Invoke { .. } => LogKind::Invoke,
@@ -47,22 +47,22 @@ pub(super) fn parse(line: &str) -> Line<'_> {
         "consumption:" => Line::Text(LogKind::Consumption),
         "return:" => {
             let (program, base64) = rest.split_once(' ').unwrap_or((rest, ""));
-            Line::Frame { program, event: Event::Return { base64 } }
+            Line::Frame { program, event: FrameLine::Return { base64 } }
         }
         program => event(rest).map_or(Line::Text(LogKind::Other), |event| Line::Frame { program, event }),
     }
 }
 
-fn event(text: &str) -> Option<Event<'_>> {
+fn event(text: &str) -> Option<FrameLine<'_>> {
     if text == "success" {
-        Some(Event::Success)
+        Some(FrameLine::Success)
     } else if let Some(rest) = text.strip_prefix("invoke [") {
-        Some(Event::Invoke { height: parse_plain(rest.strip_suffix(']')?)? })
+        Some(FrameLine::Invoke { height: parse_plain(rest.strip_suffix(']')?)? })
     } else if let Some(rest) = text.strip_prefix("consumed ") {
         let (units, rest) = rest.strip_suffix(" compute units")?.split_once(' ')?;
         parse_plain::<u64>(rest.strip_prefix("of ")?)?;
-        Some(Event::Consumed { units: parse_plain(units).filter(|units| *units < UNSAFE_INTEGER)? })
+        Some(FrameLine::Consumed { units: parse_plain(units).filter(|units| *units < UNSAFE_INTEGER)? })
     } else {
-        text.starts_with("failed: ").then_some(Event::Failed)
+        text.starts_with("failed: ").then_some(FrameLine::Failed)
     }
 }

@@ -1,9 +1,9 @@
 //! Walks the logs beside the list of calls, and links each line to the call that wrote it.
 
 use super::InstructionPath;
-use super::bundle::{Log, LogKind};
+use super::bundle::{Log, LogKind, Outcome};
 use super::calls::{Call, FrameState};
-use super::log_line::{self, Event, Line};
+use super::log_line::{self, FrameLine, Line};
 use crate::canonical::LogText;
 use crate::codec::decode_base64;
 use crate::{Digest, Pubkey, programs};
@@ -13,19 +13,37 @@ pub(super) struct Trace {
     lines: Vec<(LogKind, Option<usize>)>,
     /// There are lines, none was dropped, and all matched the list.
     pub(super) is_whole: bool,
+    /// A frame line before any truncation did not match the list.
+    has_mismatch: bool,
 }
 
 impl Trace {
     pub(super) fn is_empty(&self) -> bool {
         self.lines.is_empty()
     }
+
+    /// Whether the logs and the list tell of the same calls. The oldest logs have no frame lines, and so cannot say.
+    pub(super) fn matches(&self, calls: &[Call<'_>], outcomes: &[Outcome]) -> Option<bool> {
+        let is_under_precompile =
+            |[caller, call]: &[Call<'_>; 2]| !call.is_top_level() && programs::is_precompile(caller.program);
+        if self.has_mismatch || calls.array_windows().any(is_under_precompile) {
+            return Some(false);
+        }
+        // A call that the runtime refuses is listed, and fails before its invoke line.
+        let is_unlogged = |(call, outcome): (&Call<'_>, &Outcome)| {
+            !call.is_top_level() && call.frame.state == FrameState::NotLogged && *outcome != Outcome::Failed
+        };
+        let has_frames = self.lines.iter().any(|(kind, _)| *kind == LogKind::Invoke);
+        has_frames.then(|| !(self.is_whole && calls.iter().zip(outcomes).any(is_unlogged)))
+    }
 }
 
 /// Fills in each call's frame, and its height where the list has none.
 pub(super) fn follow(lines: &[LogText], calls: &mut [Call<'_>]) -> Trace {
-    let mut walk = Walk { calls, next: 0, open: Vec::with_capacity(8), is_matching: true };
+    let mut walk =
+        Walk { calls, next: 0, open: Vec::with_capacity(8), is_matching: true, has_mismatch: false };
     let lines: Vec<_> = lines.iter().map(|line| walk.step(&line.0)).collect();
-    Trace { is_whole: walk.is_matching && !lines.is_empty(), lines }
+    Trace { is_whole: walk.is_matching && !lines.is_empty(), has_mismatch: walk.has_mismatch, lines }
 }
 
 struct Walk<'w, 'k> {
@@ -34,6 +52,7 @@ struct Walk<'w, 'k> {
     next: usize,
     open: Vec<usize>,
     is_matching: bool,
+    has_mismatch: bool,
 }
 
 impl Walk<'_, '_> {
@@ -51,28 +70,31 @@ impl Walk<'_, '_> {
         };
         // Shorter lines are still kept after the marker, so frames there have unmarked holes.
         // A return line opens and closes nothing, so one that names another program does no harm.
-        self.is_matching &= !matches!(
-            kind,
-            LogKind::Truncated | LogKind::Invoke | LogKind::Consumed | LogKind::Success | LogKind::Failed
-        );
+        let is_frame =
+            matches!(kind, LogKind::Invoke | LogKind::Consumed | LogKind::Success | LogKind::Failed);
+        self.has_mismatch |= self.is_matching && is_frame;
+        self.is_matching &= !is_frame && kind != LogKind::Truncated;
         (kind, self.open.last().copied().filter(|_| self.is_matching))
     }
 
     /// Gives the call that a frame line is about, or `None` if the line does not match the list.
-    fn apply(&mut self, program: &str, event: Event<'_>) -> Option<usize> {
-        if let Event::Invoke { height } = event {
+    fn apply(&mut self, program: &str, event: FrameLine<'_>) -> Option<usize> {
+        if let FrameLine::Invoke { height } = event {
             return self.invoke(program, height);
         }
         let index = *self.open.last()?;
         let call = Some(&mut self.calls[index]).filter(|call| is_named(call, program))?;
         match event {
-            Event::Consumed { units } => call.frame.compute_units = Some(units),
-            Event::Return { base64 } => {
+            FrameLine::Consumed { units } => call.frame.compute_units = Some(units),
+            FrameLine::Return { base64 } => {
                 call.frame.return_data = decode_base64(base64).ok().filter(|data| !data.is_empty())
             }
             _ => {
-                call.frame.state =
-                    if matches!(event, Event::Success) { FrameState::Succeeded } else { FrameState::Failed };
+                call.frame.state = if matches!(event, FrameLine::Success) {
+                    FrameState::Succeeded
+                } else {
+                    FrameState::Failed
+                };
                 self.open.pop();
             }
         }

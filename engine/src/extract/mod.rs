@@ -11,6 +11,7 @@ mod log_line;
 mod logs;
 mod outcomes;
 mod path;
+mod token_owners;
 
 pub use path::InstructionPath;
 
@@ -19,7 +20,7 @@ use crate::{CanonicalTransaction, Digest, DocumentError, ErrorCode};
 use bundle::{AccountKey, ExtractionBundle, LogKind, Outcome, TransactionStatus, TransactionSummary};
 
 /// The version of the extraction rules. It rises when a document would give other rows than before.
-pub const EXTRACTOR_VERSION: u32 = 1;
+pub const EXTRACTOR_VERSION: u32 = 2;
 
 /// Turns a canonical document, with any key order and spacing, into its rows.
 pub fn extract(canonical_json: &str) -> Result<ExtractionBundle, DocumentError> {
@@ -33,10 +34,14 @@ pub(crate) fn bundle_of(
 ) -> Result<ExtractionBundle, DocumentError> {
     let account_keys = account_keys::resolve(&document)?;
     let fees = fees::of(&document);
-    let balance_changes =
+    let mut balance_changes =
         document.meta.as_ref().map_or(Ok(Vec::new()), |meta| balances::changes(meta, &account_keys))?;
 
+    let token_changes_known =
+        document.meta.as_ref().map(|meta| balances::are_token_changes_known(meta, &account_keys));
+
     let mut meta = document.meta;
+    let calls_recorded = meta.as_ref().is_some_and(|meta| meta.inner_instructions.is_some());
     let groups = meta.as_mut().and_then(|meta| meta.inner_instructions.take()).unwrap_or_default();
     let lines = meta.as_mut().and_then(|meta| meta.logs.take());
     let logs_recorded = lines.is_some();
@@ -46,8 +51,13 @@ pub(crate) fn bundle_of(
     let trace = logs::follow(&lines, &mut calls);
     let paths = instruction_tree::place(&mut calls)?;
     let outcomes = outcomes::decide(&calls, meta.as_ref(), &trace)?;
+    let logs_match_calls = trace.matches(&calls, &outcomes).filter(|_| calls_recorded);
     let logs = logs::rows(lines, &trace, &paths);
     let instructions = calls::rows(calls, paths, outcomes, &account_keys);
+
+    if meta.as_ref().is_some_and(|meta| meta.error.is_none()) {
+        token_owners::infer(&mut balance_changes, &instructions, &account_keys);
+    }
 
     let failed = instructions.iter().rfind(|instruction| instruction.outcome == Outcome::Failed);
     let transaction = TransactionSummary {
@@ -67,6 +77,8 @@ pub(crate) fn bundle_of(
         compute_units: meta.as_ref().and_then(|meta| meta.compute_units),
         is_vote,
         logs_complete: logs_recorded && logs.iter().all(|log| log.kind != LogKind::Truncated),
+        logs_match_calls,
+        token_changes_known,
         error: meta.and_then(|meta| meta.error),
     };
     Ok(ExtractionBundle {

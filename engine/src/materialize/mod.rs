@@ -1,8 +1,25 @@
-//! From a transaction's calls to trades, routes and candles.
+//! From a transaction's calls and events to the rows of datasets: trades, routes, candles, and your own.
+//!
+//! A [`Venue`] finds the swaps of a program. A [`Dataset`] turns what is [`Derived`] of a transaction into a table.
 
-pub(crate) mod candles;
-pub(crate) mod pair;
-pub(crate) mod stored;
+mod candles;
+mod dataset;
+mod derived;
+mod pair;
+mod routes;
+mod trades;
 mod venue;
 
+pub use candles::{Candle, Candles, Resolution, Tick};
+pub use dataset::Dataset;
+pub(crate) use dataset::{AnyDataset, erase};
+pub use derived::{Derived, VenueSwaps};
+pub use pair::{Pair, QUOTES, Side};
+pub use routes::{Route, Routes};
+pub use trades::{Trade, Trades};
 pub use venue::*;
+
+/// The datasets that every [`Pipeline`](crate::Pipeline) has. Each sees the rows of those before it.
+pub(crate) fn built_in() -> Vec<std::sync::Arc<dyn AnyDataset>> {
+    vec![erase(Trades), erase(Routes)]
+}

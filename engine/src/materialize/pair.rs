@@ -1,20 +1,31 @@
 //! Which of two mints is priced in the other.
 
-use serde::Serialize;
-
-use super::{Leg, Token, WRAPPED_SOL};
+use super::venue::WRAPPED_SOL;
 use crate::Pubkey;
 
-/// Circle's dollar.
-pub const USDC: Pubkey = Pubkey::constant("EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v");
-/// Tether's dollar.
-pub const USDT: Pubkey = Pubkey::constant("Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB");
-
-/// Each of these is the quote against those after it, and against every other mint. Stored pairs depend on it.
-const QUOTES: [Pubkey; 3] = [USDC, USDT, WRAPPED_SOL];
+/// The usual quotes and their symbols: dollars, then SOL, then staked SOL. Each is the quote against those after it,
+/// and against every other mint.
+// Stored pairs depend on the order. Raise the version of `Candles` with any change, which turns them round.
+pub const QUOTES: &[(&str, Pubkey)] = &[
+    ("USDC", Pubkey::constant("EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v")),
+    ("USDT", Pubkey::constant("Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB")),
+    ("USD1", Pubkey::constant("USD1ttGY1N17NEEHLmELoaybftRBUSErhqYiQzvEmuB")),
+    ("PYUSD", Pubkey::constant("2b1kV6DkPAnxd5ixfnxCpjxmKwqjjaYmCZfHsFu24GXo")),
+    ("USDG", Pubkey::constant("2u1tszSeqZ3qBWF3uNGPFc8TzMk2tdiwknnRMWGWjGWH")),
+    ("USDS", Pubkey::constant("USDSwr9ApdHk5bvJKMjzff41FfuX8bSxdKcR81vTwcA")),
+    ("USDe", Pubkey::constant("DEkqHyPN7GMRJ5cArtQFAWefqbZb33Hyf6s5iCwjEonT")),
+    ("SOL", WRAPPED_SOL),
+    ("JitoSOL", Pubkey::constant("J1toso1uCk3RLmjorhTtrVwY9HJ7X8V9yYac6Y7kGCPn")),
+    ("mSOL", Pubkey::constant("mSoLzYCxHdYgdzU16g5QSh3i5K3z3KZK7ytfqcJm7So")),
+    ("JupSOL", Pubkey::constant("jupSoLaHXQiZZTSfEWMTRRgpnyFm8f6sZdosWBjx93v")),
+    ("bSOL", Pubkey::constant("bSo13r4TkiE4KumL71LsHTPpL2euBYLFx6h9HP3piy1")),
+    ("INF", Pubkey::constant("5oVNBeEEQvYi1cX3ir8Dx5n1P7pdxydbGF2X4TxVusJm")),
+    ("hSOL", Pubkey::constant("he1iusmfkpAdwvxLNGV8Y1iSbj4rUy6yMhEA3fotn9A")),
+    ("stSOL", Pubkey::constant("7dHbWXmci3dT8UFYWYZweBLXgycu7Y3iL6trKn1Y7ARj")),
+];
 
 /// Two mints that are traded for each other.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pair {
     /// What is bought and sold.
     pub base_mint: Pubkey,
@@ -23,11 +34,24 @@ pub struct Pair {
 }
 
 impl Pair {
-    /// The pair of these mints, in either order. Where neither is a usual quote, the base is the first as text.
-    pub fn of(a: Pubkey, b: Pubkey) -> Self {
-        let rank = |mint: Pubkey| (QUOTES.iter().rev().position(|quote| *quote == mint), mint);
-        let (base_mint, quote_mint) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
-        Self { base_mint, quote_mint }
+    /// The pair of two mints. Its quote is the first of [`QUOTES`] that it has, else the venue's own, else the mint
+    /// that sorts last.
+    pub fn of(mints: [Pubkey; 2], venue_quote: Option<Pubkey>) -> Self {
+        let rank = |mint: Pubkey| {
+            (QUOTES.iter().rev().position(|(_, quote)| *quote == mint), Some(mint) == venue_quote, mint)
+        };
+        let pair = Self { base_mint: mints[0], quote_mint: mints[1] };
+        if rank(pair.base_mint) <= rank(pair.quote_mint) { pair } else { pair.inverted() }
+    }
+
+    /// The same mints, with the base as the quote.
+    pub fn inverted(self) -> Self {
+        Self { base_mint: self.quote_mint, quote_mint: self.base_mint }
+    }
+
+    /// The base, then the quote.
+    pub fn mints(self) -> [Pubkey; 2] {
+        [self.base_mint, self.quote_mint]
     }
 }
 
@@ -45,29 +69,5 @@ impl Side {
     /// The input and the output as base and quote.
     pub fn arrange<T>(self, input: T, output: T) -> (T, T) {
         if self == Self::Sell { (input, output) } else { (output, input) }
-    }
-}
-
-impl Leg {
-    /// Its pair.
-    pub fn pair(&self) -> Pair {
-        Pair::of(self.input.mint, self.output.mint)
-    }
-
-    /// Its side in that pair.
-    pub fn side(&self) -> Side {
-        if self.input.mint == self.pair().base_mint { Side::Sell } else { Side::Buy }
-    }
-
-    /// Whole quote tokens for one whole base token. There is none without both amounts and both decimals.
-    pub fn price(&self) -> Option<f64> {
-        let end =
-            |token: Token, amount: u64| Some((i32::from(token.decimals?), amount)).filter(|_| amount > 0);
-        let ((base_decimals, base), (quote_decimals, quote)) =
-            self.side().arrange(end(self.input, self.input_amount)?, end(self.output, self.output_amount)?);
-        // Powers of ten are exact and their reciprocals are not.
-        let scale = |exponent: i32| 10f64.powi(exponent.max(0));
-        let shift = base_decimals - quote_decimals;
-        Some(quote as f64 * scale(shift) / (base as f64 * scale(-shift)))
     }
 }

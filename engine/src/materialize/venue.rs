@@ -65,20 +65,6 @@ pub struct Swaps {
     pub route: Option<RouteSummary>,
 }
 
-impl Swaps {
-    /// Whether the document's token lists could improve on `result`.
-    pub fn is_wanting(result: Result<&Self, &Diagnostic>) -> bool {
-        result.map_or_else(|failure| failure.code == UNKNOWN_MINT, Self::lacks_decimals)
-    }
-
-    fn lacks_decimals(&self) -> bool {
-        let Self { legs, route } = self;
-        let ends = legs.iter().map(|leg| [leg.input, leg.output]);
-        let ends = ends.chain(route.iter().map(|route| [route.input, route.output]));
-        ends.flatten().any(|token| token.decimals.is_none())
-    }
-}
-
 impl From<Vec<Leg>> for Swaps {
     fn from(legs: Vec<Leg>) -> Self {
         Self { legs, route: None }

@@ -1,193 +1,199 @@
-//! Extracts stored documents into the core tables.
+//! Extraction alone, through the four operations of [`CoreExtractionStore`].
 
-use std::collections::BTreeSet;
-use std::ops::AddAssign;
-
+use super::commit::{self, Extraction, Job, Terms};
+use super::definition::Pipeline;
 use super::pager::Pager;
-use super::{ROUNDS, hash_mismatch, store_rejected};
+use super::registry::Registry;
+use super::run::{isolating_rejections, store_rejected};
+use crate::store::state::{self, Load};
+use crate::store::{self, Result, Storage, selection};
 use crate::{
-    Attempt, CoreExtractionSelectionFilter, CoreExtractionStore, Diagnostic, ExtractionBundle,
-    RawTransaction, RetentionState, Signature, StoreError, WriteOutcome, extract,
+    Attempt, CanonicalTransaction, CoreExtractionSelectionFilter as Filter, CoreExtractionStore, Diagnostic,
+    ExtractionBundle, ExtractionReport, RawTransaction, RetentionState, Signature, Stage, StoreError,
+    WriteOutcome,
 };
 
-/// What an extraction did. Each selected transaction counts once.
-#[derive(Debug, Clone, PartialEq, Eq, Default)]
-#[non_exhaustive]
-pub struct ExtractionReport {
-    /// Graphs written.
-    pub extracted: u64,
-    /// Transactions that needed no work, or that another process took care of.
-    pub current: u64,
-    /// Transactions that a newer extractor has worked on.
-    pub superseded: u64,
-    /// Transactions whose document was archived or purged.
-    pub unavailable: u64,
-    /// The files that the archived ones went to.
-    pub archives: BTreeSet<String>,
-    /// Transactions that could not be extracted, and why.
-    pub failures: Vec<(Signature, Diagnostic)>,
-}
-
-impl AddAssign for ExtractionReport {
-    fn add_assign(&mut self, other: Self) {
-        self.extracted += other.extracted;
-        self.current += other.current;
-        self.superseded += other.superseded;
-        self.unavailable += other.unavailable;
-        self.archives.extend(other.archives);
-        self.failures.extend(other.failures);
-    }
-}
+/// How often a batch reads a transaction again when another process changes it under way.
+const ROUNDS: usize = 3;
 
 /// Extracts what `filter` selects and is not current. With `attempt.force`, it extracts all that it selects.
 ///
-/// Work is committed batch by batch, so after an error the same call goes on where this one stopped.
+/// It runs no later stage: their rows stay, and their work is queued. Work is committed batch by batch, so after an
+/// error the same call goes on where this one stopped.
 pub fn run_core_extraction(
     store: &impl CoreExtractionStore,
-    filter: CoreExtractionSelectionFilter,
+    filter: Filter,
     attempt: Attempt,
-) -> Result<ExtractionReport, StoreError> {
-    let (mut pager, mut report) = (Pager::new(filter), ExtractionReport::default());
-    while let Some(batch) = pager.next(store)? {
-        report += BuiltBatch::of(store, batch, attempt)?.commit(store, pager.filter())?;
+) -> Result<ExtractionReport> {
+    let (mut pager, mut report) = (Pager::new(filter.clone()), ExtractionReport::default());
+    while let Some(mut batch) =
+        pager.next_from(|page| store.list_raw_transactions_for_core_extraction(page))?
+    {
+        for _ in 0..ROUNDS {
+            let stale = extract_batch(store, batch, attempt, &mut report)?;
+            report.current += stale.len() as u64;
+            batch = store.list_raw_transactions_for_core_extraction(&Filter {
+                signatures: Some(stale),
+                after: None,
+                limit: None,
+                ..filter.clone()
+            })?;
+            report.current -= batch.len() as u64;
+            if batch.is_empty() {
+                break;
+            }
+        }
+        // Whoever keeps changing these rows leaves them pending, and extracts them next.
+        report.current += batch.len() as u64;
     }
     Ok(report)
 }
 
-/// Extracts those of `signatures` that are outstanding.
-pub fn extract_signatures(
+/// Gives the transactions that have changed since they were listed.
+fn extract_batch(
     store: &impl CoreExtractionStore,
-    signatures: Vec<Signature>,
-) -> Result<ExtractionReport, StoreError> {
-    let (limit, signatures) = (Some(signatures.len() as u64), Some(signatures));
-    let filter =
-        CoreExtractionSelectionFilter { signatures, limit, ..CoreExtractionSelectionFilter::outstanding() };
-    run_core_extraction(store, filter, Attempt::default())
-}
-
-/// A batch whose graphs are built and not yet written. The next one can be built while it is written.
-pub struct BuiltBatch {
+    mut batch: Vec<RawTransaction>,
     attempt: Attempt,
-    bundles: Vec<(RawTransaction, ExtractionBundle)>,
-    failures: Vec<(RawTransaction, Diagnostic)>,
-    stale: Vec<Signature>,
-    report: ExtractionReport,
-}
-
-impl BuiltBatch {
-    /// Reads and extracts the documents of those listed rows that need it.
-    pub fn of(
-        store: &impl CoreExtractionStore,
-        batch: Vec<RawTransaction>,
-        attempt: Attempt,
-    ) -> Result<Self, StoreError> {
-        let report = ExtractionReport::default();
-        let mut built =
-            Self { attempt, bundles: Vec::new(), failures: Vec::new(), stale: Vec::new(), report };
-        built.build(store, batch)?;
-        Ok(built)
+    report: &mut ExtractionReport,
+) -> Result<Vec<Signature>> {
+    if !attempt.force {
+        let mut is_current = store.is_core_extraction_current(&batch, attempt.processor_version)?.into_iter();
+        report.current += batch.extract_if(.., |_| is_current.next() == Some(true)).count() as u64;
     }
-
-    /// Writes the graphs. A row that has changed since `filter` listed it is extracted again.
-    pub fn commit(
-        mut self,
-        store: &impl CoreExtractionStore,
-        filter: &CoreExtractionSelectionFilter,
-    ) -> Result<ExtractionReport, StoreError> {
-        self.write(store)?;
-        for _ in 1..ROUNDS {
-            if self.stale.is_empty() {
-                break;
-            }
-            let (stale_count, signatures) = (self.stale.len(), Some(std::mem::take(&mut self.stale)));
-            let again =
-                CoreExtractionSelectionFilter { signatures, after: None, limit: None, ..filter.clone() };
-            let batch = store.list_raw_transactions_for_core_extraction(&again)?;
-            self.report.current += (stale_count - batch.len()) as u64;
-            self.build(store, batch)?;
-            self.write(store)?;
-        }
-        // Whoever keeps changing these rows leaves them pending, and extracts them next.
-        self.report.current += self.stale.len() as u64;
-        Ok(self.report)
+    for raw in batch.extract_if(.., |raw| raw.retention_state != RetentionState::Full) {
+        report.unavailable += 1;
+        report.archives.extend(raw.archive_location);
     }
-
-    fn build(
-        &mut self,
-        store: &impl CoreExtractionStore,
-        batch: Vec<RawTransaction>,
-    ) -> Result<(), StoreError> {
-        let batch = self.needing_work(store, batch)?;
-        let signatures: Vec<_> = batch.iter().map(|raw| raw.signature).collect();
-        for (raw, document) in batch.into_iter().zip(store.canonical_documents(&signatures)?) {
-            match document.map(|json| bundle_of(&json, &raw, self.attempt)) {
-                Some(Ok(bundle)) => self.bundles.push((raw, bundle)),
-                Some(Err(diagnostic)) => self.failures.push((raw, diagnostic)),
-                None => self.stale.push(raw.signature),
-            }
+    let (mut bundles, mut failures, mut lost) = (Vec::new(), Vec::new(), Vec::new());
+    let documents = store.canonical_documents(&Vec::from_iter(batch.iter().map(|raw| raw.signature)))?;
+    for (raw, json) in batch.into_iter().zip(documents) {
+        // If the hash differs only because the row has changed, the store sees that and records no failure.
+        match json.map(|json| commit::extract(CanonicalTransaction::from_json(&json), raw.canonical_hash)) {
+            Some(Ok(bundle)) => bundles
+                .push((raw, ExtractionBundle { processor_version: attempt.processor_version, ..bundle })),
+            Some(Err(diagnostic)) => failures.push((raw, diagnostic)),
+            None => lost.push((raw.signature, WriteOutcome::Stale)),
         }
-        Ok(())
     }
-
-    fn write(&mut self, store: &impl CoreExtractionStore) -> Result<(), StoreError> {
-        let (bundles, mut failures) = (std::mem::take(&mut self.bundles), std::mem::take(&mut self.failures));
-        let outcomes = store.persist_core_extraction(&bundles, self.attempt)?;
-        for ((raw, _), outcome) in bundles.into_iter().zip(outcomes) {
-            match outcome {
-                WriteOutcome::Written => self.report.extracted += 1,
-                WriteOutcome::Rejected(error) => failures.push((raw, store_rejected(&error))),
-                lost => self.count_lost(&raw, &lost),
-            }
-        }
-
-        let outcomes = store.mark_core_extraction_failed(&failures, self.attempt)?;
-        for ((raw, diagnostic), outcome) in failures.into_iter().zip(outcomes) {
-            match outcome {
-                WriteOutcome::Written | WriteOutcome::Rejected(_) => {
-                    self.report.failures.push((raw.signature, diagnostic))
-                }
-                lost => self.count_lost(&raw, &lost),
-            }
-        }
-        Ok(())
-    }
-
-    fn needing_work(
-        &mut self,
-        store: &impl CoreExtractionStore,
-        mut batch: Vec<RawTransaction>,
-    ) -> Result<Vec<RawTransaction>, StoreError> {
-        let attempt = self.attempt;
-        // Only an extracted row can be current, so a batch of new rows costs no query.
-        if !attempt.force
-            && batch.iter().any(|raw| raw.processing_state == crate::ProcessingState::CoreExtracted)
-        {
-            let mut is_current =
-                store.is_core_extraction_current(&batch, attempt.processor_version)?.into_iter();
-            self.report.current += batch.extract_if(.., |_| is_current.next() == Some(true)).count() as u64;
-        }
-        for raw in batch.extract_if(.., |raw| raw.retention_state != RetentionState::Full) {
-            self.report.unavailable += 1;
-            self.report.archives.extend(raw.archive_location);
-        }
-        Ok(batch)
-    }
-
-    fn count_lost(&mut self, raw: &RawTransaction, outcome: &WriteOutcome) {
+    for (outcome, (raw, _)) in store.persist_core_extraction(&bundles, attempt)?.into_iter().zip(bundles) {
         match outcome {
-            WriteOutcome::Stale => self.stale.push(raw.signature),
-            WriteOutcome::Superseded => self.report.superseded += 1,
-            _ => self.report.current += 1,
+            WriteOutcome::Written => report.extracted += 1,
+            WriteOutcome::Rejected(error) => failures.push((raw, store_rejected(&error))),
+            outcome => lost.push((raw.signature, outcome)),
         }
+    }
+    for (outcome, (raw, diagnostic)) in
+        store.mark_core_extraction_failed(&failures, attempt)?.into_iter().zip(failures)
+    {
+        match outcome {
+            WriteOutcome::Written | WriteOutcome::Rejected(_) => {
+                report.failures.push((raw.signature, diagnostic))
+            }
+            outcome => lost.push((raw.signature, outcome)),
+        }
+    }
+    let count = |wanted| lost.iter().filter(|(_, outcome)| *outcome == wanted).count() as u64;
+    report.superseded += count(WriteOutcome::Superseded);
+    report.current += count(WriteOutcome::AlreadyDone);
+    Ok(lost
+        .into_iter()
+        .filter(|(_, outcome)| *outcome == WriteOutcome::Stale)
+        .map(|(signature, _)| signature)
+        .collect())
+}
+
+impl<S: Storage> CoreExtractionStore for S {
+    fn list_raw_transactions_for_core_extraction(&self, filter: &Filter) -> Result<Vec<RawTransaction>> {
+        store::read(self, |session| selection::list(session, filter))
+    }
+
+    fn is_core_extraction_current(&self, batch: &[RawTransaction], version: u32) -> Result<Vec<bool>> {
+        let states = store::read(self, |session| {
+            state::load(session, batch.iter().map(|raw| &raw.signature), Load::Extraction)
+        })?;
+        Ok(batch
+            .iter()
+            .map(|raw| states.get(&raw.signature).is_some_and(|state| state.is_current(version)))
+            .collect())
+    }
+
+    fn persist_core_extraction(
+        &self,
+        batch: &[(RawTransaction, ExtractionBundle)],
+        attempt: Attempt,
+    ) -> Result<Vec<WriteOutcome>> {
+        persist(self, batch, attempt, |raw, bundle| {
+            bundle
+                .validate()
+                .map_err(|fault| StoreError::rejected(format_args!("the bundle is inconsistent: {fault}")))?;
+            let built_from = (bundle.signature, bundle.slot, bundle.input_hash, bundle.processor_version);
+            if built_from != (raw.signature, raw.slot, raw.canonical_hash, attempt.processor_version) {
+                return Err(StoreError::rejected(
+                    "the bundle was built from another document, or by another version",
+                ));
+            }
+            Ok(Extraction::Done(Ok(Box::new(bundle.clone()))))
+        })
+    }
+
+    fn mark_core_extraction_failed(
+        &self,
+        batch: &[(RawTransaction, Diagnostic)],
+        attempt: Attempt,
+    ) -> Result<Vec<WriteOutcome>> {
+        persist(self, batch, attempt, |_, diagnostic| Ok(Extraction::Done(Err(diagnostic.clone()))))
     }
 }
 
-fn bundle_of(json: &str, raw: &RawTransaction, attempt: Attempt) -> Result<ExtractionBundle, Diagnostic> {
-    let mut bundle = extract(json)?;
-    if bundle.input_hash != raw.canonical_hash {
-        // If the row only changed since it was listed, the store sees that and records no failure.
-        return Err(hash_mismatch(bundle.input_hash, raw.canonical_hash));
+fn persist<T>(
+    storage: &dyn Storage,
+    batch: &[(RawTransaction, T)],
+    attempt: Attempt,
+    extraction: impl Fn(&RawTransaction, &T) -> Result<Extraction>,
+) -> Result<Vec<WriteOutcome>> {
+    let (pipeline, mut outcomes) = (Pipeline::empty(Stage::CoreExtraction), Vec::new());
+    if batch.is_empty() {
+        return Ok(outcomes);
     }
-    bundle.processor_version = attempt.processor_version;
-    Ok(bundle)
+    isolating_rejections(0..batch.len(), &mut |part, rejection| {
+        if let Some(rejection) = rejection {
+            outcomes.push(WriteOutcome::Rejected(StoreError::rejected(&rejection.diagnostic.message)));
+            return Ok(());
+        }
+        outcomes.extend(store::write(storage, |session| {
+            let (registry, part) = (Registry::hold(session, &pipeline)?, &batch[part.clone()]);
+            let mut states = state::load(session, part.iter().map(|(raw, _)| &raw.signature), Load::Locked)?;
+            let (mut jobs, mut outcomes) = (Vec::new(), Vec::new());
+            for (listed, result) in part {
+                let (extraction, state) = (extraction(listed, result)?, states.remove(&listed.signature));
+                let is_as_listed = |raw: &RawTransaction| {
+                    (raw.canonical_hash, raw.commitment) == (listed.canonical_hash, listed.commitment)
+                };
+                let outcome = match &state {
+                    Some(state)
+                        if is_as_listed(&state.raw) || state.is_superseded(attempt.processor_version) =>
+                    {
+                        state.judge_attempt(listed, attempt)
+                    }
+                    _ => WriteOutcome::Stale,
+                };
+                jobs.extend(
+                    state
+                        .filter(|_| outcome == WriteOutcome::Written)
+                        .map(|state| Job { extraction, ..Job::new(state) }),
+                );
+                outcomes.push(outcome);
+            }
+            let terms = Terms {
+                registry: &registry,
+                through: pipeline.through,
+                extractor_version: attempt.processor_version,
+                rejection: None,
+            };
+            commit::commit(session, jobs, terms)?;
+            Ok(outcomes)
+        })?);
+        Ok(())
+    })?;
+    Ok(outcomes)
 }

@@ -1,21 +1,70 @@
 //! Turns stored transactions into lines that ingest restores whole.
 
-use super::read_stored;
-use crate::dtos::sighting::export_line;
-use crate::{Diagnostic, RawReader, RawTransaction, StoreError};
+use serde::Serialize;
 
-/// The line of each transaction, or why it has none.
-pub fn export_batch(
-    store: &impl RawReader,
-    batch: &[RawTransaction],
-) -> Result<Vec<Result<String, Diagnostic>>, StoreError> {
-    let signatures: Vec<_> = batch.iter().map(|raw| raw.signature).collect();
-    let line = |(raw, json): (&RawTransaction, Option<String>)| {
-        let place = raw.archive_location.as_ref().map(|file| format!(" to {file}")).unwrap_or_default();
-        let gone =
-            || Diagnostic::new("document_gone", format!("its document was {}{place}", raw.retention_state));
-        let transaction = read_stored(&json.ok_or_else(gone)?, raw.canonical_hash)?;
-        Ok(export_line(&transaction, raw.commitment, raw.context))
-    };
-    Ok(batch.iter().zip(store.canonical_documents(&signatures)?).map(line).collect())
+use super::document::read_stored;
+use super::pager::Pager;
+use crate::store::{self, Storage, selection, state};
+use crate::{
+    BlockContext, CanonicalTransaction, Commitment, CoreExtractionSelectionFilter, Diagnostic, Digest,
+    RawTransaction, Sighting, StoreError, StoreErrorKind,
+};
+
+/// Gives `take` each selected transaction's line, or why it has none, until that says `false`.
+///
+/// All lines come from one snapshot, so a transaction that moves to another slot meanwhile is there exactly once.
+pub fn export(
+    storage: &dyn Storage,
+    filter: &CoreExtractionSelectionFilter,
+    take: &mut dyn FnMut(&RawTransaction, Result<String, Diagnostic>) -> bool,
+) -> Result<(), StoreError> {
+    let mut has_begun = false;
+    store::read(storage, |session| {
+        if has_begun {
+            return Err(StoreError::new(
+                StoreErrorKind::Unavailable,
+                "the database was lost during the export",
+            ));
+        }
+        let mut pager = Pager::new(filter.clone());
+        while let Some(batch) = pager.next_from(|page| selection::list(session, page))? {
+            let mut documents = state::documents(session, batch.iter().map(|raw| &raw.signature))?;
+            has_begun = true;
+            if !batch.iter().all(|raw| take(raw, line_of(raw, documents.remove(&raw.signature)))) {
+                break;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn line_of(raw: &RawTransaction, json: Option<String>) -> Result<String, Diagnostic> {
+    let place = raw.archive_location.as_ref().map(|file| format!(" to {file}")).unwrap_or_default();
+    let gone =
+        || Diagnostic::new("document_gone", format!("its document was {}{place}", raw.retention_state));
+    Ok(export_line(&read_stored(&json.ok_or_else(gone)?, raw.canonical_hash)?, raw.commitment, raw.context))
+}
+
+impl Sighting {
+    /// The transaction and the facts beside it, as one line of an export.
+    pub fn to_export_line(&self) -> String {
+        export_line(&self.transaction, self.commitment, self.context)
+    }
+}
+
+pub(super) fn export_line(
+    transaction: &CanonicalTransaction,
+    commitment: Commitment,
+    context: BlockContext,
+) -> String {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        canonical_hash: Digest,
+        commitment: Commitment,
+        #[serde(flatten)]
+        context: BlockContext,
+        canonical: &'a CanonicalTransaction,
+    }
+    let line = Line { canonical_hash: transaction.hash(), commitment, context, canonical: transaction };
+    serde_json::to_string(&line).expect("a document has only string keys")
 }

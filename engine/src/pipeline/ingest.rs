@@ -1,17 +1,20 @@
-//! Stores sightings: one document for each signature, and an observation for each input.
+//! Stores input, and in the same commit all that follows from it.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use super::read_stored;
-use crate::dtos::ingest_plan::{
-    IngestPlan, Observation, Progress, Quarantined, RawChange, RawWrite, StoredRaw,
-};
-use crate::dtos::sighting::export_line;
+use super::commit::{Job, Rejection};
+use super::definition::Pipeline;
+use super::merge::{Merge, Offer, merge_contexts, observation};
+use super::registry::Registry;
+use super::run::isolating_rejections;
+use crate::materialize::Tick;
 use crate::sources::SourceError;
+use crate::store::coverage::{self, Progress};
+use crate::store::state::{self, Load};
+use crate::store::tables::{ObservationRow, RawRow};
+use crate::store::{self, Column, OnConflict, Query, Result, Session, Storage};
 use crate::{
-    CanonicalTransaction, Digest, IngestStore, Input, ObservationStatus, ProcessingState, RawTransaction,
-    Refusal, RetentionState, Sighting, Signature, Source, StoreError,
+    BlockContext, EXTRACTOR_VERSION, IngestStore, Input, ObservationStatus, Report, Signature, Stage,
 };
 
 /// How [`ingest`] settles a disagreement.
@@ -24,13 +27,13 @@ pub struct IngestOptions {
 
 /// Stores a batch of input in one database transaction, and says what became of each item.
 ///
-/// It does not extract: new and changed transactions are left `pending`.
+/// It does not extract: new and changed transactions are left `pending`. [`Pipeline::ingest`] runs the stages too.
 pub fn ingest(
     store: &impl IngestStore,
     batch: &[Input],
     options: IngestOptions,
-) -> Result<Vec<ObservationStatus>, StoreError> {
-    ingest_with(store, batch, options, &[], None)
+) -> Result<Vec<ObservationStatus>> {
+    Ok(Pipeline::empty(Stage::CoreExtraction).through(None).ingest(store, batch, options)?.0)
 }
 
 /// A request for a transaction, a block or something else, that gave nothing.
@@ -40,253 +43,137 @@ pub(crate) struct FailedRequest {
     pub(crate) error: Box<SourceError>,
 }
 
-pub(crate) fn ingest_with(
-    store: &impl IngestStore,
-    batch: &[Input],
-    options: IngestOptions,
-    failures: &[FailedRequest],
-    progress: Option<Progress<'_>>,
-) -> Result<Vec<ObservationStatus>, StoreError> {
-    if batch.is_empty() && failures.is_empty() && progress.is_none() {
-        return Ok(Vec::new());
+impl Pipeline {
+    /// Merges a batch of input with what is stored, and commits it together with all its rows. Says what became of each
+    /// item, and what the stages did.
+    ///
+    /// If the store refuses one transaction's rows, that one is marked as failed and the others are stored.
+    pub fn ingest(
+        &self,
+        storage: &dyn Storage,
+        batch: &[Input],
+        options: IngestOptions,
+    ) -> Result<(Vec<ObservationStatus>, Report)> {
+        self.ingest_with(storage, batch, options, &[], None)
     }
-    let offers: Vec<_> = batch.iter().map(|input| input.as_ref().map(Offer::new)).collect();
-    let offered: Vec<_> =
-        offers.iter().flatten().map(|offer| (*offer.sighting.transaction.signature(), offer.hash)).collect();
-    store.apply_ingest(&offered, &|stored| {
-        let rows = stored.into_iter().map(|stored| (stored.raw.signature, Row::from(stored))).collect();
-        let mut planner = Planner { rows, plan: IngestPlan { progress, ..IngestPlan::default() }, options };
-        for offer in &offers {
-            match offer {
-                Ok(offer) => planner.sighting(offer),
-                Err(refusal) => planner.refusal(refusal),
-            }
+
+    /// The failures and the coverage commit with the last of the rows.
+    pub(crate) fn ingest_with(
+        &self,
+        storage: &dyn Storage,
+        batch: &[Input],
+        options: IngestOptions,
+        failures: &[FailedRequest],
+        progress: Option<Progress<'_>>,
+    ) -> Result<(Vec<ObservationStatus>, Report)> {
+        let (mut statuses, mut total) = (Vec::new(), Report::default());
+        if batch.is_empty() && failures.is_empty() && progress.is_none() {
+            return Ok((statuses, total));
         }
-        failures.iter().for_each(|failure| planner.failure(failure));
-        planner.finish()
+        let offers: Vec<_> = batch.iter().map(|input| input.as_ref().map(Offer::new)).collect();
+        let mut write = |part: Range<usize>, rejection: Option<&Rejection>| {
+            let (stored, report) = store::write(storage, |session| {
+                let registry = Registry::hold(session, self)?;
+                let offers = &offers[part.clone()];
+                let mut merge = begin_merge(session, offers.iter().flatten(), options)?;
+                let add = |offer: &std::result::Result<_, &Box<_>>| match offer {
+                    Ok(offer) => merge.add_sighting(offer),
+                    Err(refusal) => merge.add_refusal(refusal),
+                };
+                let statuses: Vec<_> = offers.iter().map(add).collect();
+                recall_contexts(session, &mut merge)?;
+
+                let (mut report, mut jobs) = (Report::default(), Vec::from_iter(merge.jobs.into_values()));
+                let is_due = |job: &&mut Job| {
+                    job.state.is_outstanding(EXTRACTOR_VERSION) && !job.state.is_superseded(EXTRACTOR_VERSION)
+                };
+                jobs.iter_mut()
+                    .filter(|job| self.through.is_some() && is_due(job))
+                    .for_each(|job| job.extract_if_possible(&mut report));
+                report += self.commit(session, &registry, jobs, rejection)?;
+                session.add(&merge.observations)?;
+                session.put(merge.quarantine.values(), OnConflict::Skip(1))?;
+                if part.end == batch.len() {
+                    session.add(&Vec::from_iter(failures.iter().map(FailedRequest::observation)))?;
+                    progress.map_or(Ok(()), |progress| coverage::record(session, progress))?;
+                }
+                Ok((statuses, report))
+            })?;
+            statuses.extend(stored);
+            total += report;
+            Ok(())
+        };
+        match self.through {
+            Some(_) => isolating_rejections(0..batch.len(), &mut write)?,
+            None => write(0..batch.len(), None)?,
+        }
+        Ok((statuses, total))
+    }
+}
+
+impl FailedRequest {
+    fn observation(&self) -> ObservationRow {
+        let row = observation(
+            ObservationStatus::Failed,
+            self.signature,
+            Some(&self.error.code),
+            &self.error.source,
+        );
+        ObservationRow { slot: self.slot, ..row }
+    }
+}
+
+/// Locks the offered signatures' rows, and reads the documents that a sighting must be compared with.
+fn begin_merge<'a>(
+    session: &mut dyn Session,
+    offers: impl Iterator<Item = &'a Offer<'a>> + Clone,
+    options: IngestOptions,
+) -> Result<Merge> {
+    let signature = |offer: &'a Offer<'a>| offer.sighting.transaction.signature();
+    let states = state::load(session, offers.clone().map(signature), Load::Locked)?;
+    let differing = offers.filter(|offer| {
+        states.get(signature(offer)).is_some_and(|state| state.raw.canonical_hash != offer.hash)
+    });
+    let documents = state::documents(session, differing.map(signature))?;
+    Ok(Merge::new(states, documents, options.replace))
+}
+
+/// A pruned transaction that comes back without its time or position must not leave its candles.
+fn recall_contexts(session: &mut dyn Session, merge: &mut Merge) -> Result<()> {
+    let is_lacking = |job: &&Job| {
+        let BlockContext { block_time, transaction_index, .. } = job.state.raw.context;
+        job.state.stored.is_none() && (block_time.is_none() || transaction_index.is_none())
+    };
+    let lacking = merge.jobs.values().filter(is_lacking).map(|job| &job.state.raw.signature);
+    for tick in session.fetch::<Tick>(&Query::of::<Tick>().any_of(Column::SIGNATURE, lacking).limit(1))? {
+        if let Some(raw) = merge
+            .jobs
+            .get_mut(&tick.signature)
+            .map(|job| &mut job.state.raw)
+            .filter(|raw| raw.slot == tick.slot)
+        {
+            raw.context = merge_contexts(
+                BlockContext::new(Some(tick.block_time), tick.transaction_index, None),
+                raw.context,
+                true,
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Gives `time` to the slot's transactions that have none, and to their rows.
+pub(crate) fn date_slot(storage: &dyn Storage, slot: u64, time: i64) -> Result<()> {
+    let pipeline = Pipeline::empty(Stage::CoreExtraction).through(None);
+    store::write(storage, |session| {
+        let registry = Registry::hold(session, &pipeline)?;
+        let undated =
+            Query::of::<RawRow>().equal(RawRow::slot, &slot).equal(RawRow::block_time, &None::<i64>);
+        let signatures: Vec<Signature> = session.column(undated, Column::SIGNATURE)?;
+        let mut states = state::load(session, &signatures, Load::Locked)?;
+        // Another writer may have dated or replaced a row before it was locked.
+        states.retain(|_, state| state.raw.slot == slot && state.raw.context.block_time.is_none());
+        states.values_mut().for_each(|state| state.raw.context.block_time = Some(time));
+        pipeline.commit(session, &registry, states.into_values().map(Job::new).collect(), None).map(drop)
     })
-}
-
-struct Offer<'a> {
-    sighting: &'a Sighting,
-    json: String,
-    hash: Digest,
-}
-
-impl<'a> Offer<'a> {
-    fn new(sighting: &'a Sighting) -> Self {
-        let json = sighting.transaction.to_json();
-        Self { sighting, hash: Digest::of(&json), json }
-    }
-
-    fn row(&'a self, change: RawChange) -> Row<'a> {
-        let Sighting { transaction, commitment, context, .. } = self.sighting;
-        let raw = RawTransaction {
-            signature: *transaction.signature(),
-            slot: transaction.slot(),
-            canonical_hash: self.hash,
-            canonical_size: self.json.len() as u32,
-            commitment: *commitment,
-            context: *context,
-            processing_state: ProcessingState::Pending,
-            retention_state: RetentionState::Full,
-            archive_location: None,
-            attempt_count: 0,
-        };
-        Row { raw, json: Some(Cow::Borrowed(&self.json)), writes_json: true, change: Some(change) }
-    }
-}
-
-/// A raw row as the sightings so far leave it.
-struct Row<'a> {
-    raw: RawTransaction,
-    json: Option<Cow<'a, str>>,
-    writes_json: bool,
-    change: Option<RawChange>,
-}
-
-impl From<StoredRaw> for Row<'_> {
-    fn from(stored: StoredRaw) -> Self {
-        Self {
-            raw: stored.raw,
-            json: stored.canonical_json.map(Cow::Owned),
-            writes_json: false,
-            change: None,
-        }
-    }
-}
-
-impl<'a> Row<'a> {
-    fn transaction(&self) -> Option<CanonicalTransaction> {
-        read_stored(self.json.as_ref()?, self.raw.canonical_hash).ok()
-    }
-
-    fn set_json(&mut self, json: Cow<'a, str>, change: RawChange) {
-        self.raw.canonical_size = json.len() as u32;
-        (self.raw.retention_state, self.raw.archive_location) = (RetentionState::Full, None);
-        (self.json, self.writes_json, self.change) = (Some(json), true, self.change.max(Some(change)));
-    }
-
-    /// Takes what an agreeing sighting knows beside the document.
-    fn annotate(&mut self, sighting: &Sighting, options: IngestOptions) {
-        let (stored, seen) = (self.raw.context, sighting.context);
-        let context = if options.replace { seen.or(stored) } else { stored.merge(seen) };
-        let commitment = self.raw.commitment.max(sighting.commitment);
-        if (context, commitment) != (stored, self.raw.commitment) {
-            (self.raw.context, self.raw.commitment) = (context, commitment);
-            self.change = self.change.max(Some(RawChange::Annotate));
-        }
-    }
-}
-
-struct Planner<'a> {
-    rows: BTreeMap<Signature, Row<'a>>,
-    plan: IngestPlan<'a>,
-    options: IngestOptions,
-}
-
-impl<'a> Planner<'a> {
-    fn sighting(&mut self, offer: &'a Offer<'a>) {
-        let Sighting { transaction, commitment, source, .. } = offer.sighting;
-        let signature = *transaction.signature();
-        let (row, status) = match self.rows.remove(&signature) {
-            None => (offer.row(RawChange::Insert), ObservationStatus::New),
-            Some(row) if row.raw.canonical_hash == offer.hash => {
-                (self.repeat(row, offer), ObservationStatus::Duplicate)
-            }
-            Some(row) => self.compare(row, offer),
-        };
-        self.rows.insert(signature, row);
-        self.plan.observations.push(Observation {
-            status,
-            signature: Some(signature),
-            slot: Some(transaction.slot()),
-            commitment: Some(*commitment),
-            canonical_hash: Some(offer.hash),
-            error_code: None,
-            source,
-        });
-    }
-
-    fn repeat(&self, mut row: Row<'a>, offer: &'a Offer<'a>) -> Row<'a> {
-        // The stored text is not read here, so `replace` writes it again in case it was damaged.
-        if row.raw.retention_state != RetentionState::Full || self.options.replace {
-            row.set_json(Cow::Borrowed(&offer.json), RawChange::Annotate);
-        }
-        row.annotate(offer.sighting, self.options);
-        row
-    }
-
-    fn compare(&mut self, mut row: Row<'a>, offer: &'a Offer<'a>) -> (Row<'a>, ObservationStatus) {
-        let sighting = offer.sighting;
-        let stored = row.transaction();
-        if let Some(merged) = stored.as_ref().and_then(|stored| stored.merge(&sighting.transaction)) {
-            row.annotate(sighting, self.options);
-            if Some(&merged) == stored.as_ref() {
-                return (row, ObservationStatus::Duplicate);
-            }
-            let json = merged.to_json();
-            (row.raw.canonical_hash, row.raw.processing_state) =
-                (Digest::of(&json), ProcessingState::Pending);
-            row.set_json(Cow::Owned(json), RawChange::Enrich);
-            return (row, ObservationStatus::Enriched);
-        }
-
-        let cause = stored.as_ref().map_or("the stored document is gone or damaged".into(), |stored| {
-            disagreement(stored, &sighting.transaction)
-        });
-        let outranks = stored.is_some() && sighting.commitment > row.raw.commitment;
-        if !(outranks || self.options.replace) {
-            let line = export_line(&sighting.transaction, sighting.commitment, sighting.context);
-            self.quarantine_loser(ObservationStatus::Conflict, cause, sighting, line);
-            return (row, ObservationStatus::Conflict);
-        }
-        let line = stored.map(|stored| export_line(&stored, row.raw.commitment, row.raw.context));
-        if let Some(line) = line.or(row.json.map(Cow::into_owned)) {
-            self.quarantine_loser(ObservationStatus::Replaced, cause, sighting, line);
-        }
-        (
-            offer.row(row.change.unwrap_or(RawChange::Replace).max(RawChange::Replace)),
-            ObservationStatus::Replaced,
-        )
-    }
-
-    fn quarantine_loser(
-        &mut self,
-        reason: ObservationStatus,
-        cause: String,
-        sighting: &'a Sighting,
-        line: String,
-    ) {
-        self.plan.quarantine.push(Quarantined {
-            content_hash: Digest::of(&line),
-            reason: reason.as_str(),
-            message: cause.into(),
-            signature: Some(*sighting.transaction.signature()),
-            origin: origin(&sighting.source),
-            payload: Some(line.into_bytes().into()),
-        });
-    }
-
-    fn refusal(&mut self, refusal: &'a Refusal) {
-        let Refusal { code, cause, signature, payload, source, .. } = refusal;
-        self.plan.quarantine.push(Quarantined {
-            content_hash: Digest::of(payload.as_deref().unwrap_or(origin(source).as_bytes())),
-            reason: code,
-            message: cause.into(),
-            signature: *signature,
-            origin: origin(source),
-            payload: payload.as_deref().map(Cow::Borrowed),
-        });
-        self.plan.observations.push(Observation {
-            status: ObservationStatus::Rejected,
-            signature: *signature,
-            slot: None,
-            commitment: None,
-            canonical_hash: None,
-            error_code: Some(code),
-            source,
-        });
-    }
-
-    fn failure(&mut self, FailedRequest { signature, slot, error }: &'a FailedRequest) {
-        self.plan.observations.push(Observation {
-            status: ObservationStatus::Failed,
-            signature: *signature,
-            slot: *slot,
-            commitment: None,
-            canonical_hash: None,
-            error_code: Some(&error.code),
-            source: &error.source,
-        });
-    }
-
-    fn finish(mut self) -> IngestPlan<'a> {
-        let write = |row: Row<'a>| {
-            Some(RawWrite {
-                change: row.change?,
-                raw: row.raw,
-                canonical_json: row.json.filter(|_| row.writes_json),
-            })
-        };
-        self.plan.writes = self.rows.into_values().filter_map(write).collect();
-        self.plan.quarantine.sort_by_key(|entry| entry.content_hash);
-        self.plan.quarantine.dedup_by_key(|entry| entry.content_hash);
-        self.plan
-    }
-}
-
-fn origin(source: &Source) -> &str {
-    source.origin.as_ref().or(source.endpoint.as_ref()).unwrap_or(&source.provider)
-}
-
-fn disagreement(stored: &CanonicalTransaction, seen: &CanonicalTransaction) -> String {
-    let (a, b) = (stored.document(), seen.document());
-    if a.slot != b.slot {
-        format!("the signature was stored in slot {} and then seen in slot {}", a.slot, b.slot)
-    } else if (&a.message, &a.signatures) != (&b.message, &b.signatures) {
-        "two sightings of the signature have different messages".into()
-    } else {
-        "two sightings of the signature record different executions".into()
-    }
 }

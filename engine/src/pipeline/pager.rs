@@ -1,6 +1,7 @@
 //! Walks a selection in batches of bounded size.
 
-use crate::{CoreExtractionSelectionFilter, CoreExtractionStore, RawTransaction, StoreError};
+use crate::store::{self, Result, Storage, selection};
+use crate::{CoreExtractionSelectionFilter, RawTransaction};
 
 /// The most transactions in a batch.
 pub const BATCH_ROWS: usize = 500;
@@ -22,16 +23,20 @@ impl Pager {
     }
 
     /// The next batch, which is not empty.
-    pub fn next(
+    pub fn next_batch(&mut self, storage: &dyn Storage) -> Result<Option<Vec<RawTransaction>>> {
+        self.next_from(|page| store::read(storage, |session| selection::list(session, page)))
+    }
+
+    pub(super) fn next_from(
         &mut self,
-        store: &impl CoreExtractionStore,
-    ) -> Result<Option<Vec<RawTransaction>>, StoreError> {
+        list: impl FnOnce(&CoreExtractionSelectionFilter) -> Result<Vec<RawTransaction>>,
+    ) -> Result<Option<Vec<RawTransaction>>> {
         if self.remaining == 0 {
             return Ok(None);
         }
         let asked = self.remaining.min(BATCH_ROWS as u64);
         self.filter.limit = Some(asked);
-        let mut rows = store.list_raw_transactions_for_core_extraction(&self.filter)?;
+        let mut rows = list(&self.filter)?;
         self.remaining = if (rows.len() as u64) < asked { rows.len() as u64 } else { self.remaining };
 
         let mut bytes = 0;
@@ -49,9 +54,5 @@ impl Pager {
     /// The slot at which the last batch ended.
     pub fn last_slot(&self) -> Option<u64> {
         self.filter.after.map(|position| position.slot)
-    }
-
-    pub(crate) fn filter(&self) -> &CoreExtractionSelectionFilter {
-        &self.filter
     }
 }

@@ -1,15 +1,22 @@
 //! Checks that what is stored is what was signed, and that the rows follow from it.
 
-use super::read_stored;
-use crate::dtos::ledger::{ExtractionState, LedgerStatus};
-use crate::ports::Audit;
+use super::document::{raw_mismatch, read_stored};
+use crate::store::state::{self, Load, State};
+use crate::store::{self, Result, Session, Storage, graph, selection};
 use crate::{
-    CanonicalTransaction, Diagnostic, EXTRACTOR_VERSION, ExtractionBundle, ProcessingState, Pubkey, Signature,
+    CanonicalTransaction, CoreExtractionSelectionFilter, Diagnostic, EXTRACTOR_VERSION, ExtractionBundle,
+    LedgerStatus, ProcessingState, Pubkey, Signature, StoreErrorKind, StoredGraph,
 };
+
+/// A batch has documents and graphs, and no size is known before its raw rows can be read.
+const TRANSACTIONS_AT_ONCE: u64 = 100;
 
 /// Something that is off in one transaction.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Finding {
+    /// The raw row's signature, as text, because that may be what is damaged.
+    pub signature: String,
     /// What is off.
     pub diagnostic: Diagnostic,
     /// Whether extracting it again puts it right.
@@ -17,33 +24,84 @@ pub struct Finding {
 }
 
 /// Whether the key signed the message with this signature.
-type SignatureCheck = fn(&Pubkey, &Signature, &[u8]) -> bool;
+pub type SignatureCheck = fn(&Pubkey, &Signature, &[u8]) -> bool;
 
-/// The first thing that is off in `audit`, from the document outwards.
-pub fn verify(audit: &Audit, is_signed: SignatureCheck) -> Option<Finding> {
-    let transaction = match audit
-        .canonical_json
-        .as_deref()
-        .map(|json| check_document(json, audit, is_signed))
-        .transpose()
-    {
-        Ok(transaction) => transaction,
-        Err(diagnostic) => return Some(Finding { diagnostic, is_repairable: false }),
+type Check = std::result::Result<(), Diagnostic>;
+
+/// Checks the selected transactions, each in one snapshot. `watch` is given how many each batch had and the first thing
+/// that is off in each of them, and says whether to go on.
+pub fn verify(
+    storage: &dyn Storage,
+    filter: &CoreExtractionSelectionFilter,
+    is_signed: SignatureCheck,
+    watch: &mut dyn FnMut(u64, Vec<Finding>) -> bool,
+) -> Result<()> {
+    let (mut page, mut left, mut after) = (filter.clone(), filter.limit.unwrap_or(u64::MAX), None);
+    loop {
+        page.limit = Some(left.min(TRANSACTIONS_AT_ONCE));
+        let (places, findings) = store::read(storage, |session| {
+            let places = selection::cursors(session, &page, after.clone())?;
+            let findings = audit(session, &Vec::from_iter(places.iter().map(|place| &place.1)), is_signed)?;
+            Ok((places, findings))
+        })?;
+        if places.is_empty() || !watch(places.len() as u64, findings) {
+            return Ok(());
+        }
+        (left, after) = (left - places.len() as u64, places.last().cloned());
+    }
+}
+
+/// A row that cannot even be read is a finding of its own.
+fn audit(
+    session: &mut dyn Session,
+    signatures: &[&String],
+    is_signed: SignatureCheck,
+) -> Result<Vec<Finding>> {
+    match (audit_together(session, signatures, is_signed), signatures) {
+        (Err(error), [only]) if error.kind() == StoreErrorKind::Corrupt => {
+            let diagnostic = Diagnostic::new(raw_mismatch().code, error.to_string());
+            Ok(vec![Finding { signature: (*only).clone(), diagnostic, is_repairable: false }])
+        }
+        (Err(error), _) if error.kind() == StoreErrorKind::Corrupt => Ok(signatures
+            .iter()
+            .map(|one| audit(session, &[one], is_signed))
+            .collect::<Result<Vec<_>>>()?
+            .concat()),
+        (result, _) => result,
+    }
+}
+
+fn audit_together(
+    session: &mut dyn Session,
+    signatures: &[&String],
+    is_signed: SignatureCheck,
+) -> Result<Vec<Finding>> {
+    let states = state::load(session, signatures.iter().copied(), Load::Extraction)?;
+    let documents = state::documents(session, states.keys())?;
+    let graphs = graph::load(session, &state::raw_ids(&states))?;
+    let finding = |state: &State| {
+        let signature = state.raw.signature;
+        let document =
+            documents.get(&signature).map(|json| check_document(json, state, is_signed)).transpose();
+        let is_repairable = matches!(document, Ok(Some(_)));
+        let check = document.and_then(|document| {
+            check_ledger(state).and_then(|()| check_graph(state, graphs.get(&signature), document))
+        });
+        Some(Finding { signature: signature.to_string(), diagnostic: check.err()?, is_repairable })
     };
-    let is_repairable = transaction.is_some();
-    let diagnostic = check_ledger(&audit.state).and_then(|()| check_graph(audit, transaction)).err()?;
-    Some(Finding { diagnostic, is_repairable })
+    let mut states: Vec<_> = states.values().collect();
+    states.sort_by_key(|state| state.raw.slot);
+    Ok(states.into_iter().filter_map(finding).collect())
 }
 
 fn check_document(
     json: &str,
-    audit: &Audit,
+    State { raw, .. }: &State,
     is_signed: SignatureCheck,
-) -> Result<CanonicalTransaction, Diagnostic> {
-    let raw = &audit.state.raw;
+) -> std::result::Result<CanonicalTransaction, Diagnostic> {
     let transaction = read_stored(json, raw.canonical_hash)?;
     if (transaction.signature(), transaction.slot()) != (&raw.signature, raw.slot) {
-        return Err(Diagnostic::new("raw_mismatch", "the row's signature or slot is not its document's"));
+        return Err(raw_mismatch());
     }
     let message = transaction.wire_message();
     if let Some((key, _)) =
@@ -54,8 +112,8 @@ fn check_document(
     Ok(transaction)
 }
 
-fn check_ledger(state: &ExtractionState) -> Result<(), Diagnostic> {
-    let entry = state.ledger.as_ref().filter(|entry| entry.input_hash == state.raw.canonical_hash);
+fn check_ledger(state: &State) -> Check {
+    let entry = state.ledger.extraction().filter(|entry| entry.input_hash.0 == state.raw.canonical_hash);
     let agrees = match (state.raw.processing_state, entry.map(|entry| entry.status)) {
         (ProcessingState::Pending, _) | (_, Some(LedgerStatus::ReplayRequested)) => true,
         (ProcessingState::Failed, status) => status == Some(LedgerStatus::Failed),
@@ -70,17 +128,20 @@ fn check_ledger(state: &ExtractionState) -> Result<(), Diagnostic> {
     Err(Diagnostic::new("ledger_mismatch", message))
 }
 
-fn check_graph(audit: &Audit, transaction: Option<CanonicalTransaction>) -> Result<(), Diagnostic> {
+fn check_graph(
+    state: &State,
+    graph: Option<&Result<StoredGraph>>,
+    transaction: Option<CanonicalTransaction>,
+) -> Check {
     let off = |message: String| Diagnostic::new("graph_mismatch", message);
-    let state = &audit.state;
     let is_extracted = state.raw.processing_state == ProcessingState::CoreExtracted;
-    let graph = match &audit.graph {
+    let graph = match graph {
         None if is_extracted => return Err(off("it is marked as extracted, and has no graph".into())),
         None => return Ok(()),
         Some(graph) => graph.as_ref().map_err(|error| off(error.to_string()))?,
     };
     let stored = &graph.bundle;
-    let recorded = state.ledger.as_ref().map(|entry| (entry.processor_version, entry.input_hash));
+    let recorded = state.last_extraction().map(|(version, hash, _)| (version, hash));
     if is_extracted && recorded != state.graph {
         return Err(off("the graph is not the one that the ledger records".into()));
     }

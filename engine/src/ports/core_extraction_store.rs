@@ -1,11 +1,11 @@
-//! The only way in which the extraction worker writes.
+//! The four operations of extraction.
 
 use crate::{
     Attempt, CoreExtractionSelectionFilter, Diagnostic, ExtractionBundle, RawReader, RawTransaction,
-    StoreError, StoreErrorKind, WriteOutcome,
+    StoreError, WriteOutcome,
 };
 
-/// Lists work, and stores its results atomically.
+/// Lists work, and stores its results atomically. Every [`Storage`](crate::store::Storage) is one.
 ///
 /// Several processes may use one database. A write takes the rows as they were listed, locks them, and changes
 /// nothing where they are no longer so. Results come in the order of the batch.
@@ -38,24 +38,4 @@ pub trait CoreExtractionStore: RawReader {
         batch: &[(RawTransaction, Diagnostic)],
         attempt: Attempt,
     ) -> Result<Vec<WriteOutcome>, StoreError>;
-}
-
-/// Calls the atomic `write` on `batch`, and on its halves for as long as it is rejected.
-pub fn write_apart_if_rejected<T>(
-    batch: &[T],
-    write: &impl Fn(&[T]) -> Result<Vec<WriteOutcome>, StoreError>,
-) -> Result<Vec<WriteOutcome>, StoreError> {
-    if batch.is_empty() {
-        return Ok(Vec::new());
-    }
-    match write(batch) {
-        Err(error) if error.kind() == StoreErrorKind::Rejected && batch.len() == 1 => {
-            Ok(vec![WriteOutcome::Rejected(error)])
-        }
-        Err(error) if error.kind() == StoreErrorKind::Rejected => {
-            let (first, second) = batch.split_at(batch.len() / 2);
-            Ok([write_apart_if_rejected(first, write)?, write_apart_if_rejected(second, write)?].concat())
-        }
-        result => result,
-    }
 }

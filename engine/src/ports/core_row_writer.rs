@@ -1,22 +1,9 @@
 //! Inserts of single core rows.
 
-use crate::{AccountKey, BalanceChange, ExtractionBundle, Instruction, Log, StoreError};
-
-/// One row of a bundle.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub enum CoreRow<'a> {
-    /// The transaction's own row, which the others need first.
-    Transaction,
-    /// A key.
-    AccountKey(&'a AccountKey),
-    /// A top-level or an inner instruction.
-    Instruction(&'a Instruction),
-    /// A log line.
-    Log(&'a Log),
-    /// A balance change.
-    BalanceChange(&'a BalanceChange),
-}
+use crate::store::graph::{self, TransactionRow};
+use crate::store::state::{self, Load};
+use crate::store::{self, Storage};
+use crate::{CoreRow, ExtractionBundle, StoreError};
 
 /// Inserts rows one at a time, for tools that patch a store.
 ///
@@ -25,4 +12,20 @@ pub enum CoreRow<'a> {
 pub trait CoreRowWriter {
     /// Inserts `row` for `bundle`'s transaction, which must be stored raw. A row that exists is rejected.
     fn insert_core_row(&self, bundle: &ExtractionBundle, row: CoreRow<'_>) -> Result<(), StoreError>;
+}
+
+impl<S: Storage> CoreRowWriter for S {
+    fn insert_core_row(&self, bundle: &ExtractionBundle, row: CoreRow<'_>) -> Result<(), StoreError> {
+        store::write(self, |session| {
+            let stored = state::load(session, [&bundle.signature], Load::Locked)?
+                .into_values()
+                .find_map(|state| state.stored);
+            let (id, raw) =
+                stored.ok_or_else(|| StoreError::rejected("the transaction is not stored raw"))?;
+            match row {
+                CoreRow::Transaction => session.add([&TransactionRow::new(bundle, id, raw.context())]),
+                row => graph::insert_children(session, [(bundle, row)]),
+            }
+        })
+    }
 }

@@ -42,6 +42,13 @@ pub enum SourceErrorKind {
     Fatal,
 }
 
+impl SourceErrorKind {
+    /// Whether the server is down or overloaded, and so has said nothing about what was asked.
+    pub fn is_outage(self) -> bool {
+        matches!(self, Self::Transient | Self::RateLimited(_))
+    }
+}
+
 impl SourceError {
     /// An error of `provider`. `code` is stored and `message` is shown, so keep secrets out of both.
     pub fn new(

@@ -52,23 +52,4 @@ pub trait NodeApi: Send + Sync {
 
     /// The accounts of a token program that `owner` has now.
     fn token_accounts(&self, owner: &Pubkey, program: &Pubkey) -> Reply<Vec<Pubkey>>;
-
-    /// Whether the run has been told to stop.
-    fn is_stopping(&self) -> bool {
-        false
-    }
-
-    /// Makes a request for each item, up to `at_once` at a time, and gives the replies in order, in groups of
-    /// those that are ready. It ends early if the run is told to stop.
-    fn each<I: Copy + Send + 'static, T: Send + 'static>(
-        &self,
-        items: impl Iterator<Item = I>,
-        _at_once: usize,
-        ask: fn(&Self, I) -> Reply<T>,
-    ) -> impl Iterator<Item = Vec<(I, Reply<T>)>>
-    where
-        Self: Sized,
-    {
-        items.map(move |item| vec![(item, ask(self, item))])
-    }
 }

@@ -1,26 +1,10 @@
-use std::time::Duration;
-
-use kb_sol_engine::internal::{Pacer, SourceErrorKind, Span, SpanState, back_off, overlay};
+use kb_sol_engine::acquisition::SlotGuard;
+use kb_sol_engine::acquisition::{Span, SpanState, overlay};
 use kb_sol_testkit::seeded;
 use proptest::prelude::*;
 
-const SECOND: Duration = Duration::from_secs(1);
-
 proptest! {
     #![proptest_config(seeded(200))]
-
-    #[test]
-    fn no_second_holds_more_requests_than_the_rate(rate in 1..60usize, gaps in prop::collection::vec(0..40u64, 400)) {
-        let (mut pacer, mut now, mut sent) = (Pacer::new(rate as f64), Duration::ZERO, Vec::new());
-        for gap in gaps {
-            now += Duration::from_millis(gap * gap / 40);
-            while let Err(wait) = pacer.admit(now) {
-                now += wait;
-            }
-            sent.push(now);
-        }
-        prop_assert!(sent.windows(rate + 1).all(|run| run[rate] - run[0] > SECOND));
-    }
 
     #[test]
     fn spans_say_of_each_slot_what_a_list_of_slots_would(writes in prop::collection::vec((0..30u64, 0..10u64, 0..3usize), 0..20)) {
@@ -39,25 +23,13 @@ proptest! {
 }
 
 #[test]
-fn a_hold_delays_every_request() {
-    let mut pacer = Pacer::new(10.0);
-    pacer.hold_until(5 * SECOND);
-    assert_eq!((pacer.admit(2 * SECOND), pacer.admit(5 * SECOND)), (Err(3 * SECOND), Ok(())));
-}
-
-#[test]
-fn pauses_double_with_jitter_up_to_a_ceiling_and_then_end() {
-    let pause = |failures, chance| {
-        back_off(SourceErrorKind::Transient, failures, 100, chance).map(|pause| pause.as_millis())
-    };
-    assert_eq!(
-        [pause(1, 0.0), pause(1, 1.0), pause(2, 1.0), pause(100, 1.0), pause(101, 0.0)],
-        [Some(100), Some(200), Some(400), Some(20_000), None]
-    );
-    assert_eq!(back_off(SourceErrorKind::RateLimited(Some(90 * SECOND)), 1, 7, 0.0), Some(90 * SECOND));
-    assert_eq!(
-        [2, 3].map(|failures| back_off(SourceErrorKind::Null, failures, 7, 0.0).is_some()),
-        [true, false]
-    );
-    assert_eq!(back_off(SourceErrorKind::NoBlock, 1, 7, 0.0), None);
+fn a_feeds_first_slot_and_its_jumps_are_held_against_the_nodes_tip() {
+    let unasked = || panic!("a small step needs no request");
+    let mut guard = SlotGuard::new(None);
+    assert_eq!([50, 9000, 5500].map(|slot| guard.accepts(slot, || Some(5000))), [false, false, true]);
+    assert!(guard.accepts(5501, unasked) && guard.accepts(5400, unasked));
+    assert!(!guard.accepts(5900, || Some(5500)) && !guard.accepts(5901, || Some(5500)));
+    assert!(guard.accepts(5502, unasked) && guard.accepts(5900, || Some(5870)));
+    assert!(guard.accepts(9000, || None), "a node that is down contradicts nothing");
+    assert!(SlotGuard::new(Some(50)).accepts(50, || Some(5000)), "a replay explains an old slot");
 }

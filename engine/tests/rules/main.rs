@@ -10,7 +10,6 @@ mod keys;
 mod logs;
 mod merge;
 mod quarantine;
-mod stream;
 mod tracker;
 mod tree;
 

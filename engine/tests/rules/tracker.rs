@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
-use kb_sol_engine::internal::{CoverageTracker, SourceErrorKind, Span, SpanState, Update, overlay};
+use kb_sol_engine::acquisition::{CoverageTracker, Span, SpanState, overlay};
+use kb_sol_engine::sources::{SourceErrorKind, Update};
 use kb_sol_engine::{Input, Sighting};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::Tx;

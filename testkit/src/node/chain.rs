@@ -1,6 +1,7 @@
 //! What an honest node answers.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use serde_json::{Value, json};
@@ -18,6 +19,8 @@ pub struct Chain {
     pub tip: u64,
     /// At first pages are short, so that a small history has several.
     pub page_size: usize,
+    /// The tip, the time at which it was that, and the length of a slot.
+    clock: Option<(u64, Instant, Duration)>,
     landed: Vec<Landed>,
 }
 
@@ -64,8 +67,21 @@ impl Chain {
             first_block: 0,
             page_size: 4,
             tip: landed.last().map_or(0, |last| last.slot),
+            clock: None,
             landed,
         }
+    }
+
+    /// Puts the tip at `slot` at the time `start`, and one further after each `slot_time`, up to the last block.
+    pub fn grow(&mut self, slot: u64, start: Instant, slot_time: Duration) {
+        self.clock = Some((slot, start, slot_time));
+    }
+
+    /// The tip, whether or not a request has come to move it.
+    pub fn tip_now(&self) -> u64 {
+        let Some((slot, start, slot_time)) = self.clock else { return self.tip };
+        let last = self.landed.last().map_or(slot, |last| last.slot);
+        last.min(slot + start.elapsed().div_duration_f64(slot_time) as u64)
     }
 
     /// A result, or an error code.

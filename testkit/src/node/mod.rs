@@ -1,6 +1,7 @@
 //! A JSON-RPC node on loopback, which misbehaves on request.
 
 mod chain;
+mod limit;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 pub use chain::Chain;
+pub use limit::Limit;
 
 /// The key in every node's URL.
 pub const API_KEY: &str = "s3cr3t-k3y";
@@ -40,6 +42,12 @@ pub enum Fault {
     Silence,
 }
 
+impl Fault {
+    fn result_bytes(&self) -> usize {
+        if let Self::Result(result) = self { result.to_string().len() } else { 0 }
+    }
+}
+
 type Rule = Box<dyn Fn(&Request) -> Option<Fault> + Send>;
 
 /// What a node serves and has been asked. A test may change it at any time.
@@ -50,6 +58,8 @@ pub struct State {
     pub latency: Duration,
     /// Every request so far.
     pub requests: Vec<Request>,
+    /// What it serves at most.
+    pub limit: Option<Limit>,
     rule: Rule,
 }
 
@@ -70,6 +80,7 @@ impl Node {
             chain: Chain::of(transactions),
             latency: Duration::ZERO,
             requests: Vec::new(),
+            limit: None,
             rule: Box::new(|_| None),
         };
         let state = Arc::new(Mutex::new(state));
@@ -114,8 +125,12 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
             let (method, params) =
                 (body["method"].as_str().unwrap_or_default().into(), body["params"].clone());
             let request = Request { method, params, arrived: Instant::now(), number: state.requests.len() };
-            let answer = (state.rule)(&request)
+            state.chain.tip = state.chain.tip_now();
+            let mut answer = (state.rule)(&request)
                 .unwrap_or_else(|| state.chain.answer(&request).map_or_else(Fault::Error, Fault::Result));
+            if let Some(status) = state.limit.as_mut().and_then(|limit| limit.refuse(answer.result_bytes())) {
+                answer = Fault::Status(status, None);
+            }
             state.requests.push(request);
             (answer, state.latency)
         };

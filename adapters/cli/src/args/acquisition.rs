@@ -4,12 +4,15 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 use jiff::SignedDuration;
 use kb_sol_engine::{Commitment, Pubkey, Signature};
+use kb_sol_rpc::RpcClient;
+use kb_sol_runtime::{Indexer, IndexerBuilder};
 
-use super::{Keep, Monitoring, Through, Wallets, slot_range};
+use super::{KeyFilter, Monitoring, Through, Wallets, slot_range};
 
 #[derive(Args)]
 #[command(next_help_heading = "Endpoint")]
@@ -17,19 +20,43 @@ pub(crate) struct Node {
     /// A JSON-RPC endpoint; only its scheme, host and port are ever stored or printed
     #[arg(long, value_name = "URL", env = "KB_SOL_RPC_URL", hide_env_values = true)]
     pub(crate) rpc: Option<String>,
-    /// The most requests a second, retries included; the default suits the public endpoint
-    #[arg(long, value_name = "N", default_value = "4", value_parser = rate)]
-    pub(crate) rate: f64,
+    /// The most requests a second, retries included [default: as many as the endpoint allows]
+    #[arg(long, value_name = "N", value_parser = rate)]
+    rate: Option<f64>,
     /// How sure the cluster must be
     #[arg(long, value_name = "C", default_value = "finalized")]
     #[arg(value_parser = PossibleValuesParser::new(["confirmed", "finalized"]).try_map(|text| text.parse::<Commitment>()))]
-    pub(crate) commitment: Commitment,
+    commitment: Commitment,
     /// How often to send a request again
     #[arg(long, value_name = "N", default_value_t = 7)]
-    pub(crate) retries: u32,
+    retries: u32,
     /// How long a request may take, or a feed may be silent
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = pause)]
     pub(crate) timeout: Duration,
+}
+
+impl Node {
+    /// An indexer with these settings, and with the node as a source.
+    pub(crate) fn required(&self) -> anyhow::Result<IndexerBuilder> {
+        anyhow::ensure!(
+            given(&self.rpc).is_some(),
+            "name an endpoint with --rpc or KB_SOL_RPC_URL; the public one is https://api.mainnet-beta.solana.com"
+        );
+        self.optional()
+    }
+
+    /// The same where there may be no node.
+    pub(crate) fn optional(&self) -> anyhow::Result<IndexerBuilder> {
+        let indexer =
+            Indexer::builder().commitment(self.commitment).max_rate(self.rate).retries(self.retries);
+        let Some(url) = given(&self.rpc) else { return Ok(indexer) };
+        Ok(indexer.source(RpcClient::new(url, self.commitment).context("--rpc")?.with_timeout(self.timeout)))
+    }
+}
+
+/// An empty variable is no URL.
+pub(crate) fn given(url: &Option<String>) -> Option<&str> {
+    url.as_deref().filter(|url| !url.is_empty())
 }
 
 #[derive(Args)]
@@ -78,12 +105,12 @@ pub(crate) struct Wanted {
     #[arg(long)]
     votes: bool,
     #[command(flatten)]
-    keep: Keep,
+    keys: KeyFilter,
 }
 
 impl Wanted {
-    pub(crate) fn keep(&self) -> kb_sol_engine::sources::TransactionFilter {
-        self.keep.with_votes(self.votes)
+    pub(crate) fn filter(&self) -> kb_sol_engine::sources::TransactionFilter {
+        self.keys.with_votes(self.votes)
     }
 }
 
@@ -97,7 +124,7 @@ pub(crate) struct Follow {
     /// Start at this slot [default: where it left off, else where the address's backfill ends, else the tip]
     #[arg(long, value_name = "SLOT")]
     pub(crate) from: Option<u64>,
-    /// The pause between polls
+    /// The time from one poll to the next
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = pause)]
     pub(crate) interval: Duration,
     #[command(flatten)]

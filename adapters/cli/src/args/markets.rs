@@ -4,7 +4,8 @@ use clap::Args;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 use kb_sol_engine::Pubkey;
-use kb_sol_engine::internal::{MarketFilter, Pair, Resolution};
+use kb_sol_engine::materialize::{Pair, Resolution};
+use kb_sol_engine::read::MarketFilter;
 
 use super::acquisition::age;
 use crate::render::names;
@@ -17,8 +18,8 @@ pub(crate) struct Listing {
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
     pub(crate) csv: bool,
-    /// Between these two mints, in either order; SOL, USDC and USDT stand for theirs
-    #[arg(long, value_name = "MINT/MINT", value_parser = pair, help_heading = FILTER)]
+    /// Between these two mints, with the first priced in the second; SOL, USDC and other quotes stand for theirs
+    #[arg(long, value_name = "BASE/QUOTE", value_parser = pair, help_heading = FILTER)]
     pair: Option<Pair>,
     /// In this pool
     #[arg(long, value_name = "KEY", help_heading = FILTER)]
@@ -41,8 +42,10 @@ const FILTER: &str = "Filter (all must hold)";
 
 impl Listing {
     pub(crate) fn filter(&self, trader: Option<Pubkey>) -> MarketFilter {
-        let Self { pair, pool, mint, since, until, .. } = *self;
-        MarketFilter { pair, pool, mint, trader, since, until }
+        let mut filter = MarketFilter::default();
+        (filter.pair, filter.pool, filter.mint, filter.trader) = (self.pair, self.pool, self.mint, trader);
+        (filter.since, filter.until) = (self.since, self.until);
+        filter
     }
 }
 
@@ -56,12 +59,14 @@ pub(crate) struct Candles {
 }
 
 fn mint(text: &str) -> Result<Pubkey, &'static str> {
-    names::mint_of(text).or(text.parse().ok()).ok_or("expected a mint's address, SOL, USDC or USDT")
+    names::mint_of(text)
+        .or(text.parse().ok())
+        .ok_or("expected a mint's address, or a quote's symbol such as SOL or USDC")
 }
 
 fn pair(text: &str) -> Result<Pair, &'static str> {
     let (a, b) = text.split_once('/').ok_or("expected two mints with / between them")?;
-    Ok(Pair::of(mint(a)?, mint(b)?))
+    Ok(Pair { base_mint: mint(a)?, quote_mint: mint(b)? })
 }
 
 /// A date or a time with no offset is in UTC, as block times are.

@@ -13,7 +13,7 @@ use clap::{Args, Parser, Subcommand, ValueHint};
 use kb_sol_engine::{Commitment, Pubkey};
 use kb_sol_rpc::ReadOptions;
 
-pub(crate) use acquisition::{Backfill, Fetch, Follow, Node, Prune};
+pub(crate) use acquisition::{Backfill, Fetch, Follow, Prune, given};
 pub(crate) use markets::{Candles, Listing};
 use selection::slot_range;
 pub(crate) use selection::{Scope, Selection};
@@ -141,12 +141,12 @@ pub(crate) struct Ingest {
     #[arg(long)]
     pub(crate) no_votes: bool,
     #[command(flatten)]
-    pub(crate) keep: Keep,
+    pub(crate) keys: KeyFilter,
 }
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "What to keep")]
-pub(crate) struct Keep {
+pub(crate) struct KeyFilter {
     /// Keep only transactions that call one of these programs, at any depth
     #[arg(long, value_name = "ID")]
     program: Vec<Pubkey>,
@@ -155,7 +155,7 @@ pub(crate) struct Keep {
     account: Vec<Pubkey>,
 }
 
-impl Keep {
+impl KeyFilter {
     pub(crate) fn with_votes(&self, votes: bool) -> kb_sol_engine::sources::TransactionFilter {
         let filter = kb_sol_engine::sources::TransactionFilter::default().with_votes(votes);
         filter.with_programs(self.program.iter().copied()).with_accounts(self.account.iter().copied())

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kb_sol_engine::Pubkey;
-use kb_sol_engine::internal::{LedgerStatus, Stage};
+use kb_sol_engine::{LedgerStatus, Pubkey, Stage};
 
 use super::Scope;
 
@@ -31,7 +30,7 @@ impl From<StageName> for Stage {
 #[derive(Args)]
 pub(crate) struct Through {
     /// The last stage to run on what is stored; later ones also do the work that was pending before
-    #[arg(long, value_name = "STAGE", default_value = "extract")]
+    #[arg(long, value_name = "STAGE", default_value = "materialize")]
     through: StageName,
 }
 
@@ -111,8 +110,8 @@ pub(crate) struct Programs {
     pub(crate) undecoded: bool,
     /// At most this many programs
     #[arg(long, value_name = "N", default_value_t = 20)]
-    pub(crate) limit: u32,
+    pub(crate) limit: usize,
     /// At most this many discriminators of each [default: 5, or 100 with --program]
     #[arg(long, value_name = "N")]
-    pub(crate) discriminators: Option<u32>,
+    pub(crate) discriminators: Option<usize>,
 }

@@ -25,7 +25,7 @@ pub(crate) struct Stream {
     /// Stop once every feed is past this slot
     #[arg(long, value_name = "SLOT")]
     pub(crate) until: Option<u64>,
-    /// How many PostgreSQL connections share the extraction of a batch
+    /// How many PostgreSQL connections share the writing of a batch
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = super::job_count())]
     pub(crate) jobs: u8,
     #[command(flatten)]

@@ -2,11 +2,10 @@
 
 use anyhow::{Result, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{Backlog, DecodeCatalog, LedgerStatus, Replay, Stage};
-use kb_sol_engine::{CoreExtractionSelectionFilter, Pubkey, StageStore};
+use kb_sol_engine::{Pipeline, Pubkey, Replay, Stage, forget_decoder, read};
 
-use super::note_if_any;
-use super::stages::{Stages, command_of, note_if_unextracted};
+use super::stage_counts::StageCounts;
+use super::stages::{self, command_of, note_if_unextracted};
 use crate::args::{Decode, Global, Work};
 use crate::idls::IdlSet;
 use crate::output::Problems;
@@ -26,29 +25,37 @@ pub(super) fn materialize(global: &Global, args: &Work) -> Result<Exit> {
 fn run(global: &Global, stage: Stage, idls: IdlSet, args: &Work) -> Result<Exit> {
     let store = Store::open(&global.database)?;
     interrupt::install()?;
-    let problems = Problems::of_stages();
-    let (mut stages, mut filter) = (Stages::open(&store, stage, idls, &problems)?, args.scope.filter());
+    idls.keep_in(&store)?;
+    let refused_idls = idls.with_kept(read::idls(&store)?).refused;
+    let (pipeline, mut filter) = (stages::pipeline(&store, Some(stage))?, args.scope.filter());
     if args.force || args.state.is_some() {
-        Replay { status: args.state, ..Replay::of(stage, filter.clone()) }.request(&store)?;
+        let mut replay = Replay::of(stage, filter.clone());
+        replay.status = args.state;
+        replay.request(&store)?;
         // The limit is spent. Applied again, it could go to other pending work and leave out what was asked for.
         filter.limit = None;
     }
-    stages.run(&filter, |stage| {
-        output::progress(if stage == Stage::Decode { "decoding" } else { "materializing" })
+    let (mut counts, problems) = (StageCounts::through(Some(stage)), Problems::of_stages());
+    let progress = output::progress(if stage == Stage::Decode { "decoding" } else { "materializing" });
+    pipeline.catch_up(&store, filter, &mut |report| {
+        progress.inc(report.decode.transactions.max(report.materialization.transactions));
+        counts.add(report.decode, report.materialization, &problems);
+        !interrupt::is_requested()
     })?;
+    stages::refresh(&store, &pipeline)?;
+    drop(progress);
 
-    let (counts, command) = (stages.counts, command_of(stage));
-    if counts.failures() == 0 {
-        let mut failed = CoreExtractionSelectionFilter::default();
-        failed.backlog = Some(Backlog::InState(stage, LedgerStatus::Failed));
-        let advice =
-            format!("some instructions failed earlier; `kb-sol {command} --state failed` tries them again");
-        note_if_any(&store, failed, advice)?;
+    let command = command_of(stage);
+    if counts.failures() == 0 && read::has_failures(&store, stage)? {
+        let advice = format_args!(
+            "some instructions failed earlier; `kb-sol {command} --state failed` tries them again"
+        );
+        output::message("note", advice);
     }
     note_if_unextracted(&store)?;
     output::result(global.json, &counts, counts.lines().collect::<Vec<_>>().join("\n"))?;
     interrupt::say_how_to_go_on(&format!("run `kb-sol {command}`"));
-    Ok(Exit::after(counts.failures()))
+    Ok(Exit::after(counts.failures() + refused_idls))
 }
 
 fn forget(global: &Global, name: &str) -> Result<Exit> {
@@ -58,9 +65,9 @@ fn forget(global: &Global, name: &str) -> Result<Exit> {
     store.migrate()?;
     let program: Option<Pubkey> = name.strip_prefix("idl:").unwrap_or(name).parse().ok();
     let name = &program.map_or_else(|| name.into(), |program| format!("idl:{program}"));
-    let existed = store.forget_decoder(name, program.as_ref())?;
+    let existed = forget_decoder(&store, name, program)?;
     ensure!(existed, "the database has no decoder named {name}; kb_sol_ops_processors lists them");
-    while store.refresh_aggregates(Stage::Decode)? {}
+    stages::refresh(&store, &Pipeline::new())?;
     output::result(global.json, &serde_json::json!({ "forgotten": name }), format_args!("Removed {name}."))?;
     Ok(Exit::Done)
 }

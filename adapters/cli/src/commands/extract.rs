@@ -1,88 +1,66 @@
-//! `extract`: one thread lists batches, jobs take them in turn, and each builds its next while it writes one.
+//! `extract`.
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::sync::Mutex;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{BuiltBatch, Pager};
 use kb_sol_engine::{
-    Attempt, CoreExtractionSelectionFilter, EXTRACTOR_VERSION, ExtractionReport, ProcessingState,
-    RawTransaction, StoreError,
+    CoreExtractionSelectionFilter, EXTRACTOR_VERSION, ExtractionReport, Pager, ProcessingState, Stage,
 };
 use serde::Serialize;
 
-use super::{note_if_any, tally};
+use super::stage_counts::StageCounts;
+use super::{note_if_any, stages, tally};
 use crate::args::{Extract, Global};
 use crate::output::{self, Problems};
 use crate::{Exit, interrupt};
 
-const WORKER_PANICKED: &str = "a worker panicked";
+#[derive(Default, Serialize)]
+struct Summary {
+    #[serde(flatten)]
+    extraction: Counts,
+    #[serde(flatten)]
+    later: StageCounts,
+}
 
 pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
     let store = Store::open(&global.database)?;
     interrupt::install()?;
-    let (mut filter, mut attempt) = (args.selection.filter(), Attempt::default());
-    filter.outstanding_for = (!args.force && !args.selection.has_condition()).then_some(EXTRACTOR_VERSION);
-    attempt.force = args.force;
+    let pipeline = stages::pipeline(&store, Some(Stage::CoreExtraction))?;
+    let mut filter = args.selection.filter();
+    let is_for_outstanding = !args.force && !args.selection.has_condition();
+    filter.outstanding_for = is_for_outstanding.then_some(EXTRACTOR_VERSION);
 
-    let problems = Problems::of_stages();
-    let progress = output::progress("extracting");
-    let (mut pager, counts) = (Pager::new(filter.clone()), Mutex::new(Counts::default()));
-    // The first worker to meet an error takes the receiver away, which stops the listing and the other workers.
-    let (listing, listed) = sync_channel::<Vec<RawTransaction>>(0);
-    let listed = Mutex::new(Some(listed));
-    let next = || listed.lock().expect(WORKER_PANICKED).as_ref()?.recv().ok();
-    let mut list = |listing: SyncSender<_>| -> Result<(), StoreError> {
-        while !interrupt::is_requested()
-            && let Some(batch) = pager.next(&store)?
-            && listing.send(batch).is_ok()
-        {}
-        Ok(())
-    };
-    let build = |built: SyncSender<(u64, BuiltBatch)>| -> Result<(), StoreError> {
-        while let Some(batch) = next() {
-            if built.send((batch.len() as u64, BuiltBatch::of(&store, batch, attempt)?)).is_err() {
-                break;
-            }
-        }
-        Ok(())
-    };
-    let commit = |built: Receiver<(u64, BuiltBatch)>| -> Result<(), StoreError> {
-        for (size, batch) in built {
-            let report = batch.commit(&store, &filter)?;
-            counts.lock().expect(WORKER_PANICKED).add(report, &problems);
-            progress.inc(size);
-        }
-        Ok(())
-    };
-    let stop = |_: &StoreError| *listed.lock().expect(WORKER_PANICKED) = None;
-    std::thread::scope(|scope| {
-        let job = |_| {
-            let (sender, receiver) = sync_channel(0);
-            [
-                scope.spawn(|| build(sender).inspect_err(stop)),
-                scope.spawn(|| commit(receiver).inspect_err(stop)),
-            ]
-        };
-        let workers: Vec<_> = (0..args.jobs).flat_map(job).collect();
-        let listed = list(listing);
-        workers.into_iter().try_for_each(|worker| worker.join().expect(WORKER_PANICKED)).and(listed)
+    let (problems, progress) = (Problems::of_stages(), output::progress("extracting"));
+    let (mut pager, summary) = (Pager::new(filter), Mutex::new(Summary::default()));
+    let jobs = NonZeroUsize::new(args.jobs.into()).unwrap_or(NonZeroUsize::MIN);
+    kb_sol_runtime::extract(&pipeline, &store, &mut pager, args.force, jobs, &|size, report| {
+        let mut summary = summary.lock().expect("counting does not panic");
+        summary.extraction.add(report.extraction, &problems);
+        summary.later.add(report.decode, report.materialization, &problems);
+        progress.inc(size as u64);
+        !interrupt::is_requested()
     })?;
+    stages::refresh(&store, &pipeline)?;
     drop(progress);
 
-    if filter.outstanding_for.is_some() {
-        note_earlier_failures(&store, counts.lock().expect(WORKER_PANICKED).failed)?;
+    let summary = summary.into_inner().expect("counting does not panic");
+    if is_for_outstanding {
+        note_earlier_failures(&store, summary.extraction.failed)?;
     }
-    let counts = counts.into_inner().expect(WORKER_PANICKED);
-    output::result(global.json, &counts, format_args!("Extraction: {counts}."))?;
+    let text = summary
+        .later
+        .lines()
+        .fold(format!("Extraction: {}.", summary.extraction), |text, line| text + "\n" + &line);
+    output::result(global.json, &summary, text)?;
     match pager.last_slot().filter(|_| args.force) {
         Some(slot) => interrupt::say_how_to_go_on(&format!("run it again from that slot: --slots {slot}..")),
         None => interrupt::say_how_to_go_on("run the same command again"),
     }
-    Ok(Exit::after(counts.failed))
+    Ok(Exit::after(summary.extraction.failed + summary.later.failures()))
 }
 
 /// A failure is not outstanding work, and "nothing to do" must not hide it.

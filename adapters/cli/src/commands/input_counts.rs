@@ -2,13 +2,17 @@
 
 use std::fmt;
 
-use kb_sol_engine::internal::Event;
-use kb_sol_engine::{Input, ObservationStatus};
+use kb_sol_engine::{ObservationStatus, Stage};
+use kb_sol_runtime::{RunEvent, Summary};
 use serde::Serialize;
 
 use super::stage_counts::StageCounts;
 use super::{extract, tally};
 use crate::output::Problems;
+
+pub(super) fn problems() -> Problems {
+    Problems::new("`kb-sol status` counts them, and kb_sol_ops_quarantine has what was refused")
+}
 
 #[derive(Default, Serialize)]
 pub(super) struct InputCounts {
@@ -18,31 +22,29 @@ pub(super) struct InputCounts {
     replaced: u64,
     conflict: u64,
     rejected: u64,
-    pub(super) filtered: u64,
+    filtered: u64,
     /// Files that could not be opened, or requests that gave nothing.
     pub(super) unobtained: u64,
     pub(super) extraction: Option<extract::Counts>,
     #[serde(flatten)]
-    pub(super) stages: StageCounts,
+    stages: StageCounts,
 }
 
 impl InputCounts {
-    pub(super) fn problems() -> Problems {
-        Problems::new("`kb-sol status` counts them, and kb_sol_ops_quarantine has what was refused")
+    /// For a run of the stages up to `last`.
+    pub(super) fn through(last: Option<Stage>) -> Self {
+        Self {
+            extraction: last.map(|_| extract::Counts::default()),
+            stages: StageCounts::through(last),
+            ..Self::default()
+        }
     }
 
-    pub(super) fn add(&mut self, input: &Input, status: ObservationStatus, problems: &Problems) {
-        *match status {
-            ObservationStatus::New => &mut self.new,
-            ObservationStatus::Duplicate => &mut self.duplicate,
-            ObservationStatus::Enriched => &mut self.enriched,
-            ObservationStatus::Replaced => &mut self.replaced,
-            ObservationStatus::Conflict => &mut self.conflict,
-            _ => &mut self.rejected,
-        } += 1;
-        match input {
-            Err(refusal) => problems.report("refused", refusal),
-            Ok(seen) if status == ObservationStatus::Conflict => {
+    /// Reports the problems among a run's events, and counts what its stages did.
+    pub(super) fn see(&mut self, event: RunEvent<'_>, problems: &Problems) {
+        match event {
+            RunEvent::Stored(Err(refusal), _) => problems.report("refused", refusal),
+            RunEvent::Stored(Ok(seen), ObservationStatus::Conflict) => {
                 let (origin, signature) =
                     (seen.source.origin.as_deref().unwrap_or(""), seen.transaction.signature());
                 let advice = "it is in quarantine with the cause, and `ingest --replace` lets it take over";
@@ -51,21 +53,29 @@ impl InputCounts {
                     format_args!("{origin}: {signature} disagrees with the stored copy; {advice}"),
                 );
             }
-            Ok(_) => {}
+            RunEvent::Derived(report) => {
+                if let Some(extraction) = &mut self.extraction {
+                    extraction.add(report.extraction, problems);
+                }
+                self.stages.add(report.decode, report.materialization, problems);
+            }
+            RunEvent::Missing(error) => problems.report("missing", error),
+            RunEvent::NoBlockTime(error) => problems.report("no block time", error),
+            _ => {}
         }
     }
 
-    pub(super) fn see(&mut self, event: Event<'_>, problems: &Problems) {
-        match event {
-            Event::Stored(input, status) => self.add(input, status, problems),
-            Event::Filtered(count) => self.filtered += count,
-            Event::Extracted(report) => self.extraction.get_or_insert_default().add(report, problems),
-            Event::Failed(error) => {
-                problems.report("missing", error);
-                self.unobtained += 1;
-            }
-            Event::Undated(error) => problems.report("no block time", error),
-            Event::Planned(_) | Event::Advanced(_) | Event::Tip(_) | Event::Covered(_) => {}
+    pub(super) fn with_inputs(self, summary: &Summary) -> Self {
+        Self {
+            new: summary.count(ObservationStatus::New),
+            duplicate: summary.count(ObservationStatus::Duplicate),
+            enriched: summary.count(ObservationStatus::Enriched),
+            replaced: summary.count(ObservationStatus::Replaced),
+            conflict: summary.count(ObservationStatus::Conflict),
+            rejected: summary.count(ObservationStatus::Rejected),
+            filtered: summary.filtered,
+            unobtained: summary.missing,
+            ..self
         }
     }
 

@@ -1,11 +1,11 @@
 //! `trades` and `candles`.
 
-use std::io;
-
 use anyhow::{Context, Result, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::StoreError;
-use kb_sol_engine::internal::{Candle, MarketFilter, MarketReader, Page, Stage, WalletStore};
+use kb_sol_engine::materialize::Candle;
+use kb_sol_engine::read::{self, MarketFilter, Page};
+use kb_sol_engine::{Stage, StoreError};
+use serde::Serializer;
 use serde_json::Value;
 
 use super::stages::note_if_behind;
@@ -19,7 +19,7 @@ const ROWS_IN_A_TABLE: u32 = 50;
 const ROWS_AT_ONCE: u32 = 10_000;
 
 pub(super) fn trades(global: &Global, args: &Listing) -> Result<Exit> {
-    list(global, args, |store, filter, page| store.trades(filter, page))
+    list(global, args, |store, filter, page| read::trades(store, filter, page))
 }
 
 pub(super) fn candles(global: &Global, args: &Candles) -> Result<Exit> {
@@ -28,12 +28,12 @@ pub(super) fn candles(global: &Global, args: &Candles) -> Result<Exit> {
             Page::After(row, limit) => Page::After(row.map(|row| &row.candle), limit),
             Page::Last(limit) => Page::Last(limit),
         };
-        let candles = store.candles(filter, args.resolution, page)?;
-        let mints = candles.iter().flat_map(|candle| [candle.pair.base_mint, candle.pair.quote_mint]);
-        let decimals = store.decimals(&mints.collect())?;
+        let candles = read::candles(store, filter, args.resolution, page)?;
+        let mints = candles.iter().flat_map(|candle| candle.pair().mints());
+        let decimals = read::decimals(store, &mints.collect())?;
         let view = |candle: Candle| CandleView {
-            base_decimals: decimals.get(&candle.pair.base_mint).copied(),
-            quote_decimals: decimals.get(&candle.pair.quote_mint).copied(),
+            base_decimals: decimals.get(&candle.base_mint).copied(),
+            quote_decimals: decimals.get(&candle.quote_mint).copied(),
             candle,
         };
         Ok(candles.into_iter().map(view).collect())
@@ -43,42 +43,49 @@ pub(super) fn candles(global: &Global, args: &Candles) -> Result<Exit> {
 fn list<R: MarketRow>(
     global: &Global,
     args: &Listing,
-    read: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
+    fetch: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
 ) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
     let trader =
-        args.trader.as_ref().map(|name| wallet::resolve(&store.wallets()?, name).context("--trader"));
+        args.trader.as_ref().map(|name| wallet::resolve(&read::wallets(&store)?, name).context("--trader"));
     let filter = args.filter(trader.transpose()?);
     ensure!(filter.until.is_none() || filter.since < filter.until, "--since must be before --until");
     let each_row = |print: &mut dyn FnMut(&R) -> Result<()>| {
         if let Some(limit) = args.limit {
-            return read(&store, &filter, Page::Last(limit))?.iter().try_for_each(print);
+            return fetch(&store, &filter, Page::Last(limit))?.iter().try_for_each(print);
         }
-        let mut rows = read(&store, &filter, Page::After(None, ROWS_AT_ONCE))?;
-        while let Some(last) = rows.last() {
+        let mut rows = fetch(&store, &filter, Page::After(None, ROWS_AT_ONCE))?;
+        while let Some(last) = rows.last().filter(|_| !output::is_closed()) {
             rows.iter().try_for_each(&mut *print)?;
-            rows = read(&store, &filter, Page::After(Some(last), ROWS_AT_ONCE))?;
+            rows = fetch(&store, &filter, Page::After(Some(last), ROWS_AT_ONCE))?;
         }
         Ok(())
     };
     if args.csv {
         let mut out = csv::Writer::from_writer(output::stdout());
-        out.write_record(R::COLUMNS).map_err(as_io)?;
-        each_row(&mut |row| {
-            let fields = serde_json::to_value(row)?;
-            Ok(out.write_record(R::COLUMNS.iter().map(|name| cell(&fields[name]))).map_err(as_io)?)
-        })?;
+        out.write_record(R::columns())?;
+        each_row(&mut |row| Ok(out.write_record(row.values().iter().map(cell))?))?;
         out.flush()?;
     } else if global.json {
         let mut out = JsonLines::new();
-        each_row(&mut |row| Ok(out.value(row)?))?;
+        each_row(&mut |row| {
+            let mut line = Vec::new();
+            serde_json::Serializer::new(&mut line).collect_map(R::columns().zip(row.values()))?;
+            Ok(out.line(str::from_utf8(&line)?)?)
+        })?;
         out.finish()?;
     } else {
-        let rows = read(&store, &filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
+        let rows = fetch(&store, &filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
         output::result(false, &(), table(R::HEADINGS, rows.iter().map(R::cells)))?;
         if args.limit.is_none() && rows.len() == ROWS_IN_A_TABLE as usize {
             output::message("note", "these are the latest; --limit, --json or --csv gives more");
         }
+    }
+    if filter.since.or(filter.until).is_some()
+        && let count @ 1.. = read::undated_trades(&store, &filter)?
+    {
+        let left_out = output::counted(count, "trade");
+        output::message("note", format_args!("--since and --until leave out {left_out} with no block time"));
     }
     note_if_behind(&store, Stage::Materialization)?;
     Ok(Exit::Done)
@@ -89,13 +96,5 @@ fn cell(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         number => number.to_string(),
-    }
-}
-
-/// A closed pipe is no failure, and `main` knows it by its kind.
-fn as_io(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
     }
 }

@@ -1,11 +1,13 @@
 //! One module for each command.
 
-mod acquire;
+mod backfill;
 mod convert;
 mod decode;
 mod export;
 mod extract;
-mod follower;
+mod fetch;
+mod follow;
+mod indexing;
 mod ingest;
 mod input_counts;
 mod markets;
@@ -18,6 +20,7 @@ mod stage_counts;
 mod stages;
 mod status;
 mod stream;
+mod targets;
 mod verify;
 mod wallet;
 
@@ -35,9 +38,9 @@ use crate::{Exit, output};
 pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
     match command {
         Command::Ingest(args) => ingest::run(&global, args),
-        Command::Fetch(args) => acquire::fetch(&global, &args),
-        Command::Backfill(args) => acquire::backfill(&global, &args),
-        Command::Follow(args) => acquire::follow(&global, &args),
+        Command::Fetch(args) => fetch::run(&global, args),
+        Command::Backfill(args) => backfill::run(&global, &args),
+        Command::Follow(args) => follow::run(&global, &args),
         Command::Stream(args) => stream::run(&global, &args),
         Command::Prune(args) => prune::run(&global, &args),
         Command::Sources => sources::run(&global),

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{DecodeCatalog, ProgramQuery, ProgramUsage, Stage, Usage};
+use kb_sol_engine::Stage;
+use kb_sol_engine::read::{self, ProgramFilter, RankedProgram};
 
 use super::stages::note_if_behind;
 use crate::args::{Global, Programs};
@@ -14,28 +15,27 @@ const HEADINGS: [&str; 6] =
 
 pub(super) fn run(global: &Global, args: &Programs) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
-    let programs = store.programs(ProgramQuery {
-        program_id: args.program,
-        only_undecoded: args.undecoded,
-        programs: args.limit,
-        discriminators_each: args.discriminators.unwrap_or(if args.program.is_some() { 100 } else { 5 }),
-    })?;
+    let mut filter = ProgramFilter::default();
+    (filter.program_id, filter.only_undecoded, filter.programs) = (args.program, args.undecoded, args.limit);
+    filter.discriminators =
+        args.discriminators.or(args.program.map(|_| 100)).unwrap_or(filter.discriminators);
+    let programs = read::programs(&store, filter)?;
     output::result(global.json, &programs, table(&HEADINGS, programs.iter().flat_map(rows)))?;
     note_if_behind(&store, Stage::Decode)?;
     Ok(Exit::Done)
 }
 
-fn rows(program: &ProgramUsage) -> Vec<Vec<String>> {
-    let row = |what: String, name: Option<&str>, usage: &Usage| {
-        let undecoded = usage.instruction_count.saturating_sub(usage.decoded_count);
-        let numbers =
-            [usage.instruction_count, undecoded, usage.first_slot, usage.last_slot].map(|n| n.to_string());
+fn rows(RankedProgram { usage, discriminators, .. }: &RankedProgram) -> Vec<Vec<String>> {
+    let row = |what: String, name: Option<&str>, [all, decoded, first_slot, last_slot]: [u64; 4]| {
+        let numbers = [all, all.saturating_sub(decoded), first_slot, last_slot].map(|n| n.to_string());
         [what, name.unwrap_or("-").into()].into_iter().chain(numbers).collect()
     };
-    let name = program.candidate_surface.as_deref().or(names::of(&program.program_id));
-    let parts = program.discriminators.iter().map(|part| {
+    let parts = discriminators.iter().map(|part| {
         let hex = if part.discriminator.is_empty() { "(none)" } else { &part.discriminator };
-        row(format!("  {hex}"), part.name.as_deref(), &part.usage)
+        let numbers = [part.instruction_count, part.decoded_count, part.first_slot, part.last_slot];
+        row(format!("  {hex}"), part.name.as_deref(), numbers)
     });
-    std::iter::once(row(program.program_id.to_string(), name, &program.usage)).chain(parts).collect()
+    let name = usage.candidate_surface.as_deref().or(names::of(&usage.program_id));
+    let numbers = [usage.instruction_count, usage.decoded_count, usage.first_slot, usage.last_slot];
+    std::iter::once(row(usage.program_id.to_string(), name, numbers)).chain(parts).collect()
 }

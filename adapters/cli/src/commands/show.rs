@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{DecodeCatalog, PlacedEvent, StoredGraphFields, decode_bundle};
 use kb_sol_engine::{
-    CoreExtractionSelectionFilter, CoreExtractionStore, CoreReader, ProcessingState, RawReader, Signature,
-    StatusReader, StoredGraph, extract,
+    CoreExtractionSelectionFilter, CoreExtractionStore, CoreReader, Decoder, EXTRACTOR_VERSION, EventRow,
+    Pipeline, ProcessingState, RawReader, Signature, Stage, StoredGraph, extract, read,
 };
 
 use super::convert;
@@ -15,7 +14,7 @@ use crate::render::TransactionView;
 use crate::{Exit, output};
 
 pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
-    let print = |graph: &StoredGraph, events: &[PlacedEvent]| {
+    let print = |graph: &StoredGraph, events: &[EventRow]| {
         let view = TransactionView { graph, events };
         Ok(output::result(global.json, &view, &view)?)
     };
@@ -38,27 +37,24 @@ pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
         args.target.display()
     );
     let files = Files { paths: vec![args.target], slot: args.slot };
-    let decoders = idls.into_decoders();
+    let pipeline = decoding(idls.into_decoders());
     convert::each_bundle(&files, |bundle, context| {
-        let events = decode_bundle(&decoders, &bundle);
-        print(&StoredGraphFields { bundle, context }.into(), &events)
+        let derived = pipeline.derive_from_bundle(bundle, context);
+        print(&StoredGraph::new(derived.bundle, context), &derived.events)
     })
 }
 
+fn decoding(decoders: Vec<Box<dyn Decoder>>) -> Pipeline {
+    Pipeline::new().with_decoders(decoders).through(Some(Stage::Decode))
+}
+
 /// What the decoders at hand give now, and what others have stored.
-fn events(
-    store: &Store<'_>,
-    StoredGraph { bundle, .. }: &StoredGraph,
-    idls: IdlSet,
-) -> Result<Vec<PlacedEvent>> {
-    let is_migrated = store.schema_health()?.pending_migrations.is_empty();
-    let (kept, stored) =
-        if is_migrated { (store.idls()?, store.events(&bundle.signature)?) } else { Default::default() };
-    let decoders = idls.with_kept(kept).into_decoders();
-    let mut events = decode_bundle(&decoders, bundle);
-    events.extend(
-        stored.into_iter().filter(|event| decoders.iter().all(|own| own.name() != event.decoder_name)),
-    );
+fn events(store: &Store<'_>, graph: &StoredGraph, idls: IdlSet) -> Result<Vec<EventRow>> {
+    let decoders = idls.with_kept(read::idls(store)?).into_decoders();
+    let mut stored = read::events(store, &graph.bundle.signature)?;
+    stored.retain(|event| decoders.iter().all(|own| own.name() != event.decoder_name));
+    let mut events = decoding(decoders).derive_from_bundle(graph.bundle.clone(), graph.context).events;
+    events.extend(stored);
     events.sort_by(|a, b| a.instruction_path.cmp(&b.instruction_path));
     Ok(events)
 }
@@ -69,11 +65,13 @@ fn stored(store: &Store<'_>, signature: Signature) -> Result<Result<StoredGraph,
     let Some(raw) = store.list_raw_transactions_for_core_extraction(&filter)?.pop() else {
         return Ok(Err("is not in the database".into()));
     };
-    if raw.processing_state != ProcessingState::CoreExtracted
+    let graph =
+        if raw.processing_state == ProcessingState::CoreExtracted { store.graph(&signature)? } else { None };
+    if graph.as_ref().is_none_or(|graph| graph.bundle.processor_version < EXTRACTOR_VERSION)
         && let Some(json) = store.canonical_documents(&[signature])?.pop().flatten()
     {
         return Ok(match extract(&json) {
-            Ok(bundle) => Ok(StoredGraphFields { bundle, context: raw.context }.into()),
+            Ok(bundle) => Ok(StoredGraph::new(bundle, raw.context)),
             Err(error) => Err(format!("is stored, and cannot be extracted: {error} ({})", error.code())),
         });
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{AcquisitionStore, Provider};
+use kb_sol_engine::read::{self, Provider};
 
 use crate::args::Global;
 use crate::render::table;
@@ -12,7 +12,7 @@ const HEADINGS: [&str; 9] =
     ["provider", "sightings", "first", "conflicts", "rejected", "failed", "p50 ms", "p90 ms", "p99 ms"];
 
 pub(super) fn run(global: &Global) -> Result<Exit> {
-    let providers = Store::open_existing(&global.database)?.provider_counts()?.compare();
+    let providers = read::providers(&Store::open_existing(&global.database)?)?;
     output::result(global.json, &providers, table(&HEADINGS, providers.iter().map(cells)))?;
     Ok(Exit::Done)
 }

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use kb_sol_engine::StageReport;
-use kb_sol_engine::internal::Stage;
+use kb_sol_engine::{Stage, StageReport};
 use serde::Serialize;
 
 use super::tally;
@@ -11,8 +10,6 @@ use crate::output::{Problems, plural};
 
 #[derive(Default, Serialize)]
 pub(super) struct StageCounts {
-    #[serde(skip)]
-    refused_idls: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     decode: Option<Counts>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -20,21 +17,34 @@ pub(super) struct StageCounts {
 }
 
 impl StageCounts {
-    pub(super) fn refusing(refused_idls: u64) -> Self {
-        Self { refused_idls, ..Self::default() }
+    /// For a run of the stages up to `last`.
+    pub(super) fn through(last: Option<Stage>) -> Self {
+        let of = |stage, gave| (Some(stage) <= last).then(|| Counts::of(gave));
+        Self {
+            decode: of(Stage::Decode, Yield::Events { unknown: 0, without_decoder: 0, events: 0 }),
+            materialization: of(Stage::Materialization, Yield::Trades { trades: 0, routes: 0 }),
+        }
     }
 
-    pub(super) fn of(&mut self, stage: Stage) -> &mut Counts {
-        if stage == Stage::Decode {
-            self.decode.get_or_insert(Counts::of(Yield::Events { unknown: 0, without_decoder: 0, events: 0 }))
-        } else {
-            self.materialization.get_or_insert(Counts::of(Yield::Trades { trades: 0, routes: 0 }))
+    /// A transaction that is extracted again goes as far as it had come, so a later stage may report too.
+    pub(super) fn add(&mut self, decode: StageReport, materialization: StageReport, problems: &Problems) {
+        let all = Self::through(Some(Stage::Materialization));
+        let stages = [
+            (&mut self.decode, all.decode, decode),
+            (&mut self.materialization, all.materialization, materialization),
+        ];
+        for (counts, empty, report) in stages {
+            if report != StageReport::default() {
+                *counts = counts.take().or(empty);
+            }
+            if let Some(counts) = counts {
+                counts.add(report, problems);
+            }
         }
     }
 
     pub(super) fn failures(&self) -> u64 {
-        self.refused_idls
-            + self.decode.iter().chain(&self.materialization).map(|counts| counts.failed).sum::<u64>()
+        self.decode.iter().chain(&self.materialization).map(|counts| counts.failed).sum()
     }
 
     pub(super) fn lines(&self) -> impl Iterator<Item = String> {
@@ -43,7 +53,7 @@ impl StageCounts {
 }
 
 #[derive(Serialize)]
-pub(super) struct Counts {
+struct Counts {
     transactions: u64,
     succeeded: u64,
     failed: u64,
@@ -63,7 +73,7 @@ impl Counts {
         Self { transactions: 0, succeeded: 0, failed: 0, gave }
     }
 
-    pub(super) fn add(&mut self, report: StageReport, problems: &Problems) {
+    fn add(&mut self, report: StageReport, problems: &Problems) {
         self.transactions += report.transactions;
         self.succeeded += report.succeeded;
         self.failed += report.failures.len() as u64;

@@ -3,19 +3,18 @@
 use anyhow::Result;
 use ed25519_dalek::{Verifier, VerifyingKey};
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{AuditStore, Finding, Pager, verify};
 use kb_sol_engine::{
-    Attempt, CoreExtractionSelectionFilter, Pubkey, Signature, StoreError, run_core_extraction,
+    CoreExtractionSelectionFilter, Finding, Pager, Pipeline, Pubkey, Signature, Stage, verify,
 };
 use serde::Serialize;
 
-use super::tally;
+use super::{stages, tally};
 use crate::args::{Global, Verify};
 use crate::{Exit, output};
 
 #[derive(Serialize)]
 struct Problem {
-    signature: Signature,
+    signature: String,
     code: String,
     message: String,
     repaired: bool,
@@ -31,34 +30,21 @@ struct Summary {
 
 pub(super) fn run(global: &Global, args: &Verify) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
+    let mut repairer = None;
     if args.repair {
         store.migrate()?;
+        repairer = Some(stages::pipeline(&store, Some(Stage::CoreExtraction))?);
     }
-    let (mut pager, mut summary) = (Pager::new(args.selection.filter()), Summary::default());
-    let progress = output::progress("verifying");
-    while let Some(batch) = pager.next(&store)? {
-        let signatures: Vec<_> = batch.iter().map(|raw| raw.signature).collect();
-        let found = findings(&store, &signatures)?;
-        let repaired = if args.repair { repair(&store, &found)? } else { Vec::new() };
-        for (signature, Finding { diagnostic, is_repairable }) in found {
-            let repaired = repaired.contains(&signature);
-            *if repaired { &mut summary.repaired } else { &mut summary.off } += 1;
-            let problem = Problem { signature, code: diagnostic.code, message: diagnostic.message, repaired };
-            if global.json {
-                summary.problems.push(problem);
-                continue;
-            }
-            let end = match (repaired, is_repairable && !args.repair) {
-                (true, _) => "; repaired",
-                (false, true) => "; --repair extracts it again",
-                (false, false) => "",
-            };
-            let line = format_args!("{signature}: {} ({}){end}", problem.message, problem.code);
-            output::result(false, &(), output::escaped(line))?;
-        }
-        summary.checked += batch.len() as u64;
-        progress.inc(batch.len() as u64);
-    }
+    let (mut summary, progress, mut result) = (Summary::default(), output::progress("verifying"), Ok(()));
+    verify(&store, &args.selection.filter(), is_signed, &mut |checked, found| {
+        summary.checked += checked;
+        progress.inc(checked);
+        let repaired = repairer.as_ref().map(|pipeline| repair(&store, pipeline, &found)).transpose();
+        result = repaired.and_then(|repaired| summary.add(found, repaired.as_deref(), global.json));
+        result.is_ok()
+    })?;
+    result?;
+    repairer.map_or(Ok(()), |pipeline| stages::refresh(&store, &pipeline))?;
     drop(progress);
 
     let sound = summary.checked - summary.off - summary.repaired;
@@ -67,29 +53,48 @@ pub(super) fn run(global: &Global, args: &Verify) -> Result<Exit> {
     Ok(Exit::after(summary.off))
 }
 
-fn findings(store: &Store<'_>, signatures: &[Signature]) -> Result<Vec<(Signature, Finding)>, StoreError> {
-    let audits = store.audit(signatures)?;
-    Ok(audits
-        .iter()
-        .filter_map(|audit| Some((audit.state.raw.signature, verify(audit, is_signed)?)))
-        .collect())
+impl Summary {
+    /// Without `--json` the findings are printed at once. `repairs` is `None` if none was asked for.
+    fn add(&mut self, found: Vec<Finding>, repairs: Option<&[Signature]>, as_json: bool) -> Result<()> {
+        for Finding { signature, diagnostic, is_repairable, .. } in found {
+            let repaired = repairs.unwrap_or_default().iter().any(|sound| sound.as_str() == signature);
+            *if repaired { &mut self.repaired } else { &mut self.off } += 1;
+            let (code, message) = (diagnostic.code, diagnostic.message);
+            if as_json {
+                self.problems.push(Problem { signature, code, message, repaired });
+                continue;
+            }
+            let end = match (repaired, is_repairable && repairs.is_none()) {
+                (true, _) => "; repaired",
+                (false, true) => "; --repair extracts it again",
+                (false, false) => "",
+            };
+            output::result(
+                false,
+                &(),
+                output::escaped(format_args!("{signature}: {message} ({code}){end}")),
+            )?;
+        }
+        Ok(())
+    }
 }
 
 /// Gives the signatures that are sound afterwards.
-fn repair(store: &Store<'_>, found: &[(Signature, Finding)]) -> Result<Vec<Signature>, StoreError> {
-    let mut signatures: Vec<_> =
-        found.iter().filter(|(_, finding)| finding.is_repairable).map(|(name, _)| *name).collect();
-    let mut attempt = Attempt::default();
-    attempt.force = true;
-    let report = run_core_extraction(
-        store,
-        CoreExtractionSelectionFilter::of_signatures(signatures.clone()),
-        attempt,
-    )?;
-    let still_off = findings(store, &signatures)?;
-    let failed: Vec<_> =
-        still_off.iter().map(|(name, _)| name).chain(report.failures.iter().map(|(name, _)| name)).collect();
-    signatures.retain(|signature| !failed.contains(&signature));
+fn repair(store: &Store<'_>, pipeline: &Pipeline, found: &[Finding]) -> Result<Vec<Signature>> {
+    let repairable = found.iter().filter(|finding| finding.is_repairable);
+    let mut signatures: Vec<Signature> =
+        repairable.filter_map(|finding| finding.signature.parse().ok()).collect();
+    let filter = CoreExtractionSelectionFilter::of_signatures(signatures.clone());
+    let mut pager = Pager::new(filter.clone());
+    while let Some(batch) = pager.next_batch(store)? {
+        let failures = pipeline.extract_batch(store, &batch, true)?.extraction.failures;
+        signatures.retain(|signature| failures.iter().all(|(failed, _)| failed != signature));
+    }
+    verify(store, &filter, is_signed, &mut |_, still_off| {
+        signatures
+            .retain(|signature| still_off.iter().all(|finding| finding.signature != signature.as_str()));
+        true
+    })?;
     Ok(signatures)
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{Activity, Wallet, WalletStore};
+use kb_sol_engine::read::{self, Activity, Wallet};
 use kb_sol_engine::{Pubkey, Signature};
 use serde::Serialize;
 
@@ -29,27 +29,27 @@ pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
             let store = Store::open(&global.database)?;
             let is_rival =
                 |other: &Wallet| other.label.is_some() && other.label == wallet.label && *other != wallet;
-            ensure!(!store.wallets()?.iter().any(is_rival), "another wallet has that label");
-            store.watch(&wallet)?;
+            ensure!(!read::wallets(&store)?.iter().any(is_rival), "another wallet has that label");
+            read::watch_wallet(&store, &wallet)?;
             output::result(global.json, &wallet, format_args!("Watching {}.", wallet.address))?;
         }
         WalletCommand::List => {
-            let wallets = Store::open_existing(&global.database)?.wallets()?;
+            let wallets = read::wallets(&Store::open_existing(&global.database)?)?;
             let row =
                 |wallet: &Wallet| vec![wallet.address.to_string(), wallet.label.clone().unwrap_or_default()];
             output::result(global.json, &wallets, table(&["address", "label"], wallets.iter().map(row)))?;
         }
         WalletCommand::Remove { wallet } => {
             let store = Store::open_existing(&global.database)?;
-            let address = resolve(&store.wallets()?, &wallet)?;
-            ensure!(store.unwatch(&address)?, "{address} is not watched");
+            let address = resolve(&read::wallets(&store)?, &wallet)?;
+            ensure!(read::unwatch_wallet(&store, &address)?, "{address} is not watched");
             let result = serde_json::json!({ "removed": address });
             output::result(global.json, &result, format_args!("No longer watching {address}."))?;
         }
         WalletCommand::Show { wallet, slots, limit } => {
             let store = Store::open_existing(&global.database)?;
-            let address = resolve(&store.wallets()?, &wallet)?;
-            let activity = Activity::of(store.movements(&address, slots.unwrap_or(0..=u64::MAX))?, limit);
+            let address = resolve(&read::wallets(&store)?, &wallet)?;
+            let activity = read::activity(&store, &address, slots.unwrap_or(0..=u64::MAX), limit)?;
             let text = render::activity(&address, &activity);
             output::result(global.json, &Shown { address, activity }, text)?;
             note_if_unextracted(&store)?;
@@ -60,7 +60,7 @@ pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
 
 /// The addresses that `--wallet` or `--wallets` name.
 pub(super) fn chosen(store: &Store<'_>, args: &Wallets) -> Result<Vec<Pubkey>> {
-    let watched = store.wallets()?;
+    let watched = read::wallets(store)?;
     if args.wallets {
         ensure!(!watched.is_empty(), "no wallet is watched; add one with `kb-sol wallet add ADDRESS`");
         return Ok(watched.iter().map(|wallet| wallet.address).collect());

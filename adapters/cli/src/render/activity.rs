@@ -1,32 +1,46 @@
 //! What an address gained and lost.
 
 use kb_sol_engine::Pubkey;
-use kb_sol_engine::internal::{Activity, Change, Movement};
+use kb_sol_engine::read::{Activity, Change, Movement};
 
-use super::amounts::signed;
+use super::amounts::{SOL_DECIMALS, signed};
 use super::markets::when;
 use super::{HEADING, names, table};
+use crate::output::counted;
 
 pub(crate) fn activity(address: &Pubkey, activity: &Activity) -> String {
     if activity.transactions == 0 {
         return format!("No stored transaction changes what {address} holds.");
     }
-    let net = table(&["change", "of"], activity.net.iter().map(|change| cells(change).into()));
+    let net = table(&["change", "of"], cells(&activity.net, activity.rent, false).map(Vec::from));
     let latest = table(&["time", "change", "of", "signature"], activity.latest.iter().flat_map(rows));
-    let count = crate::output::counted(activity.transactions, "transaction");
+    let count = counted(activity.transactions, "transaction");
+    let unknown = match activity.with_unknown_tokens {
+        0 => String::new(),
+        count => {
+            format!("\nToken changes are unknown in {}, and are not counted.", counted(count, "transaction"))
+        }
+    };
     format!(
-        "{HEADING}Net change of {address} in {count}{HEADING:#}\n{net}\n\n{HEADING}Latest{HEADING:#}\n{latest}"
+        "{HEADING}Net change of {address} in {count}{HEADING:#}\n{net}{unknown}\n\n{HEADING}Latest{HEADING:#}\n{latest}"
     )
 }
 
-fn cells(change: &Change) -> [String; 2] {
-    [signed(change.delta, change.decimals), change.mint.as_ref().map_or("SOL", names::or_address).into()]
+fn cells(changes: &[Change], rent: i128, has_unknown_tokens: bool) -> impl Iterator<Item = [String; 2]> {
+    let asset = |change: &Change| change.mint.as_ref().map_or("SOL", names::or_address).into();
+    let rent = (rent != 0).then(|| [signed(rent, SOL_DECIMALS), "SOL of rent in token accounts".into()]);
+    let unknown = has_unknown_tokens.then(|| ["-".into(), "tokens: unknown".into()]);
+    changes
+        .iter()
+        .map(move |change| [signed(change.delta, change.decimals), asset(change)])
+        .chain(rent)
+        .chain(unknown)
 }
 
 fn rows(movement: &Movement) -> impl Iterator<Item = Vec<String>> {
     let mut heading = Some((when(movement.block_time, movement.slot), movement.signature.to_string()));
-    movement.changes.iter().map(move |change| {
-        let ((time, signature), [delta, asset]) = (heading.take().unwrap_or_default(), cells(change));
+    cells(&movement.changes, movement.rent, movement.has_unknown_tokens).map(move |[delta, asset]| {
+        let (time, signature) = heading.take().unwrap_or_default();
         vec![time, delta, asset, signature]
     })
 }

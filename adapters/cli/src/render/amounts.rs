@@ -1,5 +1,7 @@
 //! Exact numbers, spelled for reading.
 
+pub(super) const SOL_DECIMALS: u8 = 9;
+
 /// Base units with the decimal point put in: 1500 with 3 decimals is `1.5`.
 pub(super) fn with_decimals(amount: impl Into<i128>, decimals: u8) -> String {
     let (amount, decimals) = (amount.into(), usize::from(decimals));
@@ -14,7 +16,7 @@ pub(super) fn signed(delta: i128, decimals: u8) -> String {
 }
 
 pub(super) fn sol(lamports: u64) -> String {
-    format!("{} SOL", with_decimals(lamports, 9))
+    format!("{} SOL", with_decimals(lamports, SOL_DECIMALS))
 }
 
 #[cfg(test)]

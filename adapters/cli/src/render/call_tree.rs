@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::fmt::{self, Formatter};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use indicatif::HumanCount;
-use kb_sol_engine::internal::{PlacedEvent, encode_base64};
-use kb_sol_engine::{ExtractionBundle, Instruction, InstructionPath, Log, LogKind, Outcome};
+use kb_sol_engine::{EventRow, ExtractionBundle, Instruction, InstructionPath, Log, LogKind, Outcome};
 
 use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, NAME, events, names};
 use crate::output::escaped;
@@ -24,13 +24,8 @@ struct Tree<'a> {
     names: HashMap<&'a InstructionPath, &'a str>,
 }
 
-pub(super) fn write(
-    f: &mut Formatter<'_>,
-    bundle: &ExtractionBundle,
-    decoded: &[PlacedEvent],
-) -> fmt::Result {
+pub(super) fn write(f: &mut Formatter<'_>, bundle: &ExtractionBundle, decoded: &[EventRow]) -> fmt::Result {
     let (mut items, mut names) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
-    // Of several decoders of one call, the last is shown: an IDL or a user's own knows more than a built-in one.
     for of_call in decoded.chunk_by(|a, b| a.instruction_path == b.instruction_path) {
         // Of a call's several decoders, the one that found the most is shown, and else the last.
         let by_decoder = of_call.chunk_by(|a, b| a.decoder_name == b.decoder_name);
@@ -113,7 +108,7 @@ impl Tree<'_> {
             write!(f, " {DIM}{} CU{DIM:#}", HumanCount(units))?;
         }
         if let Some(data) = &call.return_data {
-            write!(f, " {DIM}returned {}{DIM:#}", encode_base64(data))?;
+            write!(f, " {DIM}returned {}{DIM:#}", BASE64_STANDARD.encode(data))?;
         }
         if call.stack_height.is_none() {
             write!(f, " {DOUBTFUL}depth unknown{DOUBTFUL:#}")?;

@@ -1,7 +1,6 @@
 //! Decoded fields, in few lines.
 
-use kb_sol_engine::ExtractionBundle;
-use kb_sol_engine::internal::PlacedEvent;
+use kb_sol_engine::{EventRow, ExtractionBundle};
 use serde_json::Value;
 
 use crate::output::escaped;
@@ -10,7 +9,7 @@ use crate::output::escaped;
 const LONGEST_VALUE: usize = 120;
 
 /// A line for each part of the payload, such as `args: amount 5`. A later event's lines start with its name.
-pub(super) fn lines(event: &PlacedEvent, bundle: &ExtractionBundle) -> Vec<String> {
+pub(super) fn lines(event: &EventRow, bundle: &ExtractionBundle) -> Vec<String> {
     let prefix = if event.event_index == 0 { String::new() } else { format!("{} ", event.name) };
     let spelled = |value: &Value| {
         // An address among the keys is shorter as its place in that list.

@@ -1,30 +1,47 @@
 //! Trades and candles as rows of a table or of CSV.
 
 use kb_sol_engine::Pubkey;
-use kb_sol_engine::internal::{Candle, StoredTrade};
-use serde::Serialize;
+use kb_sol_engine::materialize::{Candle, Trade};
+use kb_sol_engine::store::Row;
+use serde_json::Value;
 
 use super::amounts::with_decimals;
 use super::names;
 
-pub(crate) trait MarketRow: Serialize {
-    /// The members of its JSON, in the order of the CSV. Scripts rely on it, so a new one goes last.
-    const COLUMNS: &[&str];
+pub(crate) trait MarketRow {
     const HEADINGS: &[&str];
+
+    /// The members of its JSON, in the order of the CSV. Scripts rely on it, so a new one goes last.
+    fn columns() -> impl Iterator<Item = &'static str>;
+
+    /// One for each of the columns.
+    fn values(&self) -> Vec<Value>;
 
     fn cells(&self) -> Vec<String>;
 }
 
-impl MarketRow for StoredTrade {
-    #[rustfmt::skip]
-    const COLUMNS: &[&str] = &[
-        "signature", "slot", "block_time", "transaction_index", "execution_index", "instruction_path", "leg_index",
-        "route_path", "surface", "program_id", "pool", "trader", "user_account", "fee_payer", "input_mint",
-        "input_decimals", "input_amount", "paid_amount", "output_mint", "output_decimals", "output_amount",
-        "received_amount", "base_mint", "quote_mint", "side", "price", "evidence", "disagreement",
-    ];
+/// These are kept for the token catalog, and say nothing of a trade.
+const NOT_PRINTED: [&str; 2] = ["input_program_id", "output_program_id"];
+
+fn columns_of<R: Row>() -> impl Iterator<Item = &'static str> {
+    R::TABLE.columns.iter().map(|column| column.name).filter(|name| !NOT_PRINTED.contains(name))
+}
+
+fn values_of(row: &impl Row) -> impl Iterator<Item = Value> {
+    row.to_json_members().into_iter().filter(|(name, _)| !NOT_PRINTED.contains(name)).map(|(_, value)| value)
+}
+
+impl MarketRow for Trade {
     const HEADINGS: &[&str] =
         &["time", "venue", "side", "amount", "base", "for", "quote", "price", "trader", "signature"];
+
+    fn columns() -> impl Iterator<Item = &'static str> {
+        columns_of::<Self>()
+    }
+
+    fn values(&self) -> Vec<Value> {
+        values_of(self).collect()
+    }
 
     fn cells(&self) -> Vec<String> {
         let (base, quote) = (self.side).arrange(
@@ -39,7 +56,7 @@ impl MarketRow for StoredTrade {
             short(&self.base_mint),
             quote,
             short(&self.quote_mint),
-            self.price.map_or("-".into(), price),
+            price(self.price),
             self.trader.as_ref().map_or("-".into(), short),
             self.signature.to_string(),
         ]
@@ -47,26 +64,27 @@ impl MarketRow for StoredTrade {
 }
 
 /// A candle, with the decimals that its volumes are read by.
-#[derive(Serialize)]
 pub(crate) struct CandleView {
-    #[serde(flatten)]
     pub(crate) candle: Candle,
     pub(crate) base_decimals: Option<u8>,
     pub(crate) quote_decimals: Option<u8>,
 }
 
 impl MarketRow for CandleView {
-    #[rustfmt::skip]
-    const COLUMNS: &[&str] = &[
-        "start_time", "resolution", "base_mint", "quote_mint", "open", "high", "low", "close", "base_volume",
-        "quote_volume", "trade_count", "base_decimals", "quote_decimals",
-    ];
     const HEADINGS: &[&str] =
         &["start", "base", "quote", "open", "high", "low", "close", "base volume", "quote volume", "trades"];
 
+    fn columns() -> impl Iterator<Item = &'static str> {
+        columns_of::<Candle>().chain(["base_decimals", "quote_decimals"])
+    }
+
+    fn values(&self) -> Vec<Value> {
+        values_of(&self.candle).chain([self.base_decimals.into(), self.quote_decimals.into()]).collect()
+    }
+
     fn cells(&self) -> Vec<String> {
         let candle = &self.candle;
-        let mints = [candle.pair.base_mint, candle.pair.quote_mint];
+        let mints = candle.pair().mints();
         let mints = mints.map(|mint| names::symbol_of(&mint).unwrap_or(mint.as_str()).to_owned());
         let prices = [candle.open, candle.high, candle.low, candle.close].map(price);
         let counts = [
@@ -92,7 +110,8 @@ fn time(seconds: i64) -> String {
 }
 
 /// Six significant digits.
-fn price(price: f64) -> String {
+fn price(price: Option<f64>) -> String {
+    let Some(price) = price else { return "-".into() };
     match price.log10().floor() as i32 {
         magnitude @ -9..=14 => format!("{price:.*}", (5 - magnitude).max(0) as usize),
         _ => format!("{price:.5e}"),

@@ -3,8 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use indicatif::HumanCount;
-use kb_sol_engine::internal::PlacedEvent;
-use kb_sol_engine::{AccountKey, BalanceChange, StoredGraph, TransactionStatus};
+use kb_sol_engine::{AccountKey, BalanceChange, EventRow, StoredGraph, TransactionStatus};
 use serde::Serialize;
 
 use super::amounts::{signed, sol, with_decimals};
@@ -15,7 +14,7 @@ use crate::output::escaped;
 pub(crate) struct TransactionView<'a> {
     #[serde(flatten)]
     pub(crate) graph: &'a StoredGraph,
-    pub(crate) events: &'a [PlacedEvent],
+    pub(crate) events: &'a [EventRow],
 }
 
 impl Display for TransactionView<'_> {
@@ -63,6 +62,17 @@ fn write_summary(f: &mut Formatter<'_>, StoredGraph { bundle, context, .. }: &St
             summary.compute_unit_price.map(|price| format!("{} micro-lamports each", HumanCount(price))),
         ],
     )?;
+    let doubt = |is_so: Option<bool>, text: &str| {
+        [(is_so == Some(false)).then(|| format!("{DOUBTFUL}{text}{DOUBTFUL:#}"))]
+    };
+    row(
+        "calls",
+        &doubt(
+            summary.logs_match_calls,
+            "the logs do not match the recorded inner instructions (logs_match_calls is false)",
+        ),
+    )?;
+    row("tokens", &doubt(summary.token_changes_known, "unknown: the source recorded no token balances"))?;
     row("message", &[Some(summary.version.to_string()), summary.is_vote.then(|| "vote".into())])
 }
 
@@ -100,7 +110,11 @@ fn write_change(f: &mut Formatter<'_>, change: &BalanceChange, width: usize) -> 
     };
     let owner = match (change.pre_owner, change.post_owner) {
         (Some(before), Some(after)) if before != after => format!(", owner {before} → {after}"),
-        (before, after) => after.or(before).map(|owner| format!(", owner {owner}")).unwrap_or_default(),
+        (before, after) => after
+            .or(before)
+            .or(change.inferred_owner)
+            .map(|owner| format!(", owner {owner}"))
+            .unwrap_or_default(),
     };
     writeln!(
         f,

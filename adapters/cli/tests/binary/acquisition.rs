@@ -37,7 +37,7 @@ pub(crate) fn ask(db: &TestDatabase, node: &Node, args: &[&str]) -> Ran {
     feed(asking(db, node, args), "")
 }
 
-fn spans(db: &TestDatabase) -> Vec<String> {
+pub(crate) fn spans(db: &TestDatabase) -> Vec<String> {
     db.column("SELECT first_slot || '..' || last_slot || ' ' || COALESCE(reason, state) FROM kb_sol_ops_slot_coverage ORDER BY scope, last_slot")
 }
 

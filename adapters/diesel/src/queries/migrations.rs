@@ -1,70 +1,38 @@
 //! Migrations, and the state of the schema.
 
-use diesel::dsl::sql;
 use diesel::migration::MigrationSource;
-use diesel::prelude::*;
-use diesel::sql_types::{Nullable, Text};
-use diesel_migrations::MigrationHarness;
-use kb_sol_engine::internal::SchemaHealthFields;
 use kb_sol_engine::{SchemaHealth, StoreError, StoreErrorKind};
 
-use super::super::{
-    CURRENT_SCHEMA, MIGRATION_SQL, MIGRATIONS, NAME, OBJECT_NAMES, SERVER_VERSION, lock_migrations,
-};
-use super::Conn;
-use crate::entities::results::Name;
+use crate::dialect::Dialect;
 use crate::error::Result;
 
+const TABLE: &str = "__diesel_schema_migrations";
 /// Our versions share diesel's table with the host application's. They sort before any date, so that the
 /// host's `diesel migration revert` still finds its own.
-const PREFIX: &str = "0000kbsol";
-const TABLE: &str = "__diesel_schema_migrations";
+const APPLIED: &str =
+    "SELECT version AS name FROM __diesel_schema_migrations WHERE version LIKE '0000kbsol%' ORDER BY 1";
 
-pub(crate) fn prepare(conn: &mut Conn) -> Result<()> {
-    Ok(super::super::prepare_for_migrations(conn)?)
-}
-
-/// diesel takes no lock of its own, so this runs inside a write transaction.
-pub(crate) fn run_pending(conn: &mut Conn) -> Result<Vec<String>> {
-    lock_migrations(conn)?;
-    let versions = conn.run_pending_migrations(MIGRATIONS).map_err(cannot_migrate)?;
-    Ok(versions.iter().map(ToString::to_string).collect())
-}
-
-pub(crate) fn health(conn: &mut Conn) -> Result<SchemaHealth> {
-    let names = |conn: &mut Conn, query: &str| {
-        diesel::sql_query(query)
-            .load::<Name>(conn)
-            .map(|rows| rows.into_iter().map(|row| row.name).collect::<Vec<_>>())
-    };
-    let objects = names(conn, OBJECT_NAMES)?;
-    let applied = match objects.iter().any(|name| name == TABLE) {
-        true => names(
-            conn,
-            &format!("SELECT version AS name FROM {TABLE} WHERE version LIKE '{PREFIX}%' ORDER BY 1"),
-        )?,
-        false => Vec::new(),
-    };
-    let embedded =
-        MigrationSource::<<Conn as Connection>::Backend>::migrations(&MIGRATIONS).map_err(cannot_migrate)?;
+pub(crate) fn health<C: Dialect>(conn: &mut C) -> Result<SchemaHealth> {
+    let objects = conn.names(C::OBJECT_NAMES)?;
+    let applied = if objects.iter().any(|name| name == TABLE) { conn.names(APPLIED)? } else { Vec::new() };
+    let embedded = MigrationSource::<C::Backend>::migrations(&C::MIGRATIONS).map_err(cannot_migrate)?;
     let mut known: Vec<_> = embedded.iter().map(|migration| migration.name().version().to_string()).collect();
     known.sort();
+    let expected = C::MIGRATION_SQL.iter().zip(&known).filter(|(_, version)| applied.contains(version));
+    let expected: std::collections::BTreeSet<_> =
+        expected.flat_map(|(text, _)| created_names(text)).collect();
 
-    let expected = MIGRATION_SQL.iter().zip(&known).filter(|(_, version)| applied.contains(version));
-    let expected = expected.flat_map(|(text, _)| created_names(text));
-    let fields = SchemaHealthFields {
-        backend: NAME,
-        server_version: diesel::select(sql::<Text>(SERVER_VERSION)).get_result(conn)?,
-        schema: diesel::select(sql::<Nullable<Text>>(CURRENT_SCHEMA)).get_result(conn)?,
-        missing_objects: expected
-            .filter(|name| !objects.iter().any(|found| found == name))
-            .map(String::from)
-            .collect(),
-        pending_migrations: known.iter().filter(|version| !applied.contains(version)).cloned().collect(),
-        unknown_migrations: applied.iter().filter(|version| !known.contains(version)).cloned().collect(),
-        applied_migrations: applied,
-    };
-    Ok(fields.into())
+    let mut health = SchemaHealth::new(C::NAME, conn.names(C::SERVER_VERSION)?.concat());
+    health.schema = conn.names(C::CURRENT_SCHEMA)?.pop();
+    health.missing_objects = expected
+        .into_iter()
+        .filter(|name| !objects.iter().any(|found| found == name))
+        .map(String::from)
+        .collect();
+    health.pending_migrations = known.iter().filter(|version| !applied.contains(version)).cloned().collect();
+    health.unknown_migrations = applied.iter().filter(|version| !known.contains(version)).cloned().collect();
+    health.applied_migrations = applied;
+    Ok(health)
 }
 
 fn created_names(migration: &str) -> impl Iterator<Item = &str> {
@@ -72,6 +40,6 @@ fn created_names(migration: &str) -> impl Iterator<Item = &str> {
     statements.filter_map(|line| line.split(' ').find(|word| word.contains("kb_sol_")))
 }
 
-fn cannot_migrate(cause: impl std::fmt::Display) -> StoreError {
+pub(crate) fn cannot_migrate(cause: impl std::fmt::Display) -> StoreError {
     StoreError::new(StoreErrorKind::Unavailable, format!("cannot migrate the database: {cause}"))
 }

@@ -2,8 +2,11 @@
 
 use kb_sol_engine::{SchemaHealth, StatusReader, StoreError, StoreErrorKind, StoreStatus};
 
+use super::storage::SqlSession;
 use crate::Store;
 use crate::connections::Connections;
+use crate::dialect::Dialect;
+use crate::queries::migrations;
 
 impl Store<'_> {
     /// Brings the schema up to date, and gives the versions that it applied.
@@ -14,12 +17,7 @@ impl Store<'_> {
         if self.refuse_newer_schema()?.pending_migrations.is_empty() {
             return Ok(Vec::new());
         }
-        on_backend!(self, |db| {
-            if matches!(db, Connections::Pool(_)) {
-                db.run(queries::migrations::prepare)?;
-            }
-            db.write(queries::migrations::run_pending)
-        })
+        on_backend!(self, |db| migrate(db))
     }
 
     pub(crate) fn refuse_newer_schema(&self) -> Result<SchemaHealth, StoreError> {
@@ -31,12 +29,27 @@ impl Store<'_> {
     }
 }
 
+/// The schema and the rows change in one transaction.
+fn migrate<C: Dialect>(db: &Connections<'_, C>) -> Result<Vec<String>, StoreError> {
+    let around = |statements: &str| match db {
+        Connections::Pool(_) if !statements.is_empty() => db.run(|conn| Ok(conn.batch_execute(statements)?)),
+        _ => Ok(()),
+    };
+    around(C::AROUND_MIGRATIONS[0])?;
+    let versions = db.write(|conn| {
+        let versions = conn.run_migrations().map_err(migrations::cannot_migrate)?;
+        kb_sol_engine::upgrade(&mut SqlSession(conn))?;
+        Ok(versions)
+    })?;
+    around(C::AROUND_MIGRATIONS[1]).map(|()| versions)
+}
+
 impl StatusReader for Store<'_> {
     fn status(&self) -> Result<StoreStatus, StoreError> {
-        on_backend!(self, |db| db.read(|conn| Ok(queries::status::counts(conn)?)))
+        kb_sol_engine::read::status(self)
     }
 
     fn schema_health(&self) -> Result<SchemaHealth, StoreError> {
-        on_backend!(self, |db| db.read(queries::migrations::health))
+        on_backend!(self, |db| db.read(migrations::health))
     }
 }

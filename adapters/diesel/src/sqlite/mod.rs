@@ -1,66 +1,22 @@
 //! What is particular to SQLite.
 
-mod values;
+mod statement;
 
 use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
 use diesel::sql_types::Bool;
-use diesel_migrations::{EmbeddedMigrations, embed_migrations};
+use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
+use kb_sol_engine::store::{ColumnType, Lock};
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
-use crate::connections::Dialect;
+use crate::dialect::Dialect;
+use crate::entities::statement::Statement;
+use crate::entities::values::{AnyRow, Name};
 use crate::error::Result;
+use statement::SqliteStatement;
 
-type Conn = SqliteConnection;
-
-const NAME: &str = "sqlite";
-const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
-const MIGRATION_SQL: [&str; 3] = [
-    include_str!("../../migrations/sqlite/0000kbsol0001_core/up.sql"),
-    include_str!("../../migrations/sqlite/0000kbsol0002_stages/up.sql"),
-    include_str!("../../migrations/sqlite/0000kbsol0003_wallets/up.sql"),
-];
-const NOW: &str = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')";
-const SERVER_VERSION: &str = "sqlite_version()";
-const CURRENT_SCHEMA: &str = "NULL";
-const OBJECT_NAMES: &str = "SELECT name FROM sqlite_master";
-
-/// One prepared statement, run for each row. diesel does not cache a statement of many rows.
-macro_rules! bulk_insert {
-    ($conn:expr, $table:expr, $rows:expr) => {
-        $rows.iter().try_for_each(|row| diesel::insert_into($table).values(row).execute($conn).map(drop))
-    };
-}
-
-#[path = "../queries/mod.rs"]
-#[allow(clippy::duplicate_mod, reason = "the queries are built once for each backend")]
-pub(crate) mod queries;
-
-/// A write transaction already has the whole file.
-fn lock_raw_rows(_: &mut Conn, signatures: &[&str]) -> QueryResult<Vec<String>> {
-    Ok(signatures.iter().map(ToString::to_string).collect())
-}
-
-fn lock_migrations(_: &mut Conn) -> QueryResult<()> {
-    Ok(())
-}
-
-fn take(_: &mut Conn, _: queries::Lock, _: bool) -> QueryResult<()> {
-    Ok(())
-}
-
-/// `CROSS JOIN` makes SQLite start from the keys.
-fn for_each_key(table: &str, test: &str) -> String {
-    format!("k CROSS JOIN {table} t WHERE {test}")
-}
-
-/// Lets readers work beside the writer. The file remembers the mode.
-fn prepare_for_migrations(conn: &mut Conn) -> QueryResult<()> {
-    conn.batch_execute("PRAGMA journal_mode = WAL")
-}
-
-pub(crate) fn require_foreign_keys(conn: &mut Conn) -> Result<()> {
+pub(crate) fn require_foreign_keys(conn: &mut SqliteConnection) -> Result<()> {
     if diesel::select(diesel::dsl::sql::<Bool>("foreign_keys FROM pragma_foreign_keys")).get_result(conn)? {
         return Ok(());
     }
@@ -69,9 +25,71 @@ pub(crate) fn require_foreign_keys(conn: &mut Conn) -> Result<()> {
     Err(StoreError::new(StoreErrorKind::Unavailable, message).into())
 }
 
-impl Dialect for Conn {
+impl Dialect for SqliteConnection {
+    const NAME: &str = "sqlite";
     /// There is one writer at a time anyway, and threads queue better here than on the file's lock.
     const POOL_SIZE: u32 = 1;
+    const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
+    const MIGRATION_SQL: &[&str] = &[
+        include_str!("../../migrations/sqlite/0000kbsol0001_core/up.sql"),
+        include_str!("../../migrations/sqlite/0000kbsol0002_stages/up.sql"),
+        include_str!("../../migrations/sqlite/0000kbsol0003_wallets/up.sql"),
+        include_str!("../../migrations/sqlite/0000kbsol0004_datasets/up.sql"),
+    ];
+    /// WAL lets readers work beside the writer, and the file remembers it. What a migration drops may be a secret, so
+    /// it must stay neither in a free page nor in the log.
+    const AROUND_MIGRATIONS: [&str; 2] = [
+        "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON",
+        "PRAGMA secure_delete = OFF; PRAGMA wal_checkpoint(TRUNCATE)",
+    ];
+
+    const TAKES_ALL_ROWS: bool = false;
+    const NOW: &str = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')";
+    const ID_TYPE: &str = "INTEGER NOT NULL";
+    /// A write transaction already has the whole file.
+    const ROW_LOCK: &str = "";
+    const SERVER_VERSION: &str = "SELECT sqlite_version() AS name";
+    const CURRENT_SCHEMA: &str = "SELECT '' AS name WHERE false";
+    const OBJECT_NAMES: &str = "SELECT name FROM sqlite_master";
+
+    fn type_name(kind: ColumnType) -> &'static str {
+        match kind {
+            ColumnType::Bool | ColumnType::Integer => "INTEGER",
+            // A column with no type keeps an integer as an integer, and text as text.
+            ColumnType::Amount | ColumnType::Total => "",
+            ColumnType::Float => "REAL",
+            ColumnType::Text | ColumnType::Json | ColumnType::ByteList | ColumnType::Time => "TEXT",
+            ColumnType::Bytes => "BLOB",
+        }
+    }
+
+    fn output(_: ColumnType, column: String) -> String {
+        column
+    }
+
+    fn fetch(&mut self, statement: &Statement<'_>) -> Result<Vec<AnyRow>> {
+        let mut found = Vec::new();
+        for row in statement.rows {
+            found.append(&mut SqliteStatement::new(statement, row)?.load(self)?);
+        }
+        Ok(found)
+    }
+
+    fn run(&mut self, statement: &Statement<'_>) -> Result<usize> {
+        statement.rows.iter().map(|row| Ok(SqliteStatement::new(statement, row)?.execute(self)?)).sum()
+    }
+
+    fn names(&mut self, query: &str) -> QueryResult<Vec<String>> {
+        Ok(diesel::sql_query(query).load::<Name>(self)?.into_iter().map(|row| row.name).collect())
+    }
+
+    fn lock(&mut self, _: Lock, _: bool) -> QueryResult<()> {
+        Ok(())
+    }
+
+    fn run_migrations(&mut self) -> diesel::migration::Result<Vec<String>> {
+        Ok(self.run_pending_migrations(Self::MIGRATIONS)?.iter().map(ToString::to_string).collect())
+    }
 
     // A batch dirties some 70 MB of pages in a large store. Those that outgrow the cache are written twice.
     fn configure(&mut self) -> QueryResult<()> {
@@ -106,7 +124,9 @@ impl Dialect for Conn {
         let says = |texts: &[&str]| texts.iter().any(|text| information.message().starts_with(text));
         if says(&["database is locked", "database table is locked", "locking protocol"]) {
             StoreErrorKind::Contention
-        } else if says(&["no such table", "no such column"]) {
+        } else if says(&["no such table", "no such column"])
+            || information.message().contains("has no column named") && says(&["table "])
+        {
             StoreErrorKind::Schema
         } else if says(&UNAVAILABLE) {
             StoreErrorKind::Unavailable

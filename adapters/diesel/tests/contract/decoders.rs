@@ -1,10 +1,11 @@
 //! Decoders and a venue for the tests of the later stages.
 
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{Leg, RouteSummary, Swaps, Token, TokenAccount, UNKNOWN_MINT, Venue};
+use kb_sol_engine::materialize::{Leg, RouteSummary, Swaps, Token, TokenAccount, UNKNOWN_MINT, Venue};
+use kb_sol_engine::store::Storage;
 use kb_sol_engine::{
-    Call, CoreExtractionSelectionFilter as Filter, Decoded, DecodedEvent, Decoder, Diagnostic, Pubkey,
-    StageReport, StageRunner,
+    Call, CoreExtractionSelectionFilter as Filter, Decoded, DecodedEvent, Decoder, Diagnostic, Pipeline,
+    Pubkey, Report, StageReport, StageRunner,
 };
 use kb_sol_testkit::builder::{Tx, key};
 use serde_json::json;
@@ -109,13 +110,28 @@ pub(crate) fn decode(store: &Store<'_>, probes: &[Probe]) -> StageReport {
     runner(store, probes).run(store, Filter::default()).unwrap()
 }
 
-/// Extracts, decodes and materializes, with the key at index 5 as the venue.
-pub(crate) fn materialize(store: &Store<'_>) -> StageReport {
+/// A pipeline with the key at index 5 as the venue.
+pub(crate) fn with_venue() -> Pipeline {
     let venue = probe("dex", "1", 5);
-    let materializer = StageRunner::for_venues(store, vec![Box::new(venue.clone())]).unwrap();
+    Pipeline::new().with_decoders([Box::new(venue.clone()) as _]).with_venues([Box::new(venue) as _])
+}
+
+/// Does all the work that is pending after extraction.
+pub(crate) fn catch_up(store: &dyn Storage, pipeline: &Pipeline) -> Report {
+    let mut total = Report::default();
+    pipeline.register(store).unwrap();
+    let mut add = |report| {
+        total += report;
+        true
+    };
+    pipeline.catch_up(store, Filter::default(), &mut add).unwrap();
+    while pipeline.refresh(store).unwrap() {}
+    total
+}
+
+pub(crate) fn materialize(store: &Store<'_>) -> StageReport {
     crate::extract(store);
-    decode(store, &[venue]);
-    materializer.run(store, Filter::default()).unwrap()
+    catch_up(store, &with_venue()).materialization
 }
 
 pub(crate) fn swap(n: u32, slot: u64, time: Option<i64>, data: [u8; 5]) -> Tx {

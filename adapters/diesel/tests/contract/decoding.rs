@@ -1,7 +1,6 @@
-use kb_sol_engine::internal::{DecodeCatalog, Replay, RetentionStore, Retirement, Stage};
 use kb_sol_engine::{
-    CoreExtractionSelectionFilter as Filter, Decoded, StageRunner, StatusReader, StoreErrorKind,
-    run_core_extraction,
+    CoreExtractionSelectionFilter as Filter, Decoded, EXTRACTOR_VERSION, PruneAction, Replay, Stage,
+    StageRunner, StatusReader, StoreErrorKind, forget_decoder, read, run_core_extraction,
 };
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, TestDatabase};
@@ -9,7 +8,7 @@ use serde_json::json;
 
 use crate::atomicity::with_fault;
 use crate::decoders::{Probe, decode, probe, pubkey, runner};
-use crate::{attempt, extract, listed, open, put, sig};
+use crate::{attempt, extract, open, prune, put, sig};
 
 kb_sol_testkit::on_both_backends!(
     each_instruction_is_decoded_once_from_core_rows,
@@ -44,10 +43,10 @@ fn ledger(db: &TestDatabase) -> Vec<String> {
 
 fn each_instruction_is_decoded_once_from_core_rows(db: &TestDatabase) {
     let store = stored(db, 1);
-    assert_eq!(store.retire(&[(sig(1), listed(&store, 1).canonical_hash)], Retirement::Purge).unwrap(), 1);
+    assert_eq!(prune(&store, &[1], PruneAction::Purge), 1);
     let report = decode(&store, &[probe("inner", "1", 6)]);
     assert_eq!((report.transactions, report.succeeded, report.without_decoder, report.rows), (1, 1, 1, 2));
-    let events = store.events(&sig(1)).unwrap();
+    let events = read::events(&store, &sig(1)).unwrap();
     let events: Vec<_> =
         events.iter().map(|event| (event.instruction_path.as_str(), &*event.name, &event.payload)).collect();
     assert_eq!(events, [("0.0", "tag0", &json!({"logs": 3})), ("0.0", "second", &json!("a\u{fffd}b"))]);
@@ -108,8 +107,9 @@ fn a_failure_or_a_panic_costs_one_instruction_and_keeps_its_events(db: &TestData
     assert_eq!(store.status().unwrap().stage_failures["decode"]["panic"], 1);
     assert_eq!(decode(&store, &[fragile]).transactions, 0, "a failure is tried again only on request");
 
-    let status = Some("failed".parse().unwrap());
-    Replay { status, ..Replay::of(Stage::Decode, Filter::default()) }.request(&store).unwrap();
+    let mut replay = Replay::of(Stage::Decode, Filter::default());
+    replay.status = Some("failed".parse().unwrap());
+    replay.request(&store).unwrap();
     assert_eq!(decode(&store, &[probe("outer", "2", 5)]).succeeded, 2);
     assert_eq!(ledger(db), ["outer 2 succeeded 2", "outer 2 succeeded 2", "outer 2 succeeded 1"]);
     assert_eq!(db.column(&format!("SELECT decoder_version FROM {EVENTS}")), ["2"; 4]);
@@ -131,7 +131,7 @@ fn nonsense_that_the_program_refused_is_no_failure(db: &TestDatabase) {
 fn extracting_again_makes_instructions_pending_and_leaves_no_orphan(db: &TestDatabase) {
     let (store, probes) = (stored(db, 2), [probe("outer", "1", 5), probe("inner", "1", 6)]);
     decode(&store, &probes);
-    run_core_extraction(&store, Filter::of_signatures([sig(1)]), attempt(1, true)).unwrap();
+    run_core_extraction(&store, Filter::of_signatures([sig(1)]), attempt(EXTRACTOR_VERSION, true)).unwrap();
     assert_eq!((db.count(EVENTS), ledger(db).len(), store.status().unwrap().queued["decode"]), (4, 2, 1));
     assert_eq!(decode(&store, &probes).succeeded, 2);
     assert_eq!((db.count(EVENTS), ledger(db).len()), (8, 4));
@@ -191,7 +191,9 @@ fn a_forgotten_decoder_leaves_nothing(db: &TestDatabase) {
     let store = stored(db, 1);
     decode(&store, &[probe("outer", "1", 5), probe("inner", "1", 6)]);
     runner(&store, &[probe("inner", "2", 6)]);
-    assert!(store.forget_decoder("inner", None).unwrap() && !store.forget_decoder("inner", None).unwrap());
+    assert!(
+        forget_decoder(&store, "inner", None).unwrap() && !forget_decoder(&store, "inner", None).unwrap()
+    );
     assert_eq!((ledger(db), db.count(EVENTS), db.count(QUEUE)), (vec!["outer 1 succeeded 1".into()], 2, 0));
 }
 

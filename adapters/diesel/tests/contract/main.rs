@@ -19,8 +19,8 @@ mod views;
 use kb_sol_diesel::Store;
 use kb_sol_engine::{
     Attempt, CoreExtractionSelectionFilter as Filter, CoreExtractionStore, ExtractionBundle,
-    ExtractionReport, IngestOptions, Input, ObservationStatus, RawTransaction, Sighting, Signature,
-    run_core_extraction,
+    ExtractionReport, IngestOptions, Input, ObservationStatus, Pipeline, PruneAction, RawTransaction,
+    Sighting, Signature, run_core_extraction,
 };
 use kb_sol_rpc::{ReadOptions, Reader, read_json};
 use kb_sol_testkit::builder::{Tx, key, signature};
@@ -75,6 +75,14 @@ fn extract(store: &Store<'_>) -> ExtractionReport {
 
 fn listed(store: &Store<'_>, n: u32) -> RawTransaction {
     store.list_raw_transactions_for_core_extraction(&Filter::of_signatures([sig(n)])).unwrap().remove(0)
+}
+
+/// Gives how many of these transactions the action was applied to.
+fn prune(store: &Store<'_>, numbers: &[u32], action: PruneAction<'_>) -> u64 {
+    let batch: Vec<_> = numbers.iter().map(|n| (sig(*n), listed(store, *n).canonical_hash)).collect();
+    let pipeline = Pipeline::new();
+    pipeline.register(store).unwrap();
+    pipeline.prune(store, &batch, action).unwrap().count
 }
 
 fn bundle(tx: &Tx) -> ExtractionBundle {

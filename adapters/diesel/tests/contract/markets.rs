@@ -1,21 +1,21 @@
 use kb_sol_diesel::Store;
-use kb_sol_engine::internal::{
-    AcquisitionStore, MarketFilter, MarketReader, Page, Pair, Replay, Resolution, RetentionStore, Retirement,
-    Stage,
+use kb_sol_engine::materialize::{Candle, Pair, Resolution};
+use kb_sol_engine::read::{self, MarketFilter, Page};
+use kb_sol_engine::{
+    CoreExtractionSelectionFilter as Filter, EXTRACTOR_VERSION, PruneAction, Replay, Stage,
+    run_core_extraction,
 };
-use kb_sol_engine::{CoreExtractionSelectionFilter as Filter, run_core_extraction};
 use kb_sol_testkit::builder::{Tx, key};
 use kb_sol_testkit::databases::{LEDGER, TestDatabase};
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
 use crate::decoders::{materialize, pubkey, swap};
-use crate::{attempt, listed, open, put, put_with, seen, sig};
+use crate::{attempt, open, prune, put, put_with, seen, sig};
 
 kb_sol_testkit::on_both_backends!(
     candles_take_trades_in_the_order_of_the_chain,
     a_trade_that_is_timed_later_enters_its_candles,
-    a_slot_that_is_dated_keeps_the_times_it_has_and_leaves_other_slots_alone,
     a_failed_transaction_gives_no_trade_and_an_unresolved_swap_is_a_failure,
     a_token_that_core_rows_lack_comes_from_the_document,
     a_replay_without_the_document_keeps_the_price,
@@ -29,9 +29,11 @@ const CATALOGS: [&str; 3] = ["kb_sol_catalog_tokens", "kb_sol_catalog_pools", "k
 
 /// Each candle as `start open high low close trades`.
 fn candles(store: &Store<'_>, resolution: Resolution) -> Vec<String> {
-    let candles = store.candles(&MarketFilter::default(), resolution, Page::Last(99)).unwrap();
-    let line = |c: &kb_sol_engine::internal::Candle| {
-        format!("{} {:.0} {:.0} {:.0} {:.0} {}", c.start_time, c.open, c.high, c.low, c.close, c.trade_count)
+    let candles = read::candles(store, &MarketFilter::default(), resolution, Page::Last(99)).unwrap();
+    let line = |c: &Candle| {
+        let prices = [c.open, c.high, c.low, c.close]
+            .map(|price| price.map_or("-".into(), |price| format!("{price:.0}")));
+        format!("{} {} {}", c.start_time, prices.join(" "), c.trade_count)
     };
     candles.iter().map(line).collect()
 }
@@ -63,9 +65,9 @@ fn candles_take_trades_in_the_order_of_the_chain(db: &TestDatabase) {
     for resolution in [Resolution::FiveMinutes, Resolution::Hour, Resolution::Day] {
         assert_eq!(candles(&store, resolution), ["0 30 90 10 10 6"]);
     }
-    let day = store.candles(&MarketFilter::default(), Resolution::Day, Page::Last(1)).unwrap()[0];
+    let day = read::candles(&store, &MarketFilter::default(), Resolution::Day, Page::Last(1)).unwrap()[0];
     let unit = i128::from(u64::MAX / 255);
-    assert_eq!((day.pair.base_mint, day.base_volume, day.quote_volume), (pubkey(21), 260 * unit, 278 * unit));
+    assert_eq!((day.base_mint, day.base_volume, day.quote_volume), (pubkey(21), 260 * unit, 278 * unit));
     assert_eq!(CATALOGS.map(|table| db.count(table)), [2, 2, 1]);
     assert_eq!(db.column("SELECT decimals FROM kb_sol_catalog_tokens ORDER BY mint"), ["1", "0"]);
 }
@@ -79,26 +81,6 @@ fn a_trade_that_is_timed_later_enters_its_candles(db: &TestDatabase) {
     assert_eq!(materialize(&store).transactions, 0);
     assert_eq!(candles(&store, Resolution::Minute), ["120 40 40 40 40 1"]);
     assert_eq!(db.column("SELECT block_time FROM kb_sol_mat_route_events"), ["125"]);
-}
-
-fn a_slot_that_is_dated_keeps_the_times_it_has_and_leaves_other_slots_alone(db: &TestDatabase) {
-    let store = open(db);
-    let undated = |n, slot| sale(n, slot, None, 4).with("/transactionIndex", n);
-    put(&store, &[undated(1, 7), sale(2, 7, Some(5), 4), undated(3, 8), undated(4, 8), undated(5, 9)]);
-    materialize(&store);
-    assert_eq!(
-        (store.undated_slots(0, 9).unwrap(), store.undated_slots(8, 1).unwrap()),
-        (vec![7, 8, 9], vec![8])
-    );
-
-    store.date_slot(7, 125).unwrap();
-    assert_eq!(store.undated_slots(0, 9).unwrap(), [8, 9]);
-    assert_eq!(materialize(&store).transactions, 0);
-    assert_eq!(candles(&store, Resolution::Minute), ["0 40 40 40 40 1", "120 40 40 40 40 1"]);
-    for table in ["kb_sol_raw_transactions", "kb_sol_core_transactions", TRADES, "kb_sol_mat_route_events"] {
-        let tests = ["block_time = 125 AND transaction_index = 1", "block_time = 5", "block_time IS NULL"];
-        assert_eq!(tests.map(|test| db.count(&format!("{table} WHERE {test}"))), [1, 1, 3], "{table}");
-    }
 }
 
 fn a_failed_transaction_gives_no_trade_and_an_unresolved_swap_is_a_failure(db: &TestDatabase) {
@@ -130,7 +112,7 @@ fn a_replay_without_the_document_keeps_the_price(db: &TestDatabase) {
     let tx = swap(1, 7, Some(0), [30, 51, 24, 1, 1]);
     put(&store, &[tx.token("pre", 1, 51, 60, 9).token("post", 1, 51, 60, 9)]);
     materialize(&store);
-    store.retire(&[(sig(1), listed(&store, 1).canonical_hash)], Retirement::Purge).unwrap();
+    prune(&store, &[1], PruneAction::Purge);
     Replay::of(Stage::Materialization, Filter::default()).request(&store).unwrap();
     assert_eq!(materialize(&store).failures[0].diagnostic.code, "document_gone");
     assert_eq!(
@@ -143,7 +125,7 @@ fn deleting_transactions_keeps_their_candles(db: &TestDatabase) {
     let store = open(db);
     put(&store, &[sale(1, 7, Some(0), 4)]);
     materialize(&store);
-    store.retire(&[(sig(1), listed(&store, 1).canonical_hash)], Retirement::Delete).unwrap();
+    prune(&store, &[1], PruneAction::Delete);
     put(&store, &[sale(2, 8, Some(60), 6)]);
     materialize(&store);
     assert_eq!((db.count(TRADES), candles(&store, Resolution::Hour)), (1, vec!["0 40 60 40 60 2".into()]));
@@ -158,27 +140,36 @@ fn listings_are_filtered_and_paged(db: &TestDatabase) {
     );
     materialize(&store);
     let all = MarketFilter::default();
+    let only = |choose: fn(&mut MarketFilter)| {
+        let mut filter = MarketFilter::default();
+        choose(&mut filter);
+        filter
+    };
     let cases = [
         (all.clone(), 4, 3),
-        (MarketFilter { pair: Some(Pair::of(pubkey(24), pubkey(21))), ..all.clone() }, 3, 2),
-        (MarketFilter { pool: Some(pubkey(32)), ..all.clone() }, 1, 2),
-        (MarketFilter { mint: Some(pubkey(22)), ..all.clone() }, 1, 1),
-        (MarketFilter { mint: Some(pubkey(24)), until: Some(60), ..all.clone() }, 2, 2),
-        (MarketFilter { trader: Some(pubkey(1)), since: Some(60), ..all.clone() }, 2, 1),
-        (MarketFilter { trader: Some(pubkey(2)), ..all.clone() }, 0, 0),
+        (only(|filter| filter.pair = Some(Pair { base_mint: pubkey(24), quote_mint: pubkey(21) })), 3, 2),
+        (only(|filter| filter.pool = Some(pubkey(32))), 1, 2),
+        (only(|filter| filter.mint = Some(pubkey(22))), 1, 1),
+        (only(|filter| (filter.mint, filter.until) = (Some(pubkey(24)), Some(60))), 2, 2),
+        (only(|filter| (filter.trader, filter.since) = (Some(pubkey(1)), Some(60))), 2, 1),
+        (only(|filter| filter.trader = Some(pubkey(2))), 0, 0),
     ];
     for (filter, trade_count, candle_count) in cases {
         let (mut trades, mut candles) = (Vec::new(), Vec::new());
         for _ in 0..5 {
-            trades.extend(store.trades(&filter, Page::After(trades.last(), 1)).unwrap());
-            candles
-                .extend(store.candles(&filter, Resolution::Minute, Page::After(candles.last(), 1)).unwrap());
+            trades.extend(read::trades(&store, &filter, Page::After(trades.last(), 1)).unwrap());
+            candles.extend(
+                read::candles(&store, &filter, Resolution::Minute, Page::After(candles.last(), 1)).unwrap(),
+            );
         }
         assert_eq!((trades.len(), candles.len()), (trade_count, candle_count), "{filter:?}");
-        assert_eq!(store.trades(&filter, Page::Last(2)).unwrap(), trades[trade_count.saturating_sub(2)..]);
-        assert_eq!(store.candles(&filter, Resolution::Minute, Page::Last(9)).unwrap(), candles);
+        assert_eq!(
+            read::trades(&store, &filter, Page::Last(2)).unwrap(),
+            trades[trade_count.saturating_sub(2)..]
+        );
+        assert_eq!(read::candles(&store, &filter, Resolution::Minute, Page::Last(9)).unwrap(), candles);
     }
-    assert_eq!(store.trades(&all, Page::After(None, 1)).unwrap()[0].signature, sig(3));
+    assert_eq!(read::trades(&store, &all, Page::After(None, 1)).unwrap()[0].signature, sig(3));
 }
 
 /// A transaction's slot, its position there, and its swaps.
@@ -236,7 +227,7 @@ fn any_order_of_arrival_and_replay_gives_the_rows_of_one_clean_run(db: &TestData
                 0 => offer(&finals[n]),
                 1 => offer(&built(n, last, false)),
                 2 | 3 => offer(&built(n, forked, true).with("/meta/fee", 1)),
-                4 => drop(run_core_extraction(&store, only, attempt(1, true)).unwrap()),
+                4 => drop(run_core_extraction(&store, only, attempt(EXTRACTOR_VERSION, true)).unwrap()),
                 5 => drop(Replay::of(Stage::Decode, only).request(&store).unwrap()),
                 _ => drop(Replay::of(Stage::Materialization, only).request(&store).unwrap()),
             }

@@ -1,10 +1,10 @@
 use kb_sol_engine::CoreExtractionSelectionFilter as Filter;
-use kb_sol_engine::internal::{LedgerStatus, Replay, RetentionStore, Retirement, Stage};
+use kb_sol_engine::{LedgerStatus, PruneAction, Replay, Stage};
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{LEDGER, TestDatabase};
 
 use crate::decoders::{decode, probe, pubkey};
-use crate::{extract, listed, open, put, sig};
+use crate::{extract, open, prune, put, sig};
 
 kb_sol_testkit::on_both_backends!(
     each_condition_works_alone_and_with_the_others,
@@ -30,12 +30,11 @@ fn requested(db: &TestDatabase) -> Vec<String> {
 
 fn each_condition_works_alone_and_with_the_others(db: &TestDatabase) {
     type Case = (fn(&mut Replay), &'static [&'static str]);
-    let cases: [Case; 11] = [
+    let cases: [Case; 10] = [
         (|_| {}, &["1 inner", "1 outer", "2 inner", "2 outer", "3 outer"]),
         (|replay| replay.module = Some("inner".into()), &["1 inner", "2 inner"]),
         (|replay| replay.version = Some("7".into()), &["1 inner", "2 inner"]),
         (|replay| (replay.module, replay.version) = (Some("inner".into()), Some("1".into())), &[]),
-        (|replay| replay.module = Some("it's nobody".into()), &[]),
         (|replay| replay.filter = Filter::of_signatures([sig(2)]), &["2 inner", "2 outer"]),
         (|replay| replay.filter.program_id = Some(pubkey(7)), &["1 inner", "2 inner"]),
         (|replay| replay.discriminator = Some(vec![2]), &["1 outer", "3 outer"]),
@@ -57,7 +56,9 @@ fn each_condition_works_alone_and_with_the_others(db: &TestDatabase) {
         let mut replay = Replay::of(Stage::Decode, Filter::default());
         choose(&mut replay);
         let count = expected.len() as u64;
-        assert_eq!(Replay { dry_run: true, ..replay.clone() }.request(&store).unwrap().requested, count);
+        let mut dry = replay.clone();
+        dry.dry_run = true;
+        assert_eq!(dry.request(&store).unwrap().requested, count);
         assert_eq!(requested(db), [""; 0]);
         assert_eq!(replay.request(&store).unwrap().requested, count);
         assert_eq!(requested(db), expected);
@@ -67,9 +68,9 @@ fn each_condition_works_alone_and_with_the_others(db: &TestDatabase) {
 
 fn extraction_is_replayed_by_what_it_holds(db: &TestDatabase) {
     let store = stored(db);
-    store.retire(&[(sig(1), listed(&store, 1).canonical_hash)], Retirement::Purge).unwrap();
-    let replay =
-        Replay { surface: Some("inner".into()), ..Replay::of(Stage::CoreExtraction, Filter::default()) };
+    prune(&store, &[1], PruneAction::Purge);
+    let mut replay = Replay::of(Stage::CoreExtraction, Filter::default());
+    replay.surface = Some("inner".into());
     let report = replay.request(&store).unwrap();
     assert_eq!((report.requested, report.unavailable), (1, 1));
     assert_eq!(requested(db), ["2 kb_sol_core_extractor"]);

@@ -1,26 +1,31 @@
-use kb_sol_engine::internal::{DecodeCatalog, ProgramQuery, RetentionStore, Retirement};
+use kb_sol_engine::read::{self, ProgramFilter};
+use kb_sol_engine::{PruneAction, forget_decoder};
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::TestDatabase;
 
 use crate::decoders::{Probe, decode, probe};
-use crate::{extract, listed, open, put, sig};
+use crate::{extract, open, prune, put, sig};
 
 kb_sol_testkit::on_both_backends!(observations_follow_decoders_and_deletions);
 
 /// Each program, then its discriminators, as `name instructions decoded first..last`.
 fn ranked(store: &kb_sol_diesel::Store<'_>, only_undecoded: bool) -> Vec<String> {
-    let query = ProgramQuery { program_id: None, only_undecoded, programs: 9, discriminators_each: 9 };
-    let mut lines = Vec::new();
-    for program in store.programs(query).unwrap() {
-        let parts = program.discriminators.into_iter();
-        let parts = parts
-            .map(|part| (format!("{}={}", part.discriminator, part.name.unwrap_or_default()), part.usage));
-        for (name, usage) in
-            [(program.candidate_surface.unwrap_or("?".into()), program.usage)].into_iter().chain(parts)
-        {
-            assert_eq!(usage.sample_signature, sig(usage.first_slot as u32));
-            let (all, decoded) = (usage.instruction_count, usage.decoded_count);
-            lines.push(format!("{name} {all} {decoded} {}..{}", usage.first_slot, usage.last_slot));
+    let (mut filter, mut lines) = (ProgramFilter::default(), Vec::new());
+    filter.only_undecoded = only_undecoded;
+    let mut add = |name: String, [all, decoded, first, last]: [u64; 4], sample| {
+        assert_eq!(sample, sig(first as u32));
+        lines.push(format!("{name} {all} {decoded} {first}..{last}"));
+    };
+    for read::RankedProgram { usage, discriminators, .. } in read::programs(store, filter).unwrap() {
+        let numbers = [usage.instruction_count, usage.decoded_count, usage.first_slot, usage.last_slot];
+        add(usage.candidate_surface.unwrap_or("?".into()), numbers, usage.sample_signature);
+        for part in discriminators {
+            let numbers = [part.instruction_count, part.decoded_count, part.first_slot, part.last_slot];
+            add(
+                format!("{}={}", part.discriminator, part.name.unwrap_or_default()),
+                numbers,
+                part.sample_signature,
+            );
         }
     }
     lines
@@ -40,13 +45,13 @@ fn observations_follow_decoders_and_deletions(db: &TestDatabase) {
     assert_eq!(ranked(&store, false)[..3], ["outer 3 2 1..3", "01=tag1 2 2 1..3", "00= 1 0 2..2"]);
     assert_eq!(ranked(&store, true), ["outer 3 2 1..3", "00= 1 0 2..2", "? 1 0 1..1", "= 1 0 1..1"]);
 
-    store.forget_decoder("outer", None).unwrap();
+    forget_decoder(&store, "outer", None).unwrap();
     decode(&store, &[]);
     assert_eq!(ranked(&store, false), unknown);
 
     let whole = [Probe { width: 0, ..probe("outer", "2", 5) }];
     decode(&store, &whole);
-    store.retire(&[(sig(1), listed(&store, 1).canonical_hash)], Retirement::Delete).unwrap();
+    prune(&store, &[1], PruneAction::Delete);
     decode(&store, &whole);
     assert_eq!(ranked(&store, false), ["outer 2 1 2..3", "=tag1 2 1 2..3"]);
 }

@@ -1,4 +1,4 @@
-use kb_sol_engine::{IngestOptions, StageRunner};
+use kb_sol_engine::IngestOptions;
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::{Tx, key};
 use kb_sol_testkit::databases::TestDatabase;
@@ -7,6 +7,7 @@ use kb_sol_testkit::swaps::Swap;
 use kb_sol_testkit::{files_under, repository};
 use serde_json::{Value, json};
 
+use crate::decoders::catch_up;
 use crate::{extract, open, put, sample};
 
 kb_sol_testkit::on_both_backends!(
@@ -96,10 +97,7 @@ fn every_recipe_in_the_manual_gives_rows(db: &TestDatabase) {
         Swap { pool: "pool", trader: "alice", input: (Mint::new(WRAPPED_SOL, 9), 7), output: (coin, 5) };
     put(&store, &[swap.routed(1).with("/blockTime", 1_768_478_400)]);
     extract(&store);
-    let decoders = StageRunner::for_decoders(&store, kb_sol_decoders::built_in());
-    for runner in [decoders, StageRunner::for_venues(&store, kb_sol_decoders::venues())] {
-        assert_eq!(runner.unwrap().run(&store, Default::default()).unwrap().failures, []);
-    }
+    assert_eq!(catch_up(&store, &kb_sol_decoders::pipeline()).materialization.failures, []);
 
     let pages = files_under(&repository("docs"))
         .into_iter()

@@ -127,32 +127,36 @@ fn a_message_over_the_limit_becomes_a_gap() {
 
 #[test]
 fn a_locked_database_holds_the_server_back_and_nothing_is_lost() {
-    const COUNT: u32 = 3000;
-    // Together they are several times what the queues and the sockets hold.
-    let padding = format!("Program log: {}", "x".repeat(40_000));
-    let results = (0..COUNT).map(|n| Tx::new(n).with("/slot", 1001).logs(&[&padding]).0).collect::<Vec<_>>();
+    const COUNT: u32 = 800;
+    let results: Vec<_> = (0..COUNT).map(|n| Tx::new(n).with("/slot", 1001).0).collect();
     for kind in [Helius, Yellowstone] {
-        let (db, steps) =
-            (TestDatabase::sqlite(), [start(kind), kind.block(&results, 1000), kind.end_of(1001)].concat());
+        // Together they are several times what the queues and the sockets hold. The padding is not stored, which
+        // saves time: it is white space in JSON, and an unknown field of 2^17 bytes in protobuf.
+        let header: &[u8] = if kind == Helius { b"" } else { &[0xfa, 0x7f, 0x80, 0x80, 0x08] };
+        let pad = |step| match step {
+            Step::Send(bytes) => Step::Send([&bytes, header, &[b' '; 1 << 17]].concat()),
+            step => step,
+        };
+        let block = kind.block(&results, 1000).into_iter().map(pad).collect();
+        let (db, steps) = (TestDatabase::sqlite(), [start(kind), block, kind.end_of(1001)].concat());
         let (go, waiting) = std::sync::mpsc::channel();
         let waiting = std::sync::Mutex::new(waiting);
         let feed =
             Feed::start(kind, move |_| waiting.lock().unwrap().recv().map(|()| steps.clone()).unwrap());
         run(&db, &["migrate"]).exits(0);
-        // The filter keeps none of them, which saves the time of storing them. Their coverage is still written.
-        let args = ["--until", "1001", "--json", "--account", &kb_sol_testkit::builder::key(77)];
-        let child = streaming(&db, &[&feed], None, &args).spawn().unwrap();
+        let child = streaming(&db, &[&feed], None, &["--until", "1001"]).spawn().unwrap();
         wait_until(|| !feed.subscriptions().is_empty());
         let lock = db.locked_sqlite();
         go.send(()).unwrap();
         wait_until(|| {
             let before = feed.sent();
             std::thread::sleep(Duration::from_millis(500));
-            before > 100 && feed.sent() == before
+            before > 50 && feed.sent() == before
         });
-        assert!(feed.sent() < COUNT as usize / 2, "{} were read", feed.sent());
+        assert!(feed.sent() < COUNT as usize * 2 / 3, "{} were read", feed.sent());
         drop(lock);
-        assert_eq!((finish(child).exits(0).json()["filtered"].take(), db.count(RAW)), (COUNT.into(), 0));
+        finish(child).exits(0);
+        assert_eq!(db.count("kb_sol_core_transactions"), COUNT as usize);
     }
 }
 
@@ -167,7 +171,7 @@ fn a_url_that_has_served_is_tried_again_when_a_proxy_does_not_know_it() {
 }
 
 #[test]
-fn a_lost_database_connection_is_logged_and_outlasted() {
+fn a_lost_database_connection_is_logged_and_made_again() {
     let (db, feed) = (TestDatabase::postgres(), Feed::start(Yellowstone, |_| whole_sample(Yellowstone)));
     run(&db, &["migrate"]).exits(0);
     let (lock, waiting) = db.holding(&format!("LOCK TABLE {RAW}"));

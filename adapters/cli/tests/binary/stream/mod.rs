@@ -1,5 +1,6 @@
 //! `stream`, against Helius and Yellowstone servers on loopback that send the sample.
 
+mod against_node;
 mod faults;
 mod monitoring;
 mod resumption;

@@ -15,7 +15,7 @@ use crate::{command, press_ctrl_c, wait_until};
 
 fn get(address: &str, path: &str) -> String {
     let (mut server, mut reply) = (TcpStream::connect(address).unwrap(), String::new());
-    write!(server, "GET {path} HTTP/1.1\r\nHost: {address}\r\n\r\n").unwrap();
+    write!(server, "GET {path} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n").unwrap();
     server.read_to_string(&mut reply).unwrap();
     reply
 }
@@ -81,6 +81,20 @@ fn follow_shows_them_too() {
             "kb_sol_lag_slots 1",
         ],
     );
+}
+
+#[test]
+fn the_lag_of_a_follow_that_is_behind_is_against_the_tip_as_it_is_now() {
+    let (db, node) = (TestDatabase::sqlite(), Node::serving(sample()));
+    // The first poll never ends, and meanwhile the chain moves on.
+    node.misbehave(|request| match &*request.method {
+        "getBlock" if request.params[0] == 1002 => Some(Fault::Error(-32001)),
+        "getBlock" if request.params[0] == 1004 => Some(Fault::Silence),
+        "getSlot" if request.number > 3 => Some(Fault::Result(2003.into())),
+        _ => None,
+    });
+    let args = ["follow", "--from", "1001", "--rpc", &node.url];
+    assert_comes_to_show(command(&db.url, &args), &["kb_sol_tip_slot 2003", "kb_sol_lag_slots 1000"]);
 }
 
 #[test]

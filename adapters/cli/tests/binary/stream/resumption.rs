@@ -108,14 +108,13 @@ fn a_run_with_a_node_dates_what_an_earlier_run_could_not() {
     stream(&db, &[&feed], None, &TO_THE_END).exits(0);
     assert_eq!(db.count("kb_sol_core_transactions WHERE block_time IS NULL"), 36);
 
-    // A node that named its cluster is at the right URL, so a 404 passes as a 503 does. A refused key does not.
-    for (status, exit) in [(503, 1), (404, 1), (403, 2)] {
+    for status in [503, 404, 403] {
         let node = Node::serving(sample());
         node.misbehave(move |request| {
             (request.method == "getBlockTime").then_some(Fault::Status(status, None))
         });
         let ran = stream(&db, &[&feed], Some(&node), &["--until", "1016", "--retries", "0"]);
-        ran.exits(exit).says(&format!("HTTP {status}"));
+        ran.exits(1).says(&format!("HTTP {status}"));
     }
     let node = Node::serving(sample());
     stream(&db, &[&feed], Some(&node), &TO_THE_END).exits(0);

@@ -1,0 +1,67 @@
+//! What differs between the backends.
+
+use diesel::connection::AnsiTransactionManager;
+use diesel::r2d2::R2D2Connection;
+use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
+use diesel::{Connection, QueryResult};
+use diesel_migrations::EmbeddedMigrations;
+use kb_sol_engine::StoreErrorKind;
+use kb_sol_engine::store::{ColumnType, Lock};
+
+use crate::entities::statement::Statement;
+use crate::entities::values::AnyRow;
+use crate::error::Result;
+
+pub(crate) trait Dialect:
+    R2D2Connection + Connection<TransactionManager = AnsiTransactionManager> + 'static
+{
+    const NAME: &str;
+    const POOL_SIZE: u32;
+    const MIGRATIONS: EmbeddedMigrations;
+    /// The text of each migration, in order.
+    const MIGRATION_SQL: &[&str];
+
+    /// Whether a statement is sent once with all its rows, and not once for each.
+    const TAKES_ALL_ROWS: bool;
+    const NOW: &str;
+    const ID_TYPE: &str;
+    /// What follows a query that locks its rows.
+    const ROW_LOCK: &str;
+    // These give text, under the column name `name`.
+    const SERVER_VERSION: &str;
+    const CURRENT_SCHEMA: &str;
+    const OBJECT_NAMES: &str;
+
+    fn type_name(kind: ColumnType) -> &'static str;
+
+    /// The expression that reads `column` as one of the types that are exchanged.
+    fn output(kind: ColumnType, column: String) -> String;
+
+    fn fetch(&mut self, statement: &Statement<'_>) -> Result<Vec<AnyRow>>;
+
+    /// Gives how many rows it changed.
+    fn run(&mut self, statement: &Statement<'_>) -> Result<usize>;
+
+    /// The text in the column `name` of each row.
+    fn names(&mut self, query: &str) -> QueryResult<Vec<String>>;
+
+    /// Holds until the transaction ends.
+    fn lock(&mut self, lock: Lock, is_shared: bool) -> QueryResult<()>;
+
+    /// Prepares one of our own connections.
+    fn configure(&mut self) -> QueryResult<()>;
+
+    /// Runs an outermost transaction that writes.
+    fn begin_write<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T>;
+
+    /// Runs an outermost transaction whose reads all see one snapshot.
+    fn begin_read<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T>;
+
+    /// Statements for one of our own connections, before and after the transaction that migrates.
+    const AROUND_MIGRATIONS: [&str; 2];
+
+    /// Takes the migration lock, and runs the pending migrations. Gives their versions.
+    fn run_migrations(&mut self) -> diesel::migration::Result<Vec<String>>;
+
+    fn classify(kind: DatabaseErrorKind, information: &dyn DatabaseErrorInformation) -> StoreErrorKind;
+}

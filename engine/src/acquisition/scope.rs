@@ -1,0 +1,59 @@
+//! What a run asks for, and the name under which its coverage is kept.
+
+use crate::sources::TransactionFilter;
+use crate::{Commitment, Pubkey};
+
+/// The end of a range that is open: no slot comes near it, and it fits a table.
+pub(super) const LAST_SLOT: u64 = (1 << 53) - 1;
+
+/// What to acquire in a range of slots.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// Every block.
+    Blocks,
+    /// The transactions that have this key.
+    Address(Pubkey),
+    /// Those that have this key or one of its token accounts.
+    Wallet(Pubkey),
+}
+
+impl Target {
+    pub(super) fn address(self) -> Option<Pubkey> {
+        match self {
+            Self::Blocks => None,
+            Self::Address(address) | Self::Wallet(address) => Some(address),
+        }
+    }
+}
+
+/// The settings of a run.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct AcquisitionOptions {
+    /// The transactions to store.
+    pub filter: TransactionFilter,
+    /// The commitment at which the sources are asked.
+    pub commitment: Commitment,
+}
+
+impl AcquisitionOptions {
+    /// Slots are covered only for this filter and commitment.
+    pub fn new(filter: TransactionFilter, commitment: Commitment) -> Self {
+        Self { filter, commitment }
+    }
+
+    pub(super) fn scope(&self, target: Target) -> String {
+        let what = match target {
+            Target::Blocks => "blocks".into(),
+            Target::Address(address) => format!("address={address}"),
+            Target::Wallet(address) => format!("wallet={address}"),
+        };
+        let commitment = if self.commitment == Commitment::Finalized {
+            "".into()
+        } else {
+            format!(" {}", self.commitment)
+        };
+        format!("{what}{}{commitment}", self.filter.describe())
+    }
+}

@@ -1,0 +1,134 @@
+//! A run on one store and one node: how its replies are committed, and when it gives up.
+
+use super::error::{AcquisitionError, Result};
+use super::event::RunEvent;
+use super::host::{Host, Requester};
+use super::recorder::{Batch, input_size};
+use super::scope::{AcquisitionOptions, LAST_SLOT};
+use crate::Signature;
+use crate::pipeline::ingest::FailedRequest;
+use crate::sources::{NodeApi, Reply, SourceError, SourceErrorKind};
+use crate::store::settings::GENESIS_HASH;
+
+pub(super) const TRANSACTIONS_AT_ONCE: usize = 64;
+const QUARANTINE_PAGE: usize = 500;
+/// After so many requests in a row have run out of retries, the endpoint is taken to be down.
+const MAX_FAILURES_IN_A_ROW: u32 = 20;
+
+/// A run on one store and one node.
+pub struct Acquisition<'a, R> {
+    pub(super) host: &'a dyn Host,
+    pub(super) node: &'a R,
+    pub(super) options: &'a AcquisitionOptions,
+    /// Requests that the observer was told to expect.
+    planned: u64,
+    failures_in_a_row: u32,
+}
+
+impl<'a, R: Requester> Acquisition<'a, R> {
+    /// Makes sure that the node is on the store's cluster. A store that has none yet takes the node's.
+    pub fn start(host: &'a dyn Host, node: &'a R, options: &'a AcquisitionOptions) -> Result<Self> {
+        let run = Self { host, node, options, planned: 0, failures_in_a_row: 0 };
+        let found = run.require(|node| node.genesis_hash())?;
+        match host.storage().set_setting_if_absent(GENESIS_HASH, &found)? {
+            stored if stored == found => Ok(run),
+            stored => Err(AcquisitionError::OtherCluster { stored, found }),
+        }
+    }
+
+    /// Fetches these transactions, whether or not they are stored or match the filter.
+    pub fn fetch(&mut self, signatures: &[Signature]) -> Result<()> {
+        self.plan(signatures.len() as u64);
+        let request = |node: &dyn NodeApi, signature| node.transaction(&signature);
+        for replies in
+            self.node.ask_each(signatures.iter().copied(), TRANSACTIONS_AT_ONCE, request, input_size)
+        {
+            let (mut batch, requests) = (Batch::default(), replies.len());
+            for (signature, reply) in replies {
+                batch.add_transaction(signature, None, reply);
+            }
+            self.commit_unfiltered(batch, requests)?;
+        }
+        Ok(())
+    }
+
+    /// Fetches the transactions that were refused and are not stored.
+    pub fn fetch_quarantined(&mut self) -> Result<()> {
+        let mut after = None;
+        while !self.host.is_cancelled() {
+            let signatures = self.host.storage().refused_signatures(after.as_ref(), QUARANTINE_PAGE)?;
+            let Some(last) = signatures.last() else { break };
+            after = Some(*last);
+            self.fetch(&signatures)?;
+        }
+        Ok(())
+    }
+
+    /// The node's newest slot.
+    pub(super) fn tip(&self) -> Result<u64> {
+        let slot = self.require(|node| node.tip())?.min(LAST_SLOT);
+        self.host.notify(RunEvent::Tip { feed: None, slot });
+        Ok(slot)
+    }
+
+    pub(super) fn oldest_slot(&self) -> Result<Option<u64>> {
+        // A node with all of history names block 1, as block 0 holds no transaction.
+        Ok(self.require(|node| node.first_block())?.map(|slot| if slot > 1 { slot } else { 0 }))
+    }
+
+    /// Makes a request that the run cannot do without.
+    pub(super) fn require<T>(&self, request: impl Fn(&dyn NodeApi) -> Reply<T>) -> Result<T> {
+        self.node.ask(request).or_else(|error| self.fail(error))
+    }
+
+    /// Records a failed request, and gives its error.
+    pub(super) fn fail<T>(&self, error: Box<SourceError>) -> Result<T> {
+        if !self.host.is_cancelled() {
+            let failures = vec![FailedRequest { signature: None, slot: None, error: error.clone() }];
+            self.host.commit(Batch { failures, ..Batch::default() })?;
+        }
+        Err(error.into())
+    }
+
+    pub(super) fn plan(&mut self, requests: u64) {
+        self.planned += requests;
+        self.host.notify(RunEvent::Planned(requests));
+    }
+
+    fn advance(&mut self, requests: u64) {
+        self.planned -= requests;
+        self.host.notify(RunEvent::Advanced(requests));
+    }
+
+    /// Commits what matches the filter of the replies to so many planned requests.
+    pub(super) fn commit(&mut self, scope: &str, mut batch: Batch, requests: usize) -> Result<()> {
+        let count = batch.inputs.len();
+        batch.inputs.retain(|input| {
+            !input.as_ref().is_ok_and(|seen| !self.options.filter.matches(&seen.transaction))
+        });
+        self.host.notify(RunEvent::Filtered((count - batch.inputs.len()) as u64));
+        self.commit_unfiltered(Batch { scope: scope.into(), ..batch }, requests)
+    }
+
+    /// Fails after the commit if a request in the batch shows that the endpoint cannot serve the run.
+    fn commit_unfiltered(&mut self, batch: Batch, requests: usize) -> Result<()> {
+        let errors: Vec<_> = batch.failures.iter().map(|failure| failure.error.clone()).collect();
+        self.host.commit(batch)?;
+        self.advance(requests as u64);
+
+        if errors.iter().filter(|error| error.kind.is_outage()).count() < requests {
+            self.failures_in_a_row = 0;
+        }
+        for error in errors {
+            self.failures_in_a_row += u32::from(error.kind.is_outage());
+            let is_unusable = matches!(error.kind, SourceErrorKind::Fatal | SourceErrorKind::WrongUrl);
+            if is_unusable || self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW {
+                self.failures_in_a_row = 0;
+                self.advance(self.planned);
+                return Err(error.into());
+            }
+            self.host.notify(RunEvent::Missing(&error));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Everything that follows from one transaction.
+
+use std::any::Any;
+
+use super::venue::{Swaps, TokenAccount};
+use crate::store::{Row, Table, Value};
+use crate::{BlockContext, Call, EventRow, ExtractionBundle, StageFailure};
+
+/// Everything that follows from one transaction. [`Pipeline::derive`](crate::Pipeline::derive) gives it.
+#[non_exhaustive]
+pub struct Derived {
+    /// Its core rows.
+    pub bundle: ExtractionBundle,
+    /// What is known of its block.
+    pub context: BlockContext,
+    /// The token accounts that its document lists, changed or not.
+    pub token_accounts: Vec<TokenAccount>,
+    /// Its decoded events, in call order.
+    pub events: Vec<EventRow>,
+    /// What venues found in its calls, in call order.
+    pub swaps: Vec<VenueSwaps>,
+    /// The instructions and datasets that failed, and so gave nothing.
+    pub failures: Vec<StageFailure>,
+    pub(crate) tables: Vec<Box<dyn AnyRows>>,
+}
+
+/// What a venue found in one call.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VenueSwaps {
+    /// The venue's name.
+    pub surface: String,
+    /// The call's place in call order.
+    pub execution_index: u32,
+    /// Its legs, or its route.
+    pub swaps: Swaps,
+}
+
+impl Derived {
+    pub(crate) fn new(
+        bundle: ExtractionBundle,
+        context: BlockContext,
+        token_accounts: Vec<TokenAccount>,
+    ) -> Self {
+        let (events, swaps, failures, tables) = Default::default();
+        Self { bundle, context, token_accounts, events, swaps, failures, tables }
+    }
+
+    /// The rows of the dataset whose row type is `R`, such as [`Trade`](super::Trade).
+    pub fn rows<R: Row + 'static>(&self) -> &[R] {
+        let rows = self.tables.iter().find_map(|rows| (&**rows as &dyn Any).downcast_ref::<Vec<R>>());
+        rows.map_or(&[], Vec::as_slice)
+    }
+
+    /// Each dataset's table, with the values of its rows.
+    pub fn tables(&self) -> impl Iterator<Item = (Table<'static>, Vec<Vec<Value<'_>>>)> {
+        self.tables.iter().map(|rows| (rows.table(), rows.values()))
+    }
+
+    /// Each of `swaps`, with its call.
+    pub fn calls_with_swaps(&self) -> impl Iterator<Item = (Call<'_>, &VenueSwaps)> {
+        self.swaps.iter().filter_map(|found| Some((self.bundle.call(found.execution_index)?, found)))
+    }
+}
+
+impl std::fmt::Debug for Derived {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Derived").field("signature", &self.bundle.signature).finish_non_exhaustive()
+    }
+}
+
+/// A dataset's rows, whatever their type.
+pub(crate) trait AnyRows: Any + Send + Sync {
+    fn table(&self) -> Table<'static>;
+
+    fn values(&self) -> Vec<Vec<Value<'_>>>;
+}
+
+impl<R: Row + Send + Sync + 'static> AnyRows for Vec<R> {
+    fn table(&self) -> Table<'static> {
+        R::TABLE
+    }
+
+    fn values(&self) -> Vec<Vec<Value<'_>>> {
+        self.iter().map(R::to_values).collect()
+    }
+}

@@ -1,0 +1,169 @@
+//! Makes room, without changing a candle.
+
+use super::commit::Job;
+use super::definition::Pipeline;
+use super::registry::Registry;
+use super::run::isolating_rejections;
+use crate::aggregates::{markets, usage};
+use crate::materialize::{Tick, Trade};
+use crate::store::state::{self, Load, State};
+use crate::store::tables::{DocumentRow, LedgerRow, ObservationRow, QuarantineRow, RawRow, time_bound};
+use crate::store::{
+    self, Column, Comparison, Field, Query, Result, Row, Session, Storage, Table, Value, graph, next,
+};
+use crate::{
+    Digest, EXTRACTOR_VERSION, ProcessingState, RawTransaction, Report, RetentionState, Signature, Stage,
+};
+
+/// What to do with a transaction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PruneAction<'a> {
+    /// Drop its document, and note the file that has it.
+    Archive(&'a str),
+    /// Drop its document.
+    Purge,
+    /// Remove its rows, observations and quarantine included. Its candles stay.
+    Delete,
+    /// Remove the rows that an archive restores. Its observations and quarantine are not in one, and stay.
+    DeleteArchived,
+}
+
+impl PruneAction<'_> {
+    /// Whether it applies to `raw`. A document goes only once its graph is there.
+    pub fn applies_to(self, raw: &RawTransaction) -> bool {
+        self == Self::Delete
+            || (raw.processing_state, raw.retention_state)
+                == (ProcessingState::CoreExtracted, RetentionState::Full)
+    }
+}
+
+/// What pruning did with a batch.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Pruned {
+    /// How many transactions the action was applied to.
+    pub count: u64,
+    /// Those that stay, because a venue or an extractor that the pipeline lacks has yet to find their trades.
+    pub unfinished: Vec<Signature>,
+}
+
+impl Pipeline {
+    /// Applies `action` to those of `batch` that still have this hash and that it applies to.
+    ///
+    /// Before a transaction is deleted, and in the same commit, its pending work is done and its trades are counted.
+    pub fn prune(
+        &self,
+        storage: &dyn Storage,
+        batch: &[(Signature, Digest)],
+        action: PruneAction<'_>,
+    ) -> Result<Pruned> {
+        let (pipeline, mut total) = (self.clone().through(Some(Stage::Materialization)), Pruned::default());
+        isolating_rejections(0..batch.len(), &mut |part, rejection| {
+            let pruned = store::write(storage, |session| {
+                let part = &batch[part.clone()];
+                let lock = |session: &mut dyn Session| -> Result<Vec<State>> {
+                    let mut states =
+                        state::load(session, part.iter().map(|(signature, _)| signature), Load::Locked)?;
+                    let unchanged = part.iter().filter_map(|(signature, hash)| {
+                        states.remove(signature).filter(|state| state.raw.canonical_hash == *hash)
+                    });
+                    Ok(unchanged.filter(|state| action.applies_to(&state.raw)).collect())
+                };
+                if let PruneAction::Archive(_) | PruneAction::Purge = action {
+                    let states = lock(session)?;
+                    return drop_documents(session, &states, action);
+                }
+                let registry = Registry::hold(session, &pipeline)?;
+                let mut jobs: Vec<_> = lock(session)?.into_iter().map(Job::new).collect();
+                let is_pending = |job: &&mut Job| {
+                    job.state.raw.processing_state == ProcessingState::Pending
+                        && !job.state.is_superseded(EXTRACTOR_VERSION)
+                };
+                jobs.iter_mut()
+                    .filter(is_pending)
+                    .for_each(|job| job.extract_if_possible(&mut Report::default()));
+                pipeline.commit(session, &registry, jobs, rejection)?;
+                let states = lock(session)?;
+                delete(session, states, &registry, action)
+            })?;
+            total.count += pruned.count;
+            total.unfinished.extend(pruned.unfinished);
+            Ok(())
+        })?;
+        Ok(total)
+    }
+}
+
+fn drop_documents(session: &mut dyn Session, states: &[State], action: PruneAction<'_>) -> Result<Pruned> {
+    let (retention, location) = match action {
+        PruneAction::Archive(file) => (RetentionState::Archived, Some(file.to_owned())),
+        _ => (RetentionState::Purged, None),
+    };
+    let columns =
+        [Column::SIGNATURE, DocumentRow::canonical_json, RawRow::retention_state, RawRow::archive_location];
+    let rows: Vec<_> = states
+        .iter()
+        .map(|state| {
+            vec![state.raw.signature.to_value(), Value::Null, retention.to_value(), location.to_value()]
+        })
+        .collect();
+    if !rows.is_empty() {
+        session.update(Table::new(RawRow::TABLE.name, &columns), 1, &rows)?;
+    }
+    Ok(Pruned { count: rows.len() as u64, unfinished: Vec::new() })
+}
+
+fn delete(
+    session: &mut dyn Session,
+    mut states: Vec<State>,
+    registry: &Registry<'_>,
+    action: PruneAction<'_>,
+) -> Result<Pruned> {
+    let gives_trades = |name: &String| {
+        *name == Trade::TABLE.name
+            || registry.others(Stage::Materialization).any(|other| other.name == *name && !other.is_dataset())
+    };
+    let is_unfinished = |State { raw, ledger, .. }: &mut State| {
+        raw.processing_state == ProcessingState::Pending
+            || ledger.queue.iter().any(|(stage, name)| {
+                name.as_ref().is_none_or(|name| *stage == Stage::Materialization && gives_trades(name))
+            })
+    };
+    let unfinished = states.extract_if(.., is_unfinished).map(|state| state.raw.signature).collect();
+    let signatures: Vec<_> = states.iter().map(|state| state.raw.signature).collect();
+    let of_these = |table| Query::on(table).any_of(Column::SIGNATURE, &signatures);
+
+    // The catalogs are filled from trades. This also takes the lock under which trades and ticks are read together.
+    while markets::refresh(session)? {}
+    let trades: Vec<Trade> = session.fetch(&of_these(Trade::TABLE))?;
+    session.add(&Vec::from_iter(trades.iter().filter_map(Tick::of)))?;
+    usage::mark_stale(session, states.iter().map(|state| state.raw.slot))?;
+    graph::delete(session, &signatures)?;
+    let traces =
+        [ObservationRow::TABLE, QuarantineRow::TABLE].into_iter().filter(|_| action == PruneAction::Delete);
+    for table in traces.chain([LedgerRow::TABLE, RawRow::TABLE]) {
+        session.remove(&of_these(table))?;
+    }
+    Ok(Pruned { count: signatures.len() as u64, unfinished })
+}
+
+/// A table whose rows expire by their own age.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Expiring {
+    /// The observations.
+    Observations,
+    /// The quarantine.
+    Quarantine,
+}
+
+/// Counts the rows written before `before`, in seconds since 1970, and deletes them unless `dry_run`.
+pub fn expire(storage: &dyn Storage, table: Expiring, before: i64, dry_run: bool) -> Result<u64> {
+    let table = if table == Expiring::Observations { ObservationRow::TABLE } else { QuarantineRow::TABLE };
+    let old = Query::on(table).select(&[]).filter(Column::CREATED_AT, Comparison::Less, &time_bound(before));
+    match dry_run {
+        true => store::read(storage, |session| next(&mut session.count(&old, None)?.into_iter().flatten())),
+        false => store::write(storage, |session| session.remove(&old)),
+    }
+}

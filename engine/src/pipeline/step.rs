@@ -1,0 +1,189 @@
+//! The decoders, venues and datasets of a pipeline, and how they run on one transaction.
+
+use std::collections::{BTreeSet, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use crate::decode::events;
+use crate::materialize::{AnyDataset, Derived, Swaps, Venue, VenueSwaps};
+use crate::store::ledger::{LedgerKey, Verdict};
+use crate::store::tables::Processor;
+use crate::{
+    Call, Decoder, Diagnostic, ExtractionBundle, InstructionPath, Stage, StageFailure, TransactionStatus,
+};
+
+/// In bytes.
+const WIDEST_DISCRIMINATOR: u8 = 16;
+
+pub(crate) struct Step {
+    pub(crate) processor: Processor,
+    pub(crate) worker: Worker,
+}
+
+pub(crate) enum Worker {
+    Decoder(Box<dyn Decoder>),
+    Venue(Box<dyn Venue>),
+    Dataset(Arc<dyn AnyDataset>),
+}
+
+impl Step {
+    pub(crate) fn new(worker: Worker) -> Self {
+        let (stage, name, version, surface, width, programs) = match &worker {
+            Worker::Decoder(decoder) => {
+                let width = decoder.discriminator_width().min(WIDEST_DISCRIMINATOR);
+                (
+                    Stage::Decode,
+                    decoder.name(),
+                    decoder.version(),
+                    decoder.surface(),
+                    width,
+                    decoder.programs(),
+                )
+            }
+            Worker::Venue(venue) => {
+                (Stage::Materialization, venue.name(), venue.version(), venue.name(), 0, venue.programs())
+            }
+            Worker::Dataset(dataset) => {
+                let name = dataset.table().name;
+                (Stage::Materialization, name, dataset.any_version(), name, 0, &[][..])
+            }
+        };
+        let (name, version, surface) = (name.into(), version.into(), surface.into());
+        let programs = BTreeSet::from_iter(programs.iter().copied());
+        Self {
+            processor: Processor { stage, name, version, surface, discriminator_width: width, programs },
+            worker,
+        }
+    }
+}
+
+impl Processor {
+    pub(crate) fn is_dataset(&self) -> bool {
+        self.stage == Stage::Materialization && self.programs.is_empty()
+    }
+
+    /// Whether `call` is its work. What a failed transaction did was undone, so it gives no trade.
+    pub(crate) fn covers(&self, call: Call<'_>) -> bool {
+        self.programs.contains(call.program_id())
+            && (self.stage == Stage::Decode
+                || call.bundle().transaction.status == TransactionStatus::Succeeded)
+    }
+
+    pub(crate) fn has_work_in(&self, bundle: &ExtractionBundle) -> bool {
+        self.is_dataset() || bundle.calls().any(|call| self.covers(call))
+    }
+}
+
+/// One step's work on one instruction or, for a dataset, on the transaction.
+pub(crate) struct StepResult<'a> {
+    pub(crate) processor: &'a Processor,
+    pub(crate) path: Option<InstructionPath>,
+    pub(crate) verdict: Verdict,
+    /// How many trades and routes a venue gave, or how many rows a dataset did.
+    pub(crate) rows: usize,
+    pub(crate) routes: usize,
+}
+
+impl StepResult<'_> {
+    pub(crate) fn key(&self) -> LedgerKey {
+        (self.processor.stage, self.processor.name.clone(), self.path.clone())
+    }
+
+    pub(crate) fn failure(&self, bundle: &ExtractionBundle) -> Option<StageFailure> {
+        let (mut diagnostic, name) = (self.verdict.clone().err()?, &self.processor.name);
+        if self.path.is_none() {
+            diagnostic.message = format!("{name}: {}", diagnostic.message);
+        }
+        let instruction = self.path.clone().map(|path| (path, name.clone()));
+        Some(StageFailure { signature: bundle.signature, instruction, diagnostic })
+    }
+}
+
+/// Runs the decoders and the venues on each call, and then the datasets. A fault costs only that one result.
+///
+/// With `needs_decimals`, a swap that lacks some fails, which keeps the row that the document once gave.
+pub(crate) fn run<'a>(
+    steps: &[&'a Step],
+    derived: &mut Derived,
+    needs_decimals: bool,
+) -> Vec<StepResult<'a>> {
+    let (mut results, mut fallbacks) = (Vec::new(), HashSet::new());
+    for call in derived.bundle.calls() {
+        for Step { processor, worker } in steps.iter().filter(|step| step.processor.covers(call)) {
+            let mut result = StepResult {
+                processor,
+                path: Some(call.path().clone()),
+                verdict: Ok(None),
+                rows: 0,
+                routes: 0,
+            };
+            result.verdict = guarded(|| match worker {
+                Worker::Decoder(decoder) => {
+                    fallbacks.extend(decoder.is_fallback().then_some(&*processor.name));
+                    Ok(events::decode(&**decoder, call)?.map(|events| derived.events.extend(events)).err())
+                }
+                Worker::Venue(venue) => {
+                    let swaps = venue.swaps(call, &derived.token_accounts)?;
+                    if needs_decimals && lacks_decimals(&swaps) {
+                        let message = "its decimals are only in the document, which is archived or purged";
+                        return Err(Diagnostic::new("document_gone", message));
+                    }
+                    (result.rows, result.routes) = (swaps.legs.len(), swaps.route.iter().count());
+                    let (surface, execution_index) =
+                        (processor.name.clone(), call.instruction().execution_index);
+                    derived.swaps.extend((swaps != Swaps::default()).then_some(VenueSwaps {
+                        surface,
+                        execution_index,
+                        swaps,
+                    }));
+                    Ok(None)
+                }
+                Worker::Dataset(_) => Ok(None),
+            });
+            derived.failures.extend(result.failure(&derived.bundle));
+            results.push(result);
+        }
+    }
+    events::drop_repeats(&mut derived.events, &derived.bundle, &fallbacks);
+
+    for Step { processor, worker } in steps {
+        let Worker::Dataset(dataset) = worker else { continue };
+        let mut result = StepResult { processor, path: None, verdict: Ok(None), rows: 0, routes: 0 };
+        match guarded(|| dataset.any_rows(derived))
+            .and_then(|rows| Ok((own_rows(rows.table(), rows.values(), derived)?, rows)))
+        {
+            Ok((count, rows)) => (result.rows, ()) = (count, derived.tables.push(rows)),
+            Err(diagnostic) => result.verdict = Err(diagnostic),
+        }
+        derived.failures.extend(result.failure(&derived.bundle));
+        results.push(result);
+    }
+    results
+}
+
+/// Counts a dataset's rows. One that named another transaction would never be replaced.
+fn own_rows(
+    table: crate::store::Table<'_>,
+    rows: Vec<Vec<crate::store::Value<'_>>>,
+    derived: &Derived,
+) -> Result<usize, Diagnostic> {
+    let (column, own) = (table.position("signature"), Some(derived.bundle.signature.as_str()));
+    if rows.iter().any(|row| column.is_some_and(|column| row[column].as_text() != own)) {
+        return Err(Diagnostic::new("foreign_row", "a row has the signature of another transaction"));
+    }
+    Ok(rows.len())
+}
+
+fn lacks_decimals(swaps: &Swaps) -> bool {
+    let legs = swaps.legs.iter().flat_map(|leg| [leg.input, leg.output]);
+    legs.chain(swaps.route.iter().flat_map(|route| [route.input, route.output]))
+        .any(|token| token.decimals.is_none())
+}
+
+fn guarded<T>(work: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Diagnostic::new("panic", text.unwrap_or("it panicked")))
+    })
+}

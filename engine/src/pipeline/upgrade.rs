@@ -1,0 +1,35 @@
+//! The part of a migration that needs the engine's rules.
+
+use crate::Digest;
+use crate::aggregates::rebuild;
+use crate::store::tables::{QuarantineRow, StoredHash};
+use crate::store::{Column, Comparison, OnConflict, Query, Result, Session};
+
+/// Brings stored rows to this release's rules. A store calls it in the transaction that migrates its schema.
+pub fn upgrade(session: &mut dyn Session) -> Result<()> {
+    clean_quarantine(session)?;
+    if rebuild::is_current(session)? { Ok(()) } else { rebuild::rebuild(session) }
+}
+
+/// Drops refused bytes that are no transaction, with the hash and the cause, which may quote them.
+fn clean_quarantine(session: &mut dyn Session) -> Result<()> {
+    let with_payload =
+        Query::of::<QuarantineRow>().filter(QuarantineRow::payload, Comparison::NotEqual, &None::<Vec<u8>>);
+    // One at a time, because each may be large.
+    for id in session.column::<i64>(with_payload, Column::ID)? {
+        let Some(row) =
+            session.fetch::<QuarantineRow>(&Query::of::<QuarantineRow>().equal(Column::ID, &id))?.pop()
+        else {
+            continue;
+        };
+        let is_own_export = ["conflict", "replaced"].contains(&&*row.reason);
+        if is_own_export || row.payload.as_deref().is_some_and(crate::canonical::may_quarantine) {
+            continue;
+        }
+        let message = "it is not recognisably a transaction or a block, so its bytes are not kept".into();
+        let content_hash = StoredHash(Digest::of(&row.origin));
+        session.remove_ids::<QuarantineRow>([id])?;
+        session.put([&QuarantineRow { content_hash, message, payload: None, ..row }], OnConflict::Skip(1))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! Reads of a store: trades, candles, wallets, programs and counts. Each runs on one snapshot.
+
+mod decoding;
+mod markets;
+mod providers;
+mod status;
+mod wallets;
+
+pub use decoding::{ProgramFilter, RankedProgram, events, idls, processors, programs};
+pub use markets::{MarketFilter, Page, candles, decimals, trades, undated_trades};
+pub use providers::{Provider, providers};
+pub use status::{has_failures, has_pending_work, status};
+pub use wallets::{Activity, Change, Movement, Wallet, activity, unwatch_wallet, wallets, watch_wallet};
+
+pub use crate::aggregates::usage_totals::{DiscriminatorUsage, ProgramUsage};
+pub use crate::store::tables::Processor;
+use crate::store::{self, Query, Result, Row, Storage};
+
+/// The rows of `query`, which was made [of](Query::of) `R`. This is how a dataset of your own is read back.
+pub fn rows<R: Row>(storage: &dyn Storage, query: &Query) -> Result<Vec<R>> {
+    store::read(storage, |session| session.fetch(query))
+}

@@ -1,0 +1,100 @@
+//! What acquisition remembers between runs, and asks of what is stored.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
+
+use super::tables::{QuarantineRow, RawRow};
+use super::{
+    Column, Comparison, Field, Query, Result, Session, Storage, coverage, next, read, selection, settings,
+    write,
+};
+use crate::acquisition::Span;
+use crate::{BalanceChange, Pubkey, Signature};
+
+impl dyn Storage + '_ {
+    pub(crate) fn setting(&self, name: &str) -> Result<Option<String>> {
+        read(self, |session| settings::get(session, name))
+    }
+
+    pub(crate) fn set_setting(&self, name: &str, value: &str) -> Result<()> {
+        write(self, |session| settings::set(session, name, value))
+    }
+
+    /// Gives the value that the setting then has.
+    pub(crate) fn set_setting_if_absent(&self, name: &str, value: &str) -> Result<String> {
+        write(self, |session| settings::set_if_absent(session, name, value))
+    }
+
+    /// The spans of `scope` that touch `slots`, in order.
+    pub(crate) fn coverage(&self, scope: &str, slots: RangeInclusive<u64>) -> Result<Vec<Span>> {
+        read(self, |session| coverage::spans(session, scope, &slots))
+    }
+
+    /// The slots from `first` on that have a transaction without a block time, in order and at most `limit`.
+    pub(crate) fn undated_slots(&self, first: u64, limit: u64) -> Result<Vec<u64>> {
+        let undated =
+            Query::of::<RawRow>().equal(RawRow::block_time, &None::<i64>).order(&[Column::SLOT]).limit(1);
+        read(self, |session| {
+            let mut slots = Vec::<u64>::new();
+            while (slots.len() as u64) < limit {
+                let rest = slots.last().map_or(first, |last| last + 1)..=u64::MAX;
+                let Some(slot) =
+                    session.column(undated.clone().within(Column::SLOT, &rest), Column::SLOT)?.pop()
+                else {
+                    break;
+                };
+                slots.push(slot);
+            }
+            Ok(slots)
+        })
+    }
+
+    /// Those of `signatures` that have a raw row.
+    pub(crate) fn stored_signatures(&self, signatures: &[Signature]) -> Result<HashSet<Signature>> {
+        read(self, |session| stored(session, signatures))
+    }
+
+    /// Some signatures of refused input that are not stored, in order and after `after`. None are left if it is empty.
+    pub(crate) fn refused_signatures(
+        &self,
+        after: Option<&Signature>,
+        limit: usize,
+    ) -> Result<Vec<Signature>> {
+        let named =
+            Query::of::<QuarantineRow>().filter(Column::SIGNATURE, Comparison::NotEqual, &None::<Signature>);
+        read(self, |session| {
+            let mut page = named.clone().order(&[Column::SIGNATURE]).limit(limit as u64);
+            let mut last = after.copied();
+            loop {
+                page.after = last.iter().map(|last| last.to_value().into_owned()).collect();
+                let mut refused: Vec<Signature> = session.column(page.clone(), Column::SIGNATURE)?;
+                refused.dedup();
+                last = refused.last().copied();
+                let stored = stored(session, &refused)?;
+                refused.retain(|signature| !stored.contains(signature));
+                if last.is_none() || !refused.is_empty() {
+                    return Ok(refused);
+                }
+            }
+        })
+    }
+
+    /// The token accounts that core rows show `owner` to have had, from the slot `since` on.
+    pub(crate) fn token_accounts_seen(&self, owner: &Pubkey, since: u64) -> Result<BTreeSet<Pubkey>> {
+        read(self, |session| {
+            let mut accounts = BTreeSet::new();
+            for query in selection::owned_by(owner) {
+                let query = query.within(Column::SLOT, &(since..=u64::MAX)).select(&[BalanceChange::account]);
+                for group in session.count(&query, None)? {
+                    accounts.insert(next(&mut group.into_iter())?);
+                }
+            }
+            Ok(accounts)
+        })
+    }
+}
+
+fn stored(session: &mut dyn Session, signatures: &[Signature]) -> Result<HashSet<Signature>> {
+    let rows = Query::of::<RawRow>().any_of(Column::SIGNATURE, signatures);
+    Ok(session.column(rows, Column::SIGNATURE)?.into_iter().collect())
+}
