@@ -42,20 +42,17 @@ impl Exit {
 
 fn main() -> ExitCode {
     let secrets = Secrets::of_process();
-    let cli = match args::Cli::try_parse() {
-        Ok(cli) => cli,
-        Err(help) if !help.use_stderr() => help.exit(),
-        Err(error) => {
-            // With standard error closed there is nobody to tell.
-            write!(anstream::stderr(), "{}", secrets.redact(&error.render().ansi().to_string())).ok();
-            return ExitCode::from(COULD_NOT_RUN);
-        }
+    let error = match secrets.refuse_keypairs().and_then(|()| commands::run(args::Cli::try_parse()?)) {
+        Ok(exit) => return ExitCode::from(exit as u8),
+        Err(error) => error,
     };
-    match secrets.refuse_keypairs().and_then(|()| commands::run(cli)) {
-        Ok(exit) => ExitCode::from(exit as u8),
-        Err(error) => {
-            output::message("error", secrets.redact(&format!("{error:#}")));
-            ExitCode::from(if interrupt::is_requested() { interrupt::EXIT_STATUS } else { COULD_NOT_RUN })
+    match error.downcast_ref::<clap::Error>() {
+        Some(help) if !help.use_stderr() => help.exit(),
+        // With standard error closed there is nobody to tell.
+        Some(usage) => {
+            write!(anstream::stderr(), "{}", secrets.redact(&usage.render().ansi().to_string())).unwrap_or(())
         }
+        None => output::message("error", secrets.redact(&format!("{error:#}"))),
     }
+    ExitCode::from(if interrupt::is_requested() { interrupt::EXIT_STATUS } else { COULD_NOT_RUN })
 }

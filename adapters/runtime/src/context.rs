@@ -110,6 +110,9 @@ impl Host for Context {
     }
 
     fn extract_pending(&self, slots: RangeInclusive<u64>) -> Result<(), StoreError> {
+        if self.pipeline().last_stage().is_none() {
+            return Ok(());
+        }
         let mut filter = CoreExtractionSelectionFilter::default();
         (filter.slots, filter.state) = (Some(slots), Some(ProcessingState::Pending));
         let mut pager = Pager::new(filter);

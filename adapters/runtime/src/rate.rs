@@ -171,7 +171,7 @@ mod tests {
             ] {
                 let figures = format!("{calls} in {seconds} s: {answers} of {allowance}, {refusals} refused");
                 println!("{figures}");
-                assert!(answers * 10 >= allowance * 7 && refusals * 10 <= answers, "{figures}");
+                assert!(answers * 10 >= allowance * 8 && refusals * 10 <= answers, "{figures}");
             }
         }
     }

@@ -12,6 +12,8 @@ use kb_sol_runtime::{AcquisitionError, BuildError, CancelHandle, Indexer, Indexe
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{RAW, TestDatabase};
 use kb_sol_testkit::node::Node;
+use kb_sol_testkit::script::Mint;
+use kb_sol_testkit::swaps::Swap;
 use kb_sol_testkit::{sample, wait_until};
 
 kb_sol_testkit::on_both_backends!(
@@ -32,16 +34,14 @@ fn trades_and_candles_appear_while_the_input_is_still_open(db: &TestDatabase) {
     let (sender, receiver) = mpsc::channel();
     let indexer = builder(db).source(receiver.into_iter()).build().unwrap();
     let (cancel, run) = (indexer.cancel_handle(), std::thread::spawn(|| indexer.run()));
-    sample().iter().for_each(|result| sender.send(input(&result.to_string())).unwrap());
-    wait_until(|| {
-        db.count(RAW) == 36
-            && db.count("kb_sol_mat_trade_events") > 0
-            && db.count("kb_sol_agg_pair_candles") > 0
-    });
+    let (input_side, output) = ((Mint::new("usdc", 6), 3_000_000), (Mint::new("coin", 9), 2_000_000_000));
+    let swap = Swap { pool: "pool", trader: "alice", input: input_side, output };
+    sender.send(input(&swap.direct(1).with("/blockTime", 60).json())).unwrap();
+    wait_until(|| db.count("kb_sol_mat_trade_events") == 1 && db.count("kb_sol_agg_pair_candles") > 0);
 
     // The source is still blocked, and the run does not wait for it.
     cancel.cancel();
-    assert_eq!(run.join().unwrap().unwrap().count(ObservationStatus::New), 36);
+    assert_eq!(run.join().unwrap().unwrap().count(ObservationStatus::New), 1);
 }
 
 /// One transaction in each slot from 100 on. The first connection breaks within slot 120.

@@ -11,7 +11,7 @@ use crate::{command, feed, run};
 const KEY: &str = "0f3a9c1e-77b2-4d05-9e61-c2a8d4b7f013";
 
 /// Every kind of place that an argument can be in, with `{}` for it.
-const PLACES: [&str; 15] = [
+const PLACES: [&str; 14] = [
     "{}",
     "status {}",
     "status --json={}",
@@ -19,7 +19,6 @@ const PLACES: [&str; 15] = [
     "show {}",
     "bundle {}",
     "decode --idl {}",
-    "export --output {}/out.jsonl",
     "fetch {}",
     "backfill --address {}",
     "backfill --slots={}",
@@ -54,6 +53,8 @@ fn no_error_repeats_a_secret_wherever_it_is_given() {
             assert!(!ran.err.contains(secret) && !ran.out.contains(secret), "{args:?}: {}", ran.err);
         }
     }
+    let output = format!("https://rpc.invalid/v2/{KEY}/out.jsonl");
+    assert!(!run(&db, &["export", "--output", &output]).exits(2).says("rpc.invalid").err.contains(KEY));
     let mut command = command(&db.url, &["follow"]);
     command.env("KB_SOL_LOG", &secrets[0].0);
     assert!(!feed(command, "").exits(2).says("https://rpc.invalid/***").err.contains(KEY));

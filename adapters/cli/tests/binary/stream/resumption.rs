@@ -32,7 +32,7 @@ fn after_a_kill_the_next_run_replays_from_the_last_committed_slot(db: &TestDatab
     });
     run(db, &["migrate"]).exits(0);
     let mut child = streaming(db, &[&feed], None, &[]).spawn().unwrap();
-    wait_until(|| db.count(RAW) == 35);
+    wait_until(|| db.count(RAW) == 35 && db.count("kb_sol_ops_slot_coverage WHERE last_slot = 1006") == 1);
     child.kill().unwrap();
     child.wait().unwrap();
 
