@@ -1,7 +1,7 @@
 //! Pure knowledge of Solana programs, behind the [`Decoder`] and [`Venue`](kb_sol_engine::materialize::Venue) ports.
 //!
-//! [`built_in`] and [`venues`] give what kb-sol covers, and [`IdlDecoder`] decodes any Anchor program. The rest is
-//! for a venue of your own: [`PoolSwap`] reads an ordinary swap, and [`token_transfers`], [`token_held_by`] and
+//! [`pipeline`] has all that kb-sol covers, and [`IdlDecoder`] decodes any Anchor program.
+//! For a venue of your own, [`PoolSwap`] reads an ordinary swap, and [`token_transfers`], [`token_held_by`] and
 //! [`anchor_events`] give the parts of any other.
 
 #[macro_use]

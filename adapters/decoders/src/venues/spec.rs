@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use kb_sol_engine::programs::EVENT_INSTRUCTION;
+use kb_sol_engine::programs::{EVENT_CALL_NAME, EVENT_INSTRUCTION};
 use kb_sol_engine::{Call, Instruction, Pubkey};
 
 use super::events::{self, AmountReader, EmittedEvent, EventSpec};
@@ -49,7 +49,7 @@ impl VenueSpec {
         version: &'static str,
         id: Pubkey,
     ) -> Self {
-        let event_call = InstructionSpec { name: "anchor_event", variants: Vec::new() };
+        let event_call = InstructionSpec { name: EVENT_CALL_NAME, variants: Vec::new() };
         Self {
             surface,
             title,

@@ -90,12 +90,22 @@ fn has_fields(tx: &Tx) -> Vec<(String, bool)> {
     decoded(tx).into_iter().map(own).collect()
 }
 
+/// As old history has it, with no logs either.
+fn without_heights(mut tx: Tx) -> Tx {
+    for group in tx.0["meta"]["innerInstructions"].as_array_mut().unwrap() {
+        for call in group["instructions"].as_array_mut().unwrap() {
+            call["stackHeight"].take();
+        }
+    }
+    truncated(tx, 0)
+}
+
 #[test]
 fn only_what_has_fields_counts_as_decoded() {
     let (trade, unknown) = (curve::early_event(1000, 70, true), anchor("event:CreateEvent", &[&[0; 200]]));
     let script = calling(PUMP_FUN, "create", "").emit_by_call(&unknown).emit_by_call(&trade).end();
     let script = script.call(PUMP_FUN, curve::ACCOUNTS, &instruction("buy"));
-    let mut tx = script.emit_by_call(&trade).emit_by_call(&unknown).emit_by_call(&trade[..20]).finish(1);
+    let tx = script.emit_by_call(&trade).emit_by_call(&unknown).emit_by_call(&trade[..20]).finish(1);
     let expected = [
         ("create", false),
         ("anchor_event", false),
@@ -108,14 +118,7 @@ fn only_what_has_fields_counts_as_decoded() {
     let expected = expected.map(|(name, has_fields)| (name.to_owned(), has_fields));
     assert_eq!(has_fields(&tx), expected);
 
-    for group in tx.0["meta"]["innerInstructions"].as_array_mut().unwrap() {
-        group["instructions"]
-            .as_array_mut()
-            .unwrap()
-            .iter_mut()
-            .for_each(|call| drop(call["stackHeight"].take()));
-    }
-    assert_eq!(has_fields(&truncated(tx, 0)), expected, "without heights");
+    assert_eq!(has_fields(&without_heights(tx)), expected, "without heights");
 }
 
 #[test]
@@ -139,4 +142,23 @@ fn the_venues_and_no_other_built_in_decoder_give_way_to_an_idl() {
     let venues: Vec<_> =
         venues().iter().map(|venue| (venue.name().to_owned(), venue.version().to_owned())).collect();
     assert_eq!(fallbacks, venues);
+}
+
+#[test]
+fn with_an_idl_loaded_one_event_is_one_row() {
+    let event = json!({"name": "TradeEvent", "fields": [{"name": "mint", "type": "publicKey"}]});
+    let idl = json!({"name": "pump", "instructions": [{"name": "buy"}], "events": [event]});
+    let idl = kb_sol_decoders::IdlDecoder::from_json(&idl.to_string(), Some(key(PUMP_FUN))).unwrap();
+    let pipeline = kb_sol_decoders::pipeline().with_decoders([Box::new(idl) as Box<dyn Decoder>]);
+
+    let (buy, event) = (calling(PUMP_FUN, "buy", curve::ACCOUNTS), curve::early_event(1000, 70, true));
+    let sent = buy.clone().emit_by_call(&event).finish(1);
+    let logged = buy.clone().log("Program log: ", &event).finish(1);
+    let both = buy.emit(&event).emit_by_call(&event).finish(1);
+    for tx in [sent.clone(), without_heights(sent), logged, both] {
+        let sighting = read_json(&tx.json(), &ReadOptions::default()).remove(0).unwrap();
+        let derived = pipeline.derive(sighting.transaction, sighting.context).unwrap();
+        let rows: Vec<_> = derived.events.iter().map(|event| [&event.surface, &event.name]).collect();
+        assert_eq!(rows, [["pump", "buy"], ["pump", "TradeEvent"]]);
+    }
 }
