@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use backon::{BlockingRetryable, ExponentialBuilder};
 use diesel::connection::{AnsiTransactionManager, TransactionManager};
-use diesel::r2d2::{self, ConnectionManager, CustomizeConnection, Pool};
+use diesel::r2d2::Pool;
 use diesel::result::{DatabaseErrorKind, Error};
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
 use crate::dialect::Dialect;
 use crate::error::{QueryError, Result};
+use crate::pool::{self, Manager};
 
 const BACK_OFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(10))
@@ -18,24 +19,13 @@ const BACK_OFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_times(20);
 
 pub(crate) enum Connections<'c, C: Dialect> {
-    Pool(Pool<ConnectionManager<C>>),
+    Pool(Pool<Manager<C>>),
     Lent(Arc<Mutex<&'c mut C>>),
 }
 
 impl<'c, C: Dialect> Connections<'c, C> {
     pub(crate) fn pool(url: &str) -> Result<Self, String> {
-        // The pool would keep trying a wrong address until its time-out.
-        C::establish(url).map_err(|error| error.to_string())?;
-        let pool = Pool::builder()
-            .max_size(C::POOL_SIZE)
-            .min_idle(Some(1))
-            .max_lifetime(None)
-            .connection_timeout(Duration::from_secs(3))
-            .error_handler(Box::new(r2d2::NopErrorHandler))
-            .connection_customizer(Box::new(Configure));
-        // An in-memory database lasts only as long as its one connection.
-        let pool = if C::POOL_SIZE == 1 { pool.idle_timeout(None) } else { pool };
-        pool.build(ConnectionManager::new(url)).map(Self::Pool).map_err(|error| error.to_string())
+        pool::build(url, C::POOL_SIZE, C::open).map(Self::Pool).map_err(|error| error.to_string())
     }
 
     pub(crate) fn lent(connection: &'c mut C) -> Self {
@@ -63,9 +53,15 @@ impl<'c, C: Dialect> Connections<'c, C> {
         };
         let attempt = || loop {
             match pool.get() {
-                Ok(mut connection) => return once(&mut connection),
-                // Other threads have all the connections, so the database is working.
-                Err(_) if pool.state().connections == pool.max_size() => {}
+                Ok(mut opened) => {
+                    let result = once(&mut opened.connection);
+                    let changed = || {
+                        StoreError::new(StoreErrorKind::Contention, "the database changed while it was read")
+                    };
+                    return if (opened.is_outdated)() { Err(changed()) } else { result };
+                }
+                // Other threads are at work on the connections that there are, so the database is only busy.
+                Err(_) if pool.state().connections > 0 => {}
                 Err(error) => {
                     return Err(StoreError::new(
                         StoreErrorKind::ConnectionLost,
@@ -112,19 +108,10 @@ pub(crate) fn classify<C: Dialect>(conn: &mut C, failure: QueryError) -> StoreEr
             _,
         ) => StoreErrorKind::ConnectionLost,
         Error::DatabaseError(kind, information) => C::classify(*kind, information.as_ref()),
-        _ if conn.ping().is_err() => StoreErrorKind::ConnectionLost,
+        _ if conn.transaction(C::ping).is_err() => StoreErrorKind::ConnectionLost,
         Error::DeserializationError(_) => return StoreError::corrupt(error),
         _ => StoreErrorKind::Unavailable,
     };
     let hint = if kind == StoreErrorKind::Schema { "; the database needs `kb-sol migrate`" } else { "" };
     StoreError::new(kind, format!("{}{hint}", error.to_string().trim()))
-}
-
-#[derive(Debug)]
-struct Configure;
-
-impl<C: Dialect> CustomizeConnection<C, r2d2::Error> for Configure {
-    fn on_acquire(&self, conn: &mut C) -> Result<(), r2d2::Error> {
-        conn.configure().map_err(r2d2::Error::QueryError)
-    }
 }

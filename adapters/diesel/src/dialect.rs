@@ -3,7 +3,7 @@
 use diesel::connection::AnsiTransactionManager;
 use diesel::r2d2::R2D2Connection;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
-use diesel::{Connection, QueryResult};
+use diesel::{Connection, ConnectionResult, QueryResult};
 use diesel_migrations::EmbeddedMigrations;
 use kb_sol_engine::StoreErrorKind;
 use kb_sol_engine::store::{ColumnType, Lock};
@@ -11,6 +11,7 @@ use kb_sol_engine::store::{ColumnType, Lock};
 use crate::entities::statement::Statement;
 use crate::entities::values::AnyRow;
 use crate::error::Result;
+use crate::pool::Opened;
 
 pub(crate) trait Dialect:
     R2D2Connection + Connection<TransactionManager = AnsiTransactionManager> + 'static
@@ -48,8 +49,18 @@ pub(crate) trait Dialect:
     /// Holds until the transaction ends.
     fn lock(&mut self, lock: Lock, is_shared: bool) -> QueryResult<()>;
 
-    /// Prepares one of our own connections.
-    fn configure(&mut self) -> QueryResult<()>;
+    /// Opens one of our own connections.
+    fn open(location: &str) -> ConnectionResult<Opened<Self>>;
+
+    /// Fails unless the database can store any Unicode text.
+    fn require_unicode(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs `work`, within the caller's transaction, with the schema of kb-sol's tables as the only one in sight.
+    fn in_own_schema<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        work(self)
+    }
 
     /// Runs an outermost transaction that writes.
     fn begin_write<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T>;

@@ -41,6 +41,7 @@ mod dialect;
 mod entities;
 mod error;
 mod location;
+mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod queries;

@@ -1,8 +1,11 @@
 //! What is particular to PostgreSQL.
 
+mod session;
 mod statement;
+#[cfg(feature = "bundled-postgres")]
+mod system_paths;
 
-use diesel::connection::{CacheSize, SimpleConnection};
+use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
@@ -13,6 +16,8 @@ use crate::dialect::Dialect;
 use crate::entities::statement::Statement;
 use crate::entities::values::{AnyRow, Name};
 use crate::error::Result;
+use crate::pool::Opened;
+use session::OWN_SCHEMA;
 use statement::PgStatement;
 
 /// Every statement is a few looks in an index for each key. Without statistics the planner would compile some of them,
@@ -72,14 +77,20 @@ impl Dialect for PgConnection {
     // It is for this schema alone. The first key spells "kbs" and the lock's number.
     fn lock(&mut self, lock: Lock, is_shared: bool) -> QueryResult<()> {
         let function = if is_shared { "pg_advisory_xact_lock_shared" } else { "pg_advisory_xact_lock" };
-        let statement = diesel::sql_query(format!("SELECT {function}($1, hashtext(current_schema()))"));
+        let statement = diesel::sql_query(format!("SELECT {function}($1, hashtext({OWN_SCHEMA}))"));
         statement.bind::<diesel::sql_types::Integer, _>(0x6b62_7300 + lock as i32).execute(self).map(drop)
     }
 
-    fn configure(&mut self) -> QueryResult<()> {
-        // A prepared statement keeps the scan that suited an empty table until the table is next analyzed.
-        self.set_prepared_statement_cache_size(CacheSize::Disabled);
-        Ok(())
+    fn open(url: &str) -> ConnectionResult<Opened<Self>> {
+        session::open(url)
+    }
+
+    fn require_unicode(&mut self) -> Result<()> {
+        session::require_utf8(self)
+    }
+
+    fn in_own_schema<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        session::in_own_schema(self, work)
     }
 
     // A writer reads again after it has its locks, and must then see what others committed.

@@ -13,6 +13,7 @@ impl Store<'_> {
     ///
     /// Any number of processes may call it at once. It leaves the host application's own migrations alone.
     pub fn migrate(&self) -> Result<Vec<String>, StoreError> {
+        on_backend!(self, |db| db.read(Dialect::require_unicode))?;
         // A role that may write rows but not create tables must still be able to open a migrated database.
         if self.refuse_newer_schema()?.pending_migrations.is_empty() {
             return Ok(Vec::new());
@@ -37,7 +38,8 @@ fn migrate<C: Dialect>(db: &Connections<'_, C>) -> Result<Vec<String>, StoreErro
     };
     around(C::AROUND_MIGRATIONS[0])?;
     let versions = db.write(|conn| {
-        let versions = conn.run_migrations().map_err(migrations::cannot_migrate)?;
+        let versions =
+            conn.in_own_schema(|conn| Ok(conn.run_migrations().map_err(migrations::cannot_migrate)?))?;
         kb_sol_engine::upgrade(&mut SqlSession(conn))?;
         Ok(versions)
     })?;
@@ -50,6 +52,6 @@ impl StatusReader for Store<'_> {
     }
 
     fn schema_health(&self) -> Result<SchemaHealth, StoreError> {
-        on_backend!(self, |db| db.read(migrations::health))
+        on_backend!(self, |db| db.read(|conn| conn.in_own_schema(migrations::health)))
     }
 }

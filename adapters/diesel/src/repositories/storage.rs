@@ -87,10 +87,14 @@ impl<C: Dialect> Session for SqlSession<'_, C> {
 
     // `IF NOT EXISTS` would need the right to create tables even where this one exists.
     fn create_table(&mut self, table: Table<'_>) -> Result<(), StoreError> {
-        self.with(|conn| match conn.names(C::OBJECT_NAMES)?.iter().any(|name| name == table.name) {
+        let exists = |conn: &mut C| {
+            conn.names(C::OBJECT_NAMES).map(|names| names.iter().any(|name| name == table.name))
+        };
+        let create = |conn: &mut C| match exists(conn)? {
             true => Ok(()),
             false => Ok(conn.batch_execute(&writes::create_table::<C>(table))?),
-        })
+        };
+        self.with(|conn| if exists(conn)? { Ok(()) } else { conn.in_own_schema(create) })
     }
 
     fn lock(&mut self, lock: Lock, is_shared: bool) -> Result<(), StoreError> {

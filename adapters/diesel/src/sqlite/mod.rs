@@ -1,8 +1,8 @@
 //! What is particular to SQLite.
 
+mod file;
 mod statement;
 
-use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
 use diesel::sql_types::Bool;
@@ -14,6 +14,7 @@ use crate::dialect::Dialect;
 use crate::entities::statement::Statement;
 use crate::entities::values::{AnyRow, Name};
 use crate::error::Result;
+use crate::pool::Opened;
 use statement::SqliteStatement;
 
 pub(crate) fn require_foreign_keys(conn: &mut SqliteConnection) -> Result<()> {
@@ -91,11 +92,8 @@ impl Dialect for SqliteConnection {
         Ok(self.run_pending_migrations(Self::MIGRATIONS)?.iter().map(ToString::to_string).collect())
     }
 
-    // A batch dirties some 70 MB of pages in a large store. Those that outgrow the cache are written twice.
-    fn configure(&mut self) -> QueryResult<()> {
-        self.batch_execute(
-            "PRAGMA busy_timeout = 15000; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -102400",
-        )
+    fn open(path: &str) -> ConnectionResult<Opened<Self>> {
+        file::open(path)
     }
 
     // A deferred transaction that has read cannot wait for the write lock; it fails at once.
