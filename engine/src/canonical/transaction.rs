@@ -3,7 +3,7 @@
 use super::model::{Document, FORMAT, Version};
 use super::{merge, normal_form, text_form, wire};
 use crate::codec::parse_json;
-use crate::{Digest, DocumentError, ErrorCode, ExtractionBundle, Pubkey, Signature, programs};
+use crate::{Digest, DocumentError, ErrorCode, Pubkey, Signature, programs};
 
 /// What was signed and what the validator recorded, in a form that does not depend on the source.
 ///
@@ -101,10 +101,8 @@ impl CanonicalTransaction {
         merge::documents(&self.0, &other.0).map(Self)
     }
 
-    /// Turns the transaction into its rows.
-    pub fn extract(self) -> Result<ExtractionBundle, DocumentError> {
-        let (input_hash, is_vote) = (self.hash(), self.is_vote());
-        crate::extract::bundle_of(self.0, input_hash, is_vote)
+    pub(crate) fn into_document(self) -> Document {
+        self.0
     }
 }
 

@@ -27,7 +27,15 @@ pub fn extract(canonical_json: &str) -> Result<ExtractionBundle, DocumentError> 
     CanonicalTransaction::from_json(canonical_json)?.extract()
 }
 
-pub(crate) fn bundle_of(
+impl CanonicalTransaction {
+    /// Turns the transaction into its rows.
+    pub fn extract(self) -> Result<ExtractionBundle, DocumentError> {
+        let (input_hash, is_vote) = (self.hash(), self.is_vote());
+        bundle_of(self.into_document(), input_hash, is_vote)
+    }
+}
+
+fn bundle_of(
     document: Document,
     input_hash: Digest,
     is_vote: bool,
