@@ -32,7 +32,7 @@ const PLACES: [&str; 14] = [
 fn no_error_repeats_a_secret_wherever_it_is_given() {
     let (db, folder) = (TestDatabase::sqlite(), tempfile::tempdir().unwrap());
     run(&db, &["migrate"]).exits(0);
-    let (mistyped_key, words) = (base58([7; 64]), ["abandon"; 12].join(" "));
+    let (cut_key, words) = (base58([7; 64])[..80].to_owned(), ["abandon"; 12].join(" "));
     let secrets = [
         (format!("https://rpc.invalid/?api-key={KEY}"), KEY),
         (format!("wss://rpc.invalid/v2/{KEY}/"), KEY),
@@ -40,7 +40,7 @@ fn no_error_repeats_a_secret_wherever_it_is_given() {
         ("me:hunter2@db.invalid:5432".into(), "hunter2"),
         ("host=db.invalid password=hunter2".into(), "hunter2"),
         (KEY.into(), KEY),
-        (mistyped_key.clone(), &mistyped_key[..20]),
+        (cut_key.clone(), &cut_key[..20]),
         (format!("{:?}", [77; 64]), "77, 77"),
         (words, "abandon abandon"),
     ];
