@@ -299,7 +299,7 @@ fn refused_json_parsed_input_is_fetched_again(db: &TestDatabase) {
         (history(4), Tx::full(2).with("/transaction/message/accountKeys", json!([{"pubkey": key(1)}])));
     run_on(db, &["ingest", "-"], &parsed.json()).exits(1).says("jsonParsed");
     assert_eq!(
-        ask(db, &node, &["fetch", "--quarantined"]).exits(0).out,
+        ask(db, &node, &["fetch", "--quarantined", "--through", "extract"]).exits(0).out,
         "Input: 1 new.\nExtraction: 1 extracted.\n"
     );
     ask(db, &node, &["fetch", "--quarantined"]).exits(0);
