@@ -22,6 +22,6 @@ fn read(reply: &Value) -> CanonicalTransaction {
 
 fn read_encoded(transaction: &VersionedTransaction, meta: Value) -> CanonicalTransaction {
     read(
-        &json!({"slot": 1, "transaction": [BASE64_STANDARD.encode(&serialize(transaction)), "base64"], "meta": meta}),
+        &json!({"slot": 1, "transaction": [BASE64_STANDARD.encode(serialize(transaction)), "base64"], "meta": meta}),
     )
 }
