@@ -13,6 +13,7 @@ use crate::{
 /// Gives `take` each selected transaction's line, or why it has none, until that says `false`.
 ///
 /// All lines come from one snapshot, so a transaction that moves to another slot meanwhile is there exactly once.
+/// The snapshot holds a connection, so `take` must not wait for one of the same store.
 pub fn export(
     storage: &dyn Storage,
     filter: &CoreExtractionSelectionFilter,
@@ -23,7 +24,7 @@ pub fn export(
         if has_begun {
             return Err(StoreError::new(
                 StoreErrorKind::Unavailable,
-                "the database was lost during the export",
+                "the database was lost or changed during the export",
             ));
         }
         let mut pager = Pager::new(filter.clone());

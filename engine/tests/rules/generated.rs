@@ -64,7 +64,7 @@ fn assert_nothing_false(found: &Value, truth: &Value, has_inner: bool) {
     assert_true_or_unknown(
         &found["transaction"],
         &truth["transaction"],
-        &["failed_path", "failed_program_id", "logs_complete"],
+        &["failed_path", "failed_program_id", "logs_complete", "token_changes_known"],
     );
     if let Some(position) =
         calls.iter().position(|call| call["instruction_path"] == found["transaction"]["failed_path"])

@@ -108,7 +108,7 @@ impl Holding {
 fn change(keys: &Keys, index: usize, position: usize, [pre, post]: [Option<u64>; 2]) -> Value {
     json!({
         "balance_change_index": position, "kind": "native", "account_index": index, "account": keys.text(index),
-        "mint": null, "pre_owner": null, "post_owner": null, "decimals": 9,
+        "mint": null, "pre_owner": null, "post_owner": null, "inferred_owner": null, "decimals": 9,
         "pre_amount": pre.map(|amount| amount.to_string()), "post_amount": post.map(|amount| amount.to_string()),
         "delta": (i128::from(post.unwrap_or(0)) - i128::from(pre.unwrap_or(0))).to_string(),
     })

@@ -60,6 +60,8 @@ impl Execution {
             ("fee_payer", keys.rows[0]["pubkey"].clone()),
             ("compute_units", json!(run.units)),
             ("is_vote", json!(false)),
+            ("logs_match_calls", json!(true)),
+            ("token_changes_known", json!(true)),
             ("logs_complete", json!(run.truncated_at.is_none())),
         ] {
             transaction[name] = value;

@@ -1,26 +1,26 @@
 use kb_sol_engine::{
-    Attempt, CoreExtractionStore, ExtractionBundle, IngestOptions, StoreErrorKind, WriteOutcome,
+    Attempt, CoreExtractionStore, CoreReader, CoreRow, CoreRowWriter, ExtractionBundle, IngestOptions,
+    StoreErrorKind, WriteOutcome,
 };
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, TestDatabase};
 use serde_json::Value;
 
+use crate::decoders::{decode, probe, runner};
+use crate::decoding::{EVENTS, QUEUE, decodings};
 use crate::{bundle, extract, ledger, listed, open, put, seen, sig};
 
 kb_sol_testkit::on_both_backends!(
     an_error_at_any_step_of_persist_leaves_everything_as_it_was,
     one_bad_transaction_does_not_hold_its_batch_back,
     an_inconsistent_bundle_is_rejected,
+    a_graph_can_be_inserted_row_by_row,
+    an_error_at_any_step_leaves_events_ledger_and_queue_as_they_were,
     an_error_in_ingest_stores_nothing_of_the_batch,
 );
 
 /// Makes `event` on `table` raise an error where `condition` holds, for as long as `test` runs.
-pub(crate) fn with_fault(
-    db: &TestDatabase,
-    (event, table): (&str, &str),
-    condition: &str,
-    test: impl FnOnce(),
-) {
+fn with_fault(db: &TestDatabase, (event, table): (&str, &str), condition: &str, test: impl FnOnce()) {
     let trigger = format!("CREATE TRIGGER fault BEFORE {event} ON {table} FOR EACH ROW WHEN ({condition})");
     if db.is_postgres() {
         db.execute(&format!("{RAISE}; {trigger} EXECUTE FUNCTION fault()"));
@@ -53,9 +53,9 @@ fn an_error_at_any_step_of_persist_leaves_everything_as_it_was(db: &TestDatabase
         assert_eq!(everything(db), before, "{step}");
     };
 
-    let deletes = [("DELETE", CORE_TABLES[0]), ("DELETE", CORE_TABLES[5])];
-    let inserts = CORE_TABLES.map(|table| ("INSERT", table));
-    for step in deletes.into_iter().chain(inserts).chain([("UPDATE", RAW), ("UPDATE", LEDGER)]) {
+    let replacing = [("UPDATE", CORE_TABLES[0]), ("DELETE", CORE_TABLES[5])];
+    let inserts = CORE_TABLES[1..].iter().map(|table| ("INSERT", *table));
+    for step in replacing.into_iter().chain(inserts).chain([("UPDATE", RAW), ("UPDATE", LEDGER)]) {
         with_fault(db, step, "1 = 1", || assert_rolled_back(step.1));
     }
     if db.is_postgres() {
@@ -78,7 +78,7 @@ fn an_error_at_any_step_of_persist_leaves_everything_as_it_was(db: &TestDatabase
     }
 
     assert_eq!(store.persist_core_extraction(&batch, Attempt::default()).unwrap(), [WriteOutcome::Written]);
-    assert_eq!(ledger(db), ["1 succeeded 2"]);
+    assert_eq!(ledger(&store), ["2 succeeded 2"]);
 }
 
 fn one_bad_transaction_does_not_hold_its_batch_back(db: &TestDatabase) {
@@ -92,7 +92,7 @@ fn one_bad_transaction_does_not_hold_its_batch_back(db: &TestDatabase) {
         );
     });
     assert_eq!(db.count("kb_sol_core_account_keys"), 80);
-    assert_eq!(ledger(db)[2..5], ["1 succeeded 1", "1 failed 1", "1 succeeded 1"]);
+    assert_eq!(ledger(&store)[2..5], ["2 succeeded 1", "2 failed 1", "2 succeeded 1"]);
 }
 
 fn an_inconsistent_bundle_is_rejected(db: &TestDatabase) {
@@ -128,6 +128,34 @@ fn an_error_in_ingest_stores_nothing_of_the_batch(db: &TestDatabase) {
     assert_eq!(db.count(RAW), 0);
 }
 
+fn an_error_at_any_step_leaves_events_ledger_and_queue_as_they_were(db: &TestDatabase) {
+    let store = open(db);
+    put(&store, &[Tx::full(1)]);
+    extract(&store);
+    decode(&store, &[probe("outer", "1", 5)]);
+    let newer = runner(&store, &[probe("outer", "2", 5)]);
+    let everything = || db.dump(&[EVENTS, LEDGER, QUEUE], &[]);
+    let before = everything();
+    for step in [("INSERT", "kb_sol_ops_stale_slots"), ("UPDATE", LEDGER), ("DELETE", QUEUE)] {
+        with_fault(db, step, "1 = 1", || {
+            assert_eq!(
+                newer.run(&store, Default::default()).unwrap_err().kind(),
+                StoreErrorKind::Rejected,
+                "{step:?}"
+            );
+        });
+        assert_eq!(everything(), before, "{step:?}");
+    }
+    let events = db.dump(&[EVENTS], &[]);
+    with_fault(db, ("INSERT", EVENTS), "1 = 1", || {
+        assert_eq!(
+            newer.run(&store, Default::default()).unwrap().failures[0].diagnostic.code,
+            "store_rejected"
+        );
+    });
+    assert_eq!((db.dump(&[EVENTS], &[]), decodings(&store)), (events, vec!["outer 2 failed 1".into()]));
+}
+
 #[test]
 fn a_deadlock_is_retried_and_a_full_disk_is_reported_but_neither_is_the_transactions_failure() {
     let db = TestDatabase::postgres();
@@ -150,6 +178,26 @@ fn a_deadlock_is_retried_and_a_full_disk_is_reported_but_neither_is_the_transact
     let error =
         kb_sol_engine::run_core_extraction(&store, Default::default(), Attempt::default()).unwrap_err();
     assert_eq!((error.kind(), db.count(LEDGER)), (StoreErrorKind::Unavailable, 0));
-    assert_eq!((extract(&store).extracted, ledger(&db)), (1, vec!["1 succeeded 1".into()]));
+    assert_eq!((extract(&store).extracted, ledger(&store)), (1, vec!["2 succeeded 1".into()]));
     assert_eq!(db.column("SELECT last_value FROM tries"), ["4"]);
+}
+
+fn a_graph_can_be_inserted_row_by_row(db: &TestDatabase) {
+    let (store, bundle) = (open(db), bundle(&Tx::full(1)));
+    let refusal = |row| store.insert_core_row(&bundle, row).unwrap_err().kind();
+    assert_eq!(refusal(CoreRow::Transaction), StoreErrorKind::Rejected);
+    put(&store, &[Tx::full(1)]);
+    assert_eq!(refusal(CoreRow::Log(&bundle.logs[0])), StoreErrorKind::Rejected);
+
+    let rows = std::iter::once(CoreRow::Transaction)
+        .chain(bundle.account_keys.iter().rev().map(CoreRow::AccountKey))
+        .chain(bundle.instructions.iter().map(CoreRow::Instruction))
+        .chain(bundle.logs.iter().rev().map(CoreRow::Log))
+        .chain(bundle.balance_changes.iter().map(CoreRow::BalanceChange));
+    for row in rows {
+        store.insert_core_row(&bundle, row).unwrap();
+        assert_eq!(refusal(row), StoreErrorKind::Rejected);
+    }
+    assert_eq!(store.graph(&sig(1)).unwrap().unwrap().bundle, bundle);
+    assert_eq!(extract(&store).extracted, 1);
 }

@@ -1,6 +1,5 @@
 //! Decoders and a venue for the tests of the later stages.
 
-use kb_sol_diesel::Store;
 use kb_sol_engine::materialize::{Leg, RouteSummary, Swaps, Token, TokenAccount, UNKNOWN_MINT, Venue};
 use kb_sol_engine::store::Storage;
 use kb_sol_engine::{
@@ -61,6 +60,9 @@ impl Decoder for Probe {
     }
 }
 
+/// The pool whose amounts are single base units.
+pub(crate) const DUST_POOL: u8 = 35;
+
 /// Its data spells a swap out: the pool, the two mints and the two amounts. Mint 50 is known only from the
 /// document's lists, and any other has its number modulo 4 as decimals.
 impl Venue for Probe {
@@ -88,8 +90,8 @@ impl Venue for Probe {
             _ => Ok(Token { mint: pubkey(n), decimals: Some(n % 4), program: None }),
         };
         let (input, output, trader) = (token(input)?, token(output)?, Some(pubkey(1)));
-        let [input_amount, output_amount] =
-            [input_amount, output_amount].map(|n| u64::MAX / 255 * u64::from(n));
+        let unit = if pool == DUST_POOL { 1 } else { u64::MAX / 255 };
+        let [input_amount, output_amount] = [input_amount, output_amount].map(|n| unit * u64::from(n));
         let (input, output) = ((input, input_amount), (output, output_amount));
         let mut trade = Leg::new(pubkey(pool), pubkey(1), input, output);
         (trade.trader, trade.received_amount) = (trader, Some(output_amount));
@@ -101,12 +103,12 @@ impl Venue for Probe {
     }
 }
 
-pub(crate) fn runner(store: &Store<'_>, probes: &[Probe]) -> StageRunner {
+pub(crate) fn runner(store: &impl Storage, probes: &[Probe]) -> StageRunner {
     StageRunner::for_decoders(store, probes.iter().map(|probe| Box::new(probe.clone()) as _).collect())
         .unwrap()
 }
 
-pub(crate) fn decode(store: &Store<'_>, probes: &[Probe]) -> StageReport {
+pub(crate) fn decode(store: &impl Storage, probes: &[Probe]) -> StageReport {
     runner(store, probes).run(store, Filter::default()).unwrap()
 }
 
@@ -129,11 +131,14 @@ pub(crate) fn catch_up(store: &dyn Storage, pipeline: &Pipeline) -> Report {
     total
 }
 
-pub(crate) fn materialize(store: &Store<'_>) -> StageReport {
+pub(crate) fn materialize(store: &impl Storage) -> StageReport {
     crate::extract(store);
     catch_up(store, &with_venue()).materialization
 }
 
+/// The start of a day. The tests give times from it.
+pub(crate) const MIDNIGHT: i64 = 1_700_006_400;
+
 pub(crate) fn swap(n: u32, slot: u64, time: Option<i64>, data: [u8; 5]) -> Tx {
-    Tx::new(n).with("/slot", slot).with("/blockTime", time).call_with(5, &data)
+    Tx::new(n).with("/slot", slot).with("/blockTime", time.map(|time| MIDNIGHT + time)).call_with(5, &data)
 }

@@ -1,14 +1,21 @@
-//! What the store promises, on both backends.
+//! What a store promises. All that the port can show runs on PostgreSQL, on SQLite and in memory.
+
+#[macro_use]
+mod stores;
 
 mod atomicity;
 mod concurrency;
+mod datasets;
 mod decoders;
 mod decoding;
 mod extraction;
+mod histories;
 mod ingest;
 mod lent;
 mod markets;
+mod memory;
 mod model;
+mod pruning;
 mod reads;
 mod replay;
 mod schema;
@@ -17,15 +24,18 @@ mod usage;
 mod views;
 
 use kb_sol_diesel::Store;
+use kb_sol_engine::store::Storage;
 use kb_sol_engine::{
     Attempt, CoreExtractionSelectionFilter as Filter, CoreExtractionStore, ExtractionBundle,
-    ExtractionReport, IngestOptions, Input, ObservationStatus, Pipeline, PruneAction, RawTransaction,
+    ExtractionReport, IngestOptions, Input, ObservationStatus, Pipeline, PruneAction, RawTransaction, Report,
     Sighting, Signature, run_core_extraction,
 };
 use kb_sol_rpc::{ReadOptions, Reader, read_json};
 use kb_sol_testkit::builder::{Tx, key, signature};
 use kb_sol_testkit::databases::{LEDGER, TestDatabase};
 use serde_json::json;
+
+use crate::stores::{AnyStore, lines_by_first};
 
 fn open(db: &TestDatabase) -> Store<'static> {
     Store::open(&db.url).unwrap()
@@ -43,18 +53,28 @@ fn sig(n: u32) -> Signature {
     signature(n).parse().unwrap()
 }
 
-fn put(store: &Store<'_>, txs: &[Tx]) -> Vec<ObservationStatus> {
+fn put(store: &impl Storage, txs: &[Tx]) -> Vec<ObservationStatus> {
     put_with(store, txs.iter().map(seen), false)
 }
 
 fn put_with(
-    store: &Store<'_>,
+    store: &impl Storage,
     sightings: impl IntoIterator<Item = Sighting>,
     replace: bool,
 ) -> Vec<ObservationStatus> {
     let mut options = IngestOptions::default();
     options.replace = replace;
     kb_sol_engine::ingest(store, &sightings.into_iter().map(Ok).collect::<Vec<_>>(), options).unwrap()
+}
+
+/// Stores transactions, in place of any that disagree, with all that `pipeline` derives.
+fn ingest(store: &dyn Storage, pipeline: &Pipeline, txs: &[Tx]) -> Report {
+    let (batch, mut options) = (Vec::from_iter(txs.iter().map(seen).map(Ok)), IngestOptions::default());
+    options.replace = true;
+    pipeline.register(store).unwrap();
+    let (_, report) = pipeline.ingest(store, &batch, options).unwrap();
+    while pipeline.refresh(store).unwrap() {}
+    report
 }
 
 fn attempt(processor_version: u32, force: bool) -> Attempt {
@@ -69,18 +89,19 @@ fn outstanding(version: u32) -> Filter {
     filter
 }
 
-fn extract(store: &Store<'_>) -> ExtractionReport {
+fn extract(store: &impl Storage) -> ExtractionReport {
     run_core_extraction(store, Filter::outstanding(), Attempt::default()).unwrap()
 }
 
-fn listed(store: &Store<'_>, n: u32) -> RawTransaction {
+fn listed(store: &impl Storage, n: u32) -> RawTransaction {
     store.list_raw_transactions_for_core_extraction(&Filter::of_signatures([sig(n)])).unwrap().remove(0)
 }
 
 /// Gives how many of these transactions the action was applied to.
-fn prune(store: &Store<'_>, numbers: &[u32], action: PruneAction<'_>) -> u64 {
+fn prune(store: &impl Storage, numbers: &[u32], action: PruneAction<'_>) -> u64 {
     let batch: Vec<_> = numbers.iter().map(|n| (sig(*n), listed(store, *n).canonical_hash)).collect();
-    let pipeline = Pipeline::new();
+    let pipeline =
+        if action == PruneAction::Delete { decoders::with_venue() } else { Pipeline::new().through(None) };
     pipeline.register(store).unwrap();
     pipeline.prune(store, &batch, action).unwrap().count
 }
@@ -90,10 +111,8 @@ fn bundle(tx: &Tx) -> ExtractionBundle {
 }
 
 /// Each ledger row as `version status attempts`, in signature order.
-fn ledger(db: &TestDatabase) -> Vec<String> {
-    db.column(&format!(
-        "SELECT processor_version || ' ' || status || ' ' || attempt_count FROM {LEDGER} ORDER BY signature"
-    ))
+fn ledger(store: &impl Storage) -> Vec<String> {
+    lines_by_first(store, LEDGER, "signature processor_version status attempt_count")
 }
 
 /// A transaction that uses a lookup table. Without its loaded key it cannot be extracted.

@@ -1,19 +1,18 @@
 //! Random histories, run on the store and on a model of it that shares no code with the engine.
 
-use kb_sol_diesel::Store;
 use kb_sol_engine::{
     Commitment, CoreExtractionSelectionFilter as Filter, CoreExtractionStore, CoreReader, Diagnostic,
     ObservationStatus, run_core_extraction,
 };
 use kb_sol_testkit::builder::Tx;
-use kb_sol_testkit::databases::{LEDGER, RAW, TestDatabase};
+use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW};
 use kb_sol_testkit::seeded;
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::{attempt, bundle, ledger, listed, open, outstanding, put_with, seen, sig, with_lookup};
+use crate::{AnyStore, attempt, bundle, ledger, listed, outstanding, put_with, seen, sig, with_lookup};
 
-kb_sol_testkit::on_both_backends!(the_store_does_what_the_model_does);
+on_every_store!(the_store_does_what_the_model_does);
 
 /// Documents of one slot agree, and a higher level knows more. Level 0 cannot be extracted.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -98,7 +97,7 @@ impl Row {
     }
 }
 
-fn apply(step: Step, model: &mut [Option<Row>; 2], store: &Store<'_>, db: &TestDatabase) {
+fn apply(step: Step, model: &mut [Option<Row>; 2], store: &AnyStore) {
     match step {
         Step::Ingest { n, document, is_final, replace } => {
             let row = &mut model[n as usize];
@@ -133,15 +132,12 @@ fn apply(step: Step, model: &mut [Option<Row>; 2], store: &Store<'_>, db: &TestD
                 .iter_mut()
                 .flat_map(|row| &mut row.ledger)
                 .for_each(|entry| entry.1 = "replay_requested");
-            db.execute(&format!(
-                "UPDATE {LEDGER} SET status = 'replay_requested' WHERE signature = '{}'",
-                sig(n)
-            ));
+            store.set(LEDGER, Some(sig(n)), &[("status", Some("replay_requested"))]);
         }
     }
 }
 
-fn assert_agree(model: &[Option<Row>; 2], store: &Store<'_>, db: &TestDatabase) {
+fn assert_agree(model: &[Option<Row>; 2], store: &AnyStore) {
     for (n, row) in (0..).zip(model).filter_map(|(n, row)| Some((n, row.as_ref()?))) {
         let raw = listed(store, n);
         assert_eq!(
@@ -157,21 +153,20 @@ fn assert_agree(model: &[Option<Row>; 2], store: &Store<'_>, db: &TestDatabase) 
     }
     let entries = model.iter().flatten().filter_map(|row| row.ledger);
     assert_eq!(
-        ledger(db),
+        ledger(store),
         entries
             .map(|(version, status, attempts)| format!("{version} {status} {attempts}"))
             .collect::<Vec<_>>()
     );
 }
 
-fn the_store_does_what_the_model_does(db: &TestDatabase) {
-    let store = open(db);
+fn the_store_does_what_the_model_does(store: &AnyStore) {
     proptest!(seeded(30), |(steps in prop::collection::vec(any_step(), 1..30))| {
-        db.execute(&format!("DELETE FROM {RAW}"));
+        [CORE_TABLES[0], LEDGER, RAW].into_iter().for_each(|table| store.clear(table));
         let mut model = [None, None];
         for step in steps {
-            apply(step, &mut model, &store, db);
-            assert_agree(&model, &store, db);
+            apply(step, &mut model, store);
+            assert_agree(&model, store);
         }
     });
 }

@@ -1,34 +1,32 @@
 use kb_sol_engine::CoreExtractionSelectionFilter as Filter;
 use kb_sol_engine::{LedgerStatus, PruneAction, Replay, Stage};
 use kb_sol_testkit::builder::Tx;
-use kb_sol_testkit::databases::{LEDGER, TestDatabase};
+use kb_sol_testkit::databases::LEDGER;
 
 use crate::decoders::{decode, probe, pubkey};
-use crate::{extract, open, prune, put, sig};
+use crate::{AnyStore, extract, prune, put, sig};
 
-kb_sol_testkit::on_both_backends!(
+on_every_store!(
     each_condition_works_alone_and_with_the_others,
-    extraction_is_replayed_by_what_it_holds
+    extraction_is_replayed_by_what_it_holds,
+    a_misspelt_name_is_refused,
 );
 
 /// Transaction `n` is in slot `n`, calls `outer` with the tag `n % 2 + 1`, and unless it is the third, `inner` too.
-fn stored(db: &TestDatabase) -> kb_sol_diesel::Store<'static> {
+fn fill(store: &AnyStore) {
     let tx = |n: u8| Tx::new(n.into()).with("/slot", n).call_with(5, &[n % 2 + 1, 9]);
-    let store = open(db);
-    put(&store, &[tx(1).inner(6, Some(2)), tx(2).inner(6, Some(2)), tx(3)]);
-    extract(&store);
-    decode(&store, &[probe("outer", "1", 5), probe("inner", "7", 6)]);
-    store
+    put(store, &[tx(1).inner(6, Some(2)), tx(2).inner(6, Some(2)), tx(3)]);
+    extract(store);
+    decode(store, &[probe("outer", "1", 5), probe("inner", "7", 6)]);
 }
 
 /// The replay-requested rows, as `slot processor`.
-fn requested(db: &TestDatabase) -> Vec<String> {
-    db.column(&format!(
-        "SELECT slot || ' ' || processor_name FROM {LEDGER} WHERE status = 'replay_requested' ORDER BY 1"
-    ))
+fn requested(store: &AnyStore) -> Vec<String> {
+    let rows = store.lines(LEDGER, "status slot processor_name");
+    rows.iter().filter_map(|row| row.strip_prefix("replay_requested ")).map(String::from).collect()
 }
 
-fn each_condition_works_alone_and_with_the_others(db: &TestDatabase) {
+fn each_condition_works_alone_and_with_the_others(store: &AnyStore) {
     type Case = (fn(&mut Replay), &'static [&'static str]);
     let cases: [Case; 10] = [
         (|_| {}, &["1 inner", "1 outer", "2 inner", "2 outer", "3 outer"]),
@@ -51,29 +49,36 @@ fn each_condition_works_alone_and_with_the_others(db: &TestDatabase) {
             &["3 outer"],
         ),
     ];
-    let store = stored(db);
+    fill(store);
     for (choose, expected) in cases {
         let mut replay = Replay::of(Stage::Decode, Filter::default());
         choose(&mut replay);
         let count = expected.len() as u64;
         let mut dry = replay.clone();
         dry.dry_run = true;
-        assert_eq!(dry.request(&store).unwrap().requested, count);
-        assert_eq!(requested(db), [""; 0]);
-        assert_eq!(replay.request(&store).unwrap().requested, count);
-        assert_eq!(requested(db), expected);
-        assert_eq!(decode(&store, &[probe("outer", "1", 5), probe("inner", "7", 6)]).succeeded, count);
+        assert_eq!(dry.request(store).unwrap().requested, count);
+        assert_eq!(requested(store), [""; 0]);
+        assert_eq!(replay.request(store).unwrap().requested, count);
+        assert_eq!(requested(store), expected);
+        assert_eq!(decode(store, &[probe("outer", "1", 5), probe("inner", "7", 6)]).succeeded, count);
     }
 }
 
-fn extraction_is_replayed_by_what_it_holds(db: &TestDatabase) {
-    let store = stored(db);
-    prune(&store, &[1], PruneAction::Purge);
+fn extraction_is_replayed_by_what_it_holds(store: &AnyStore) {
+    fill(store);
+    prune(store, &[1], PruneAction::Purge);
     let mut replay = Replay::of(Stage::CoreExtraction, Filter::default());
     replay.surface = Some("inner".into());
-    let report = replay.request(&store).unwrap();
+    let report = replay.request(store).unwrap();
     assert_eq!((report.requested, report.unavailable), (1, 1));
-    assert_eq!(requested(db), ["2 kb_sol_core_extractor"]);
-    assert_eq!(replay.request(&store).unwrap().already_requested, 1);
-    assert_eq!(extract(&store).extracted, 1);
+    assert_eq!(requested(store), ["2 kb_sol_core_extractor"]);
+    assert_eq!(replay.request(store).unwrap().already_requested, 1);
+    assert_eq!(extract(store).extracted, 1);
+}
+
+fn a_misspelt_name_is_refused(store: &AnyStore) {
+    fill(store);
+    let mut replay = Replay::of(Stage::Decode, Filter::default());
+    replay.module = Some("it's nobody".into());
+    assert!(replay.request(store).unwrap_err().to_string().ends_with("the database has inner, outer"));
 }

@@ -3,11 +3,11 @@ use kb_sol_engine::{
     run_core_extraction,
 };
 use kb_sol_testkit::builder::{Tx, key};
-use kb_sol_testkit::databases::{LEDGER, TestDatabase};
+use kb_sol_testkit::databases::LEDGER;
 
-use crate::{extract, open, put, sig, with_lookup};
+use crate::{AnyStore, extract, put, sig, with_lookup};
 
-kb_sol_testkit::on_both_backends!(
+on_every_store!(
     every_combination_of_conditions_selects_what_meets_them_all,
     the_limit_is_strict_across_batches,
     a_list_of_signatures_may_be_empty_or_past_the_bind_limit,
@@ -44,16 +44,13 @@ fn transaction(n: u32) -> Tx {
 
 type Condition = (fn(&mut Filter), fn(u32) -> bool);
 
-fn every_combination_of_conditions_selects_what_meets_them_all(db: &TestDatabase) {
-    let store = open(db);
-    put(&store, &(0..40).map(transaction).collect::<Vec<_>>());
-    extract(&store);
-    put(&store, &(40..COUNT).map(transaction).collect::<Vec<_>>());
-    db.execute(&format!(
-        "UPDATE {LEDGER} SET status = 'replay_requested' WHERE signature IN ('{}', '{}')",
-        sig(6),
-        sig(7)
-    ));
+fn every_combination_of_conditions_selects_what_meets_them_all(store: &AnyStore) {
+    put(store, &(0..40).map(transaction).collect::<Vec<_>>());
+    extract(store);
+    put(store, &(40..COUNT).map(transaction).collect::<Vec<_>>());
+    for n in [6, 7] {
+        store.set(LEDGER, Some(sig(n)), &[("status", Some("replay_requested"))]);
+    }
 
     let conditions: [Condition; 6] = [
         (|f| f.signatures = Some((5..45).chain([6, 999]).map(sig).collect()), |n| (5..45).contains(&n)),
@@ -61,7 +58,7 @@ fn every_combination_of_conditions_selects_what_meets_them_all(db: &TestDatabase
         (|f| f.program_id = key(9).parse().ok(), |n| n % 3 < 2 && has_graph(n)),
         (|f| f.account = key(77).parse().ok(), |n| n % 2 == 0 && has_graph(n)),
         (|f| f.owner = key(88).parse().ok(), |n| n % 5 < 2 && has_graph(n)),
-        (|f| f.outstanding_for = Some(1), |n| is_pending(n) || n == 6 || n == 7),
+        (|f| f.outstanding_for = Some(2), |n| is_pending(n) || n == 6 || n == 7),
     ];
     let states: [Condition; 4] = [
         (|_| {}, |_| true),
@@ -97,24 +94,22 @@ fn every_combination_of_conditions_selects_what_meets_them_all(db: &TestDatabase
     }
 }
 
-fn the_limit_is_strict_across_batches(db: &TestDatabase) {
-    let store = open(db);
-    put(&store, &(0..1100).map(Tx::new).collect::<Vec<_>>());
+fn the_limit_is_strict_across_batches(store: &AnyStore) {
+    put(store, &(0..1100).map(Tx::new).collect::<Vec<_>>());
     for (limit, expected) in [(0, 0), (501, 501), (u64::MAX, 599)] {
         let mut filter = Filter::outstanding();
         filter.limit = Some(limit);
-        assert_eq!(run_core_extraction(&store, filter, Attempt::default()).unwrap().extracted, expected);
+        assert_eq!(run_core_extraction(store, filter, Attempt::default()).unwrap().extracted, expected);
     }
 }
 
-fn a_list_of_signatures_may_be_empty_or_past_the_bind_limit(db: &TestDatabase) {
-    let store = open(db);
-    put(&store, &[Tx::new(1)]);
+fn a_list_of_signatures_may_be_empty_or_past_the_bind_limit(store: &AnyStore) {
+    put(store, &[Tx::new(1)]);
     let count = |filter| store.list_raw_transactions_for_core_extraction(&filter).unwrap().len();
     assert_eq!(count(Filter::of_signatures([])), 0);
     let many: Vec<_> = (0..33_000).map(sig).collect();
     assert_eq!(
-        kb_sol_engine::RawReader::canonical_documents(&store, &many).unwrap().iter().flatten().count(),
+        kb_sol_engine::RawReader::canonical_documents(store, &many).unwrap().iter().flatten().count(),
         1
     );
     assert_eq!(count(Filter::of_signatures(many)), 1);

@@ -1,15 +1,14 @@
 use kb_sol_engine::read::{self, ProgramFilter};
 use kb_sol_engine::{PruneAction, forget_decoder};
 use kb_sol_testkit::builder::Tx;
-use kb_sol_testkit::databases::TestDatabase;
 
 use crate::decoders::{Probe, decode, probe};
-use crate::{extract, open, prune, put, sig};
+use crate::{AnyStore, extract, prune, put, sig};
 
-kb_sol_testkit::on_both_backends!(observations_follow_decoders_and_deletions);
+on_every_store!(observations_follow_decoders_and_deletions);
 
 /// Each program, then its discriminators, as `name instructions decoded first..last`.
-fn ranked(store: &kb_sol_diesel::Store<'_>, only_undecoded: bool) -> Vec<String> {
+fn ranked(store: &AnyStore, only_undecoded: bool) -> Vec<String> {
     let (mut filter, mut lines) = (ProgramFilter::default(), Vec::new());
     filter.only_undecoded = only_undecoded;
     let mut add = |name: String, [all, decoded, first, last]: [u64; 4], sample| {
@@ -31,27 +30,26 @@ fn ranked(store: &kb_sol_diesel::Store<'_>, only_undecoded: bool) -> Vec<String>
     lines
 }
 
-fn observations_follow_decoders_and_deletions(db: &TestDatabase) {
-    let store = open(db);
+fn observations_follow_decoders_and_deletions(store: &AnyStore) {
     let tx = |n: u8, data: &[u8]| Tx::new(n.into()).with("/slot", n).call_with(5, data);
-    put(&store, &[tx(1, &[1, 1]).inner(6, Some(2)), tx(2, &[0, 1]), tx(3, &[1, 2])]);
-    extract(&store);
-    decode(&store, &[]);
+    put(store, &[tx(1, &[1, 1]).inner(6, Some(2)), tx(2, &[0, 1]), tx(3, &[1, 2])]);
+    extract(store);
+    decode(store, &[]);
     let unknown =
         ["? 3 0 1..3", "0001= 1 0 2..2", "0101= 1 0 1..1", "0102= 1 0 3..3", "? 1 0 1..1", "= 1 0 1..1"];
-    assert_eq!(ranked(&store, false), unknown);
+    assert_eq!(ranked(store, false), unknown);
 
-    decode(&store, &[probe("outer", "1", 5)]);
-    assert_eq!(ranked(&store, false)[..3], ["outer 3 2 1..3", "01=tag1 2 2 1..3", "00= 1 0 2..2"]);
-    assert_eq!(ranked(&store, true), ["outer 3 2 1..3", "00= 1 0 2..2", "? 1 0 1..1", "= 1 0 1..1"]);
+    decode(store, &[probe("outer", "1", 5)]);
+    assert_eq!(ranked(store, false)[..3], ["outer 3 2 1..3", "01=tag1 2 2 1..3", "00= 1 0 2..2"]);
+    assert_eq!(ranked(store, true), ["outer 3 2 1..3", "00= 1 0 2..2", "? 1 0 1..1", "= 1 0 1..1"]);
 
-    forget_decoder(&store, "outer", None).unwrap();
-    decode(&store, &[]);
-    assert_eq!(ranked(&store, false), unknown);
+    forget_decoder(store, "outer", None).unwrap();
+    decode(store, &[]);
+    assert_eq!(ranked(store, false), unknown);
 
     let whole = [Probe { width: 0, ..probe("outer", "2", 5) }];
-    decode(&store, &whole);
-    prune(&store, &[1], PruneAction::Delete);
-    decode(&store, &whole);
-    assert_eq!(ranked(&store, false), ["outer 2 1 2..3", "=tag1 2 1 2..3"]);
+    decode(store, &whole);
+    prune(store, &[1], PruneAction::Delete);
+    decode(store, &whole);
+    assert_eq!(ranked(store, false), ["outer 2 1 2..3", "=tag1 2 1 2..3"]);
 }
