@@ -32,6 +32,8 @@ pub(crate) trait Dialect:
     const SERVER_VERSION: &str;
     const CURRENT_SCHEMA: &str;
     const OBJECT_NAMES: &str;
+    /// Each as `table.column`.
+    const COLUMN_NAMES: &str;
 
     fn type_name(kind: ColumnType) -> &'static str;
 

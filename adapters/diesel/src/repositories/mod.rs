@@ -1,4 +1,5 @@
 //! The engine's ports, on [`Store`](crate::Store).
 
+mod earlier_schema;
 mod schema;
 mod storage;

@@ -21,6 +21,13 @@ impl Store<'_> {
         on_backend!(self, |db| migrate(db))
     }
 
+    /// Whether an earlier release wrote it, and it has not been migrated.
+    pub(super) fn is_of_earlier_release(&self) -> bool {
+        self.schema_health().is_ok_and(|health| {
+            !health.applied_migrations.is_empty() && !health.pending_migrations.is_empty() && health.missing_objects.is_empty()
+        })
+    }
+
     pub(crate) fn refuse_newer_schema(&self) -> Result<SchemaHealth, StoreError> {
         let health = self.schema_health()?;
         let Some(version) = health.unknown_migrations.last() else { return Ok(health) };

@@ -4,6 +4,7 @@ use diesel::result::{DatabaseErrorKind, Error};
 use kb_sol_engine::store::{Column, Lock, OnConflict, Query, Session, Storage, Table, Value, Work};
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
+use super::earlier_schema::EarlierSchema;
 use crate::Store;
 use crate::connections::classify;
 use crate::dialect::Dialect;
@@ -12,11 +13,16 @@ use crate::entities::values::{AnyRow, decode};
 use crate::error::{QueryError, Result};
 use crate::queries::{reads, writes};
 
-type Rows = Vec<Vec<Value<'static>>>;
+pub(super) type Rows = Vec<Vec<Value<'static>>>;
 
 impl Storage for Store<'_> {
     fn read(&self, work: Work<'_>) -> Result<(), StoreError> {
-        on_backend!(self, |db| db.read(|conn| Ok(work(&mut SqlSession(conn))?)))
+        match on_backend!(self, |db| db.read(|conn| Ok(work(&mut SqlSession(conn))?))) {
+            Err(error) if error.kind() == StoreErrorKind::Schema && self.is_of_earlier_release() => {
+                on_backend!(self, |db| db.read(|conn| Ok(work(&mut EarlierSchema::new(conn)?)?)))
+            }
+            result => result,
+        }
     }
 
     fn write(&self, work: Work<'_>) -> Result<(), StoreError> {

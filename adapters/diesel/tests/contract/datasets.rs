@@ -76,14 +76,14 @@ fn a_users_table_is_filled_replayed_and_pruned(store: &AnyStore) {
     catch_up(store, &with_volumes("2"));
     assert_eq!(labels(store), ["2", "2"]);
 
-    store.set("order", None, &[("label", Some("edited"))]);
+    store.clear("order");
     let mut replay = Replay::of(Stage::Materialization, Filter::of_signatures([sig(2)]));
     replay.module = Some("order".into());
     assert_eq!(replay.request(store).unwrap().requested, 1);
     catch_up(store, &with_volumes("2"));
-    assert_eq!(labels(store), ["2", "edited"]);
-    prune(store, &[1], PruneAction::Delete);
     assert_eq!(labels(store), ["2"]);
+    prune(store, &[2], PruneAction::Delete);
+    assert_eq!(volumes(store), []);
 }
 
 fn a_pipeline_without_the_dataset_leaves_its_work_queued(store: &AnyStore) {

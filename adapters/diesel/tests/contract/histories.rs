@@ -30,7 +30,7 @@ enum Step {
     Ingest(Option<Stage>),
     /// It arrives without its time, position and units, so that a later sighting enriches it.
     IngestPoor(Option<Stage>),
-    /// It arrives from a fork, so that a later sighting replaces it.
+    /// It arrives from a fork, in another slot, so that a later sighting replaces it.
     IngestForked(Option<Stage>),
     Replay(Stage),
     ExtractAgain,
@@ -117,7 +117,7 @@ fn apply(
     match step {
         Step::Ingest(through) => offer(built(n, last, true), through)?,
         Step::IngestPoor(through) => offer(built(n, last, false), through)?,
-        Step::IngestForked(through) => offer(built(n, forked, true).with("/meta/fee", 1), through)?,
+        Step::IngestForked(through) => offer(built(n, forked, true).with("/slot", 10 + forked.0), through)?,
         Step::Replay(stage) => return Replay::of(stage, only).request(store).map(drop),
         Step::ExtractAgain => drop(pipeline.extract_batch(store, &listed, true)?),
         Step::Prune(action) => {
@@ -197,5 +197,5 @@ fn any_history_ends_with_the_rows_of_one_clean_run(store: &AnyStore) {
             Ok(())
         },
     );
-    result.unwrap();
+    result.unwrap_or_else(|failure| panic!("{failure}"));
 }

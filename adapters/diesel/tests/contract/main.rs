@@ -100,8 +100,8 @@ fn listed(store: &impl Storage, n: u32) -> RawTransaction {
 /// Gives how many of these transactions the action was applied to.
 fn prune(store: &impl Storage, numbers: &[u32], action: PruneAction<'_>) -> u64 {
     let batch: Vec<_> = numbers.iter().map(|n| (sig(*n), listed(store, *n).canonical_hash)).collect();
-    let pipeline =
-        if action == PruneAction::Delete { decoders::with_venue() } else { Pipeline::new().through(None) };
+    let has_venue = kb_sol_engine::read::processors(store).unwrap().iter().any(|known| known.name == "dex");
+    let pipeline = if has_venue { decoders::with_venue() } else { Pipeline::new() };
     pipeline.register(store).unwrap();
     pipeline.prune(store, &batch, action).unwrap().count
 }

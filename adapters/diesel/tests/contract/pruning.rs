@@ -18,6 +18,7 @@ on_every_store!(
 );
 
 fn trades_that_were_never_derived_reach_their_candles_before_they_go(store: &AnyStore) {
+    with_venue().register(store).unwrap();
     put(store, &[sale(1, 7, Some(0), 4)]);
     extract(store);
     put(store, &[sale(2, 8, Some(60), 6)]);
