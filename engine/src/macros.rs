@@ -5,19 +5,19 @@ macro_rules! text_enum {
     ($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(strum::Display, strum::EnumString)]
+        #[strum(parse_err_ty = $crate::ParseError, parse_err_fn = $name::unknown)]
         #[non_exhaustive]
-        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] $variant,)* }
+        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] #[strum(serialize = $text)] $variant,)* }
 
         impl $name {
             /// The spelling used in JSON and in tables.
             pub const fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $text,)* }
             }
-        }
 
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
+            fn unknown(_: &str) -> $crate::ParseError {
+                $crate::ParseError::expected(concat!("one of:", $(" ", $text),*))
             }
         }
 
@@ -30,17 +30,6 @@ macro_rules! text_enum {
 
             fn from_value(value: $crate::store::Value<'_>) -> Result<Self, $crate::StoreError> {
                 $crate::store::parse(value.as_text().unwrap_or_default())
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = $crate::ParseError;
-
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
-                match text {
-                    $($text => Ok(Self::$variant),)*
-                    _ => Err($crate::ParseError::expected(concat!("one of:", $(" ", $text),*))),
-                }
             }
         }
     };

@@ -3,10 +3,8 @@
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use kb_sol_engine::BlockContext;
 use serde_json::Value;
-
-/// As seconds this is the year 5138, and as milliseconds 1973. So a number from here up is in a smaller unit.
-const SMALLEST_IN_MILLISECONDS: u64 = 100_000_000_000;
 
 /// Seconds since 1970, or `None` if `json` is no time after that.
 pub(crate) fn read(json: &str) -> Option<i64> {
@@ -24,11 +22,7 @@ pub(crate) fn read(json: &str) -> Option<i64> {
 /// Seconds, milliseconds, microseconds or nanoseconds.
 fn of_number(text: &str) -> Option<i64> {
     let float = || text.parse().ok().filter(|float| (0.0..u64::MAX as f64).contains(float));
-    let mut time = text.parse().ok().or_else(|| float().map(|float: f64| float as u64))?;
-    while time >= SMALLEST_IN_MILLISECONDS {
-        time /= 1000;
-    }
-    Some(time.cast_signed())
+    text.parse().ok().or_else(|| float().map(|float: f64| float as u64)).map(BlockContext::in_seconds)
 }
 
 /// ISO 8601 or RFC 2822. A time with no offset is in UTC, as the chain's data is in warehouses and data frames.

@@ -128,7 +128,10 @@ fn minutes(session: &mut dyn Session, spans: &BTreeSet<PairTime>) -> Result<Vec<
         else {
             return true;
         };
-        left.without(tick).map(|rest| (*left, _) = (rest, counted.push(*tick))).is_none()
+        let Some(rest) = left.without(tick) else { return true };
+        *left = rest;
+        counted.push(*tick);
+        false
     });
     // Once all its trades are back, it is a minute like any other.
     ticks.extend(

@@ -35,6 +35,17 @@ impl BlockContext {
     pub fn new(block_time: Option<i64>, transaction_index: Option<u32>, cost_units: Option<u64>) -> Self {
         Self { block_time, transaction_index, cost_units }
     }
+
+    /// As seconds this is the year 5138, and as milliseconds 1973. So a time from here up is in a smaller unit.
+    pub(crate) const SMALLEST_IN_MILLISECONDS: u64 = 100_000_000_000;
+
+    /// The seconds of a time since 1970 that is in seconds, milliseconds, microseconds or nanoseconds.
+    pub fn in_seconds(mut time: u64) -> i64 {
+        while time >= Self::SMALLEST_IN_MILLISECONDS {
+            time /= 1000;
+        }
+        time.cast_signed()
+    }
 }
 
 /// Where input came from and when. It is stored as it is, so keep secrets out of it.

@@ -1,10 +1,11 @@
 //! Extraction alone, through the four operations of [`CoreExtractionStore`].
 
-use super::commit::{self, Extraction, Job, Terms};
 use super::definition::Pipeline;
+use super::job::{Extraction, Job, Terms};
 use super::pager::Pager;
 use super::registry::Registry;
 use super::run::{isolating_rejections, store_rejected};
+use super::{bundles, commit};
 use crate::store::state::{self, Load};
 use crate::store::{self, Result, Storage, selection};
 use crate::{
@@ -68,7 +69,7 @@ fn extract_batch(
     let documents = store.canonical_documents(&Vec::from_iter(batch.iter().map(|raw| raw.signature)))?;
     for (raw, json) in batch.into_iter().zip(documents) {
         // If the hash differs only because the row has changed, the store sees that and records no failure.
-        match json.map(|json| commit::extract(CanonicalTransaction::from_json(&json), raw.canonical_hash)) {
+        match json.map(|json| bundles::extract(CanonicalTransaction::from_json(&json), raw.canonical_hash)) {
             Some(Ok(bundle)) => bundles
                 .push((raw, ExtractionBundle { processor_version: attempt.processor_version, ..bundle })),
             Some(Err(diagnostic)) => failures.push((raw, diagnostic)),

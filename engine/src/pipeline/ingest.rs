@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::commit::{Job, Rejection};
 use super::definition::Pipeline;
+use super::job::{Job, Rejection};
 use super::merge::{Merge, Offer, merge_contexts, observation};
 use super::registry::Registry;
 use super::run::isolating_rejections;
@@ -14,7 +14,8 @@ use crate::store::state::{self, Load};
 use crate::store::tables::{ObservationRow, RawRow};
 use crate::store::{self, Column, OnConflict, Query, Result, Session, Storage};
 use crate::{
-    BlockContext, EXTRACTOR_VERSION, IngestStore, Input, ObservationStatus, Report, Signature, Stage,
+    BlockContext, EXTRACTOR_VERSION, IngestStore, Input, ObservationStatus, RawTransaction, Report,
+    Signature, Stage,
 };
 
 /// How [`ingest`] settles a disagreement.
@@ -164,16 +165,25 @@ fn recall_contexts(session: &mut dyn Session, merge: &mut Merge) -> Result<()> {
 
 /// Gives `time` to the slot's transactions that have none, and to their rows.
 pub(crate) fn date_slot(storage: &dyn Storage, slot: u64, time: i64) -> Result<()> {
-    let pipeline = Pipeline::empty(Stage::CoreExtraction).through(None);
+    let undated = Query::of::<RawRow>().equal(RawRow::slot, &slot).equal(RawRow::block_time, &None::<i64>);
     store::write(storage, |session| {
-        let registry = Registry::hold(session, &pipeline)?;
-        let undated =
-            Query::of::<RawRow>().equal(RawRow::slot, &slot).equal(RawRow::block_time, &None::<i64>);
-        let signatures: Vec<Signature> = session.column(undated, Column::SIGNATURE)?;
-        let mut states = state::load(session, &signatures, Load::Locked)?;
-        // Another writer may have dated or replaced a row before it was locked.
-        states.retain(|_, state| state.raw.slot == slot && state.raw.context.block_time.is_none());
-        states.values_mut().for_each(|state| state.raw.context.block_time = Some(time));
-        pipeline.commit(session, &registry, states.into_values().map(Job::new).collect(), None).map(drop)
+        let signatures = session.column(undated.clone(), Column::SIGNATURE)?;
+        // Another writer may date or replace a row before it is locked.
+        set_block_times(session, &signatures, |raw| {
+            raw.context.block_time.or((raw.slot == slot).then_some(time))
+        })
     })
+}
+
+/// Gives each transaction, with its rows and candles, the time that `time_of` says once it is locked.
+pub(super) fn set_block_times(
+    session: &mut dyn Session,
+    signatures: &[Signature],
+    time_of: impl Fn(&RawTransaction) -> Option<i64>,
+) -> Result<()> {
+    let pipeline = Pipeline::empty(Stage::CoreExtraction).through(None);
+    let registry = Registry::hold(session, &pipeline)?;
+    let mut states = state::load(session, signatures, Load::Locked)?;
+    states.values_mut().for_each(|state| state.raw.context.block_time = time_of(&state.raw));
+    pipeline.commit(session, &registry, states.into_values().map(Job::new).collect(), None).map(drop)
 }

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::commit::Job;
 use super::document::read_stored;
 use super::export::export_line;
+use super::job::Job;
 use crate::store::state::{State, States};
 use crate::store::tables::{ObservationRow, QuarantineRow, StoredHash, microseconds};
 use crate::{

@@ -1,11 +1,15 @@
 //! The use cases, written against the storage port. Every write of a transaction's rows goes through `commit`.
 
+mod bundles;
 mod commit;
 pub(crate) mod core_extraction;
+mod core_rows;
 pub(crate) mod definition;
 mod document;
 pub(crate) mod export;
 pub(crate) mod ingest;
+mod invalidation;
+mod job;
 mod merge;
 mod outputs;
 pub(crate) mod pager;

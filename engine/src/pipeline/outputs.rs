@@ -13,15 +13,13 @@ type Values<'a> = Vec<Value<'a>>;
 /// One transaction's new rows in one table.
 struct Replacement<'a> {
     output: &'a Output,
-    may_have_rows: bool,
     rows: Vec<Values<'a>>,
 }
 
-/// Each output comes with whether its transaction had a graph before, and so may have rows.
-pub(super) fn write(session: &mut dyn Session, outputs: &[(Output, bool)]) -> Result<()> {
+pub(super) fn write(session: &mut dyn Session, outputs: &[Output]) -> Result<()> {
     let (mut events, mut tables) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
-    for (output, may_have_rows) in outputs {
-        let replacement = |rows| Replacement { output, may_have_rows: *may_have_rows, rows };
+    for output in outputs {
+        let replacement = |rows| Replacement { output, rows };
         if !output.decoders.is_empty() {
             events.push(replacement(output.derived.events.iter().map(Row::to_values).collect()));
         }
@@ -46,7 +44,7 @@ pub(super) fn write(session: &mut dyn Session, outputs: &[(Output, bool)]) -> Re
             // A damaged row that is replaced names no market.
             let trades = changed.into_iter().filter_map(|row| Trade::from_values(&mut row.into_iter()).ok());
             markets::mark_stale(session, &Vec::from_iter(trades))?;
-            drop_restored_ticks(session, outputs.iter().map(|(output, _)| output))?;
+            drop_restored_ticks(session, outputs)?;
         }
     }
     Ok(())
@@ -67,8 +65,10 @@ fn replace<'a>(
     replacements: Vec<Replacement<'a>>,
     stays: impl Fn(&Output, &[Values<'_>], &[Value<'_>]) -> bool,
 ) -> Result<Vec<Values<'a>>> {
-    let signatures =
-        replacements.iter().filter(|one| one.may_have_rows).map(|one| &one.output.derived.bundle.signature);
+    let signatures = replacements
+        .iter()
+        .filter(|one| one.output.may_have_rows)
+        .map(|one| &one.output.derived.bundle.signature);
     let mut query = Query::on(table).any_of(Column::SIGNATURE, signatures);
     query.columns.extend([Column::SIGNATURE, Column::ID]);
     let mut stored = HashMap::<Signature, Vec<(i64, Values<'_>)>>::new();
@@ -78,7 +78,7 @@ fn replace<'a>(
     }
 
     let (mut new, mut gone, mut ids) = (Vec::new(), Vec::new(), Vec::new());
-    for Replacement { output, mut rows, .. } in replacements {
+    for Replacement { output, mut rows } in replacements {
         if let Some(stored) = stored.remove(&output.derived.bundle.signature) {
             let mut unmatched = HashMap::<_, Vec<_>>::new();
             rows.iter().enumerate().for_each(|(position, row)| {
@@ -89,7 +89,10 @@ fn replace<'a>(
                 match unmatched.get_mut(&fingerprint(table, &row)).and_then(Vec::pop) {
                     Some(position) => drop(unchanged.insert(position)),
                     None if stays(output, &rows, &row) => {}
-                    None => ((), ()) = (ids.push(id), gone.push(row)),
+                    None => {
+                        ids.push(id);
+                        gone.push(row);
+                    }
                 }
             }
             let mut positions = 0..;
@@ -125,11 +128,9 @@ fn fingerprint(table: Table<'_>, row: &[Value<'_>]) -> String {
 
 /// A pruned transaction that is stored again counts by its new trades. A copy that knows too little to give any leaves
 /// the pruned ones, unless it shows that they never happened.
-fn drop_restored_ticks<'a>(
-    session: &mut dyn Session,
-    outputs: impl Iterator<Item = &'a Output>,
-) -> Result<()> {
+fn drop_restored_ticks(session: &mut dyn Session, outputs: &[Output]) -> Result<()> {
     let derived: HashMap<_, _> = outputs
+        .iter()
         .filter(|output| !output.derived.tables.is_empty())
         .map(|output| (output.derived.bundle.signature, &output.derived))
         .collect();

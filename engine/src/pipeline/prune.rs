@@ -1,7 +1,7 @@
 //! Makes room, without changing a candle.
 
-use super::commit::Job;
 use super::definition::Pipeline;
+use super::job::Job;
 use super::registry::Registry;
 use super::run::isolating_rejections;
 use crate::aggregates::{markets, usage};

@@ -43,12 +43,13 @@ impl<'a> Registry<'a> {
 
     /// The processors of `stage` whose work is left to other pipelines.
     pub(super) fn others(&self, stage: Stage) -> impl Iterator<Item = &Processor> {
-        let is_active = |other: &Processor| {
-            self.active
-                .iter()
-                .any(|step| (step.processor.stage, &step.processor.name) == (other.stage, &other.name))
-        };
-        self.processors.iter().filter(move |other| other.stage == stage && !is_active(other))
+        self.processors
+            .iter()
+            .filter(move |other| other.stage == stage && !self.is_active(stage, &other.name))
+    }
+
+    pub(super) fn is_active(&self, stage: Stage, name: &str) -> bool {
+        self.active.iter().any(|step| step.processor.stage == stage && step.processor.name == name)
     }
 }
 

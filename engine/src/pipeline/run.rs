@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::commit::{Extraction, Job, Rejection, Terms, commit};
+use super::commit::commit;
 use super::definition::Pipeline;
+use super::job::{Extraction, Job, Rejection, Terms};
 use super::pager::Pager;
 use super::registry::{self, Registry};
 use crate::aggregates::{markets, usage};

@@ -2,18 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::bundles::{GraphChange, Prepared};
+use super::job::Terms;
 use super::registry::Registry;
 use super::step::{self, StepResult};
 use crate::materialize::Derived;
 use crate::store::ledger::Ledger;
 use crate::store::state::State;
-use crate::{Diagnostic, InstructionPath, LedgerStatus, Report, Stage, StageReport};
+use crate::store::tables::Processor;
+use crate::{InstructionPath, LedgerStatus, Report, Stage, StageReport};
 
 const LATER_STAGES: [Stage; 2] = [Stage::Decode, Stage::Materialization];
 
 /// What a transaction's later stages gave, and which of its stored rows that replaces.
 pub(super) struct Output {
     pub(super) derived: Derived,
+    /// Whether it had a graph before.
+    pub(super) may_have_rows: bool,
     /// The decoders whose events it replaces.
     pub(super) decoders: HashSet<String>,
     /// The decoders and instructions that failed. Their earlier events stay.
@@ -36,9 +41,7 @@ impl Ledger {
 
     /// Whether it is queued for one of the active steps of `stage`.
     fn has_work(&self, stage: Stage, registry: &Registry<'_>) -> bool {
-        let is_active = |name: &String| {
-            registry.active.iter().any(|step| (step.processor.stage, &step.processor.name) == (stage, name))
-        };
+        let is_active = |name: &String| registry.is_active(stage, name);
         self.is_queued_for_all(stage)
             || self
                 .queue
@@ -53,14 +56,16 @@ impl Ledger {
 
 /// Runs the active steps up to `last`, and records those of their results that were due.
 ///
-/// With `rejection`, the store has refused this transaction's rows, so what was due fails and nothing is replaced.
+/// With a rejection, the store has refused this transaction's rows, so what was due fails and nothing is replaced.
 pub(super) fn run(
     state: &mut State,
-    (mut derived, has_document): (Derived, bool),
-    (registry, last): (&Registry<'_>, Stage),
-    rejection: Option<&Diagnostic>,
+    Prepared { bundle, token_accounts, change }: Prepared,
+    last: Stage,
+    Terms { registry, rejection, .. }: Terms<'_>,
     report: &mut Report,
 ) -> Output {
+    let has_document = token_accounts.is_some();
+    let mut derived = Derived::new(bundle, state.raw.context, token_accounts.unwrap_or_default());
     let steps: Vec<_> = registry.active.iter().copied().filter(|step| step.processor.stage <= last).collect();
     let needs_decimals = !has_document && state.ledger.last_stage() == Some(Stage::Materialization);
     let mut results = step::run(&steps, &mut derived, needs_decimals);
@@ -68,13 +73,14 @@ pub(super) fn run(
         results
             .iter_mut()
             .filter(|result| result.verdict.is_ok())
-            .for_each(|result| result.verdict = Err(rejection.clone()));
+            .for_each(|result| result.verdict = Err(rejection.diagnostic.clone()));
     }
     let (decodings, materializations): (Vec<_>, Vec<_>) =
         results.into_iter().partition(|result| result.processor.stage == Stage::Decode);
 
     let mut output = Output {
         derived,
+        may_have_rows: change != GraphChange::New,
         decoders: HashSet::new(),
         failed_decodings: HashSet::new(),
         unresolved: HashSet::new(),
@@ -136,9 +142,7 @@ fn record(
     registry: &Registry<'_>,
     report: &mut StageReport,
 ) -> bool {
-    let is_active = |name: &String| {
-        registry.active.iter().any(|step| (step.processor.stage, &step.processor.name) == (stage, name))
-    };
+    let is_active = |name: &String| registry.is_active(stage, name);
     let (is_for_all, row_count) = (ledger.is_queued_for_all(stage), ledger.rows.len());
     // A dataset that gives nothing needs no row: the queue says that it has seen the transaction.
     let results =
@@ -189,7 +193,7 @@ fn record(
     let requested =
         ledger.rows.iter().filter(|(key, row)| key.0 == stage && row.status == LedgerStatus::ReplayRequested);
     let requested: BTreeSet<_> = requested.map(|(key, _)| &key.1).collect();
-    let is_owed = |other: &&crate::store::tables::Processor| {
+    let is_owed = |other: &&Processor| {
         let has_seen = ledger
             .rows
             .range((stage, other.name.clone(), None)..)

@@ -8,6 +8,7 @@ use crate::decode::events;
 use crate::materialize::{AnyDataset, Derived, Swaps, Venue, VenueSwaps};
 use crate::store::ledger::{LedgerKey, Verdict};
 use crate::store::tables::Processor;
+use crate::store::{Table, Value};
 use crate::{
     Call, Decoder, Diagnostic, ExtractionBundle, InstructionPath, Stage, StageFailure, TransactionStatus,
 };
@@ -152,7 +153,10 @@ pub(crate) fn run<'a>(
         match guarded(|| dataset.any_rows(derived))
             .and_then(|rows| Ok((own_rows(rows.table(), rows.values(), derived)?, rows)))
         {
-            Ok((count, rows)) => (result.rows, ()) = (count, derived.tables.push(rows)),
+            Ok((count, rows)) => {
+                result.rows = count;
+                derived.tables.push(rows);
+            }
             Err(diagnostic) => result.verdict = Err(diagnostic),
         }
         derived.failures.extend(result.failure(&derived.bundle));
@@ -162,11 +166,7 @@ pub(crate) fn run<'a>(
 }
 
 /// Counts a dataset's rows. One that named another transaction would never be replaced.
-fn own_rows(
-    table: crate::store::Table<'_>,
-    rows: Vec<Vec<crate::store::Value<'_>>>,
-    derived: &Derived,
-) -> Result<usize, Diagnostic> {
+fn own_rows(table: Table<'_>, rows: Vec<Vec<Value<'_>>>, derived: &Derived) -> Result<usize, Diagnostic> {
     let (column, own) = (table.position("signature"), Some(derived.bundle.signature.as_str()));
     if rows.iter().any(|row| column.is_some_and(|column| row[column].as_text() != own)) {
         return Err(Diagnostic::new("foreign_row", "a row has the signature of another transaction"));

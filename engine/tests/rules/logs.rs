@@ -116,3 +116,20 @@ fn without_meta_everything_about_the_execution_is_unknown() {
     assert_eq!((bundle.transaction.status, bundle.transaction.fee), (TransactionStatus::Unknown, None));
     assert_eq!((outcomes(&tx).as_str(), bundle.logs.len(), bundle.balance_changes.len()), ("unknown", 0, 0));
 }
+
+#[test]
+fn calls_that_the_logs_contradict_are_kept_and_flagged() {
+    let flag = |tx: Tx| {
+        let bundle = crate::canonical(&tx.0).extract().unwrap();
+        assert_eq!(bundle.instructions.iter().filter(|call| call.path.parent().is_some()).count(), 1);
+        bundle.transaction.logs_match_calls
+    };
+    let whole = ["5 invoke [1]", "6 invoke [2]", "6 success", "5 success"];
+    let tx = || Tx::new(1).call(5).inner(6, Some(2));
+    assert_eq!(flag(tx().logs(&whole)), Some(true));
+    assert_eq!(flag(tx().with("/meta/logMessages", None::<u8>)), None);
+    assert_eq!(flag(tx().logs(&["5 invoke [1]", "5 success"])), Some(false));
+
+    let precompile = Tx::new(1).key(7, "Ed25519SigVerify111111111111111111111111111");
+    assert_eq!(flag(precompile.call(7).inner(6, Some(2)).call(5).logs(&whole)), Some(false));
+}

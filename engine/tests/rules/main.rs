@@ -9,6 +9,7 @@ mod generated;
 mod keys;
 mod logs;
 mod merge;
+mod owners;
 mod quarantine;
 mod tracker;
 mod tree;

@@ -21,7 +21,7 @@ kb_sol_testkit::on_both_backends!(
 const EVENTS: &str = "kb_sol_decode_decoded_events";
 
 fn decoding_as_it_goes_gives_the_rows_of_decoding_afterwards(db: &TestDatabase) {
-    ingest_sample(db);
+    crate::extract_sample(db);
     run(db, &["programs"]).exits(0).says("there is pending work");
     let counts = run(db, &["decode", "--json"]).exits(0).json()["decode"].clone();
     assert_eq!((&counts["transactions"], &counts["unknown"]), (&json!(sample().len()), &json!(0)));
@@ -133,4 +133,29 @@ fn a_folder_of_idls_is_read_however_its_files_were_saved() {
     assert_eq!(shown.json()["events"][0]["payload"]["args"], json!({"times": 7}));
     run(&db, &["decode", "--idl", text(folder.path())]).exits(1).says("broken.json");
     assert_eq!(db.count("kb_sol_decode_idls"), 2);
+}
+
+#[test]
+fn an_idl_that_is_used_for_another_program_says_so() {
+    let (db, file) = (TestDatabase::sqlite(), tempfile::NamedTempFile::new().unwrap());
+    let mut declared: Value = serde_json::from_str(&idl("u8")).unwrap();
+    declared["metadata"] = json!({"address": key(9)});
+    std::fs::write(&file, declared.to_string()).unwrap();
+    let decode = |program: u8| {
+        run(&db, &["decode", "--idl", text(file.path()), "--idl-program", &key(program)]).exits(0)
+    };
+    decode(6).says(&format!("the IDL is of {}, and is used for {}", key(9), key(6)));
+    assert!(!decode(9).err.contains("the IDL is of"));
+}
+
+#[test]
+fn an_instruction_that_is_known_only_by_name_is_not_counted_as_decoded() {
+    let (db, pump) = (TestDatabase::sqlite(), "6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P");
+    let migration = Tx::new(1).key(5, pump).call_with(5, &anchor("global:migrate", &[]));
+    run_on(&db, &["ingest", "-"], &migration.json()).exits(0);
+    let counts = &run(&db, &["programs", "--json"]).exits(0).json()[0]["discriminators"][0];
+    assert_eq!(
+        json!([counts["name"], counts["instruction_count"], counts["decoded_count"]]),
+        json!(["migrate", 1, 0])
+    );
 }

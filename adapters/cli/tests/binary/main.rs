@@ -1,6 +1,7 @@
 //! The real binary, as users run it.
 
 mod acquisition;
+mod amounts;
 mod clients;
 mod closed_output;
 mod commands;
@@ -112,6 +113,11 @@ fn text(path: &Path) -> &str {
 
 fn ingest_sample(db: &TestDatabase) {
     run(db, &["ingest", text(&kb_sol_testkit::sample_path())]).exits(0);
+}
+
+/// Stores the sample, and leaves the stages after extraction pending.
+fn extract_sample(db: &TestDatabase) {
+    run(db, &["ingest", "--through", "extract", text(&kb_sol_testkit::sample_path())]).exits(0);
 }
 
 fn finish(child: Child) -> Ran {

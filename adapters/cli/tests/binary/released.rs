@@ -1,23 +1,35 @@
 //! Databases that earlier releases wrote still open, whole. Their files are never regenerated.
 
-use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, TestDatabase};
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use kb_sol_testkit::databases::{CORE_TABLES, Cluster, LEDGER, RAW, TestDatabase};
 use kb_sol_testkit::repository;
+use serde_json::Value;
 
-use crate::run;
+use crate::{command, feed, run};
 
-kb_sol_testkit::on_both_backends!(a_database_of_the_first_schema_opens_whole);
+kb_sol_testkit::on_both_backends!(
+    a_database_of_the_first_schema_opens_whole,
+    a_migration_drops_a_secret_and_converts_milliseconds
+);
 
 fn unpacked(name: &str) -> Vec<u8> {
     zstd::decode_all(std::fs::File::open(repository("adapters/cli/tests/released").join(name)).unwrap())
         .unwrap()
 }
 
-fn a_database_of_the_first_schema_opens_whole(db: &TestDatabase) {
+fn restore_first_schema(db: &TestDatabase) {
     if db.is_postgres() {
         db.execute(&String::from_utf8(unpacked("schema-1.postgres.sql.zst")).unwrap());
     } else {
         std::fs::write(&db.url, unpacked("schema-1.sqlite.zst")).unwrap();
     }
+}
+
+fn a_database_of_the_first_schema_opens_whole(db: &TestDatabase) {
+    restore_first_schema(db);
     let tables =
         [&[RAW, LEDGER, "kb_sol_obs_transaction_observations", "kb_sol_ops_quarantine"][..], &CORE_TABLES]
             .concat();
@@ -25,10 +37,113 @@ fn a_database_of_the_first_schema_opens_whole(db: &TestDatabase) {
     let before = counts();
     assert!(before.iter().all(|count| *count > 0));
 
+    assert_eq!(run(db, &["verify"]).exits(0).out, "Verification: 36 sound.\n");
     run(db, &["migrate"]).exits(0);
     assert_eq!(counts(), before);
     assert_eq!(run(db, &["status", "--json"]).exits(0).json()["is_healthy"], true);
     assert_eq!(run(db, &["verify"]).exits(0).out, "Verification: 36 sound.\n");
     assert_eq!(run(db, &["export"]).exits(0).out.into_bytes(), unpacked("schema-1.export.jsonl.zst"));
     assert_eq!(run(db, &["extract", "--force"]).exits(0).out, "Extraction: 36 extracted.\n");
+}
+
+fn a_migration_drops_a_secret_and_converts_milliseconds(db: &TestDatabase) {
+    restore_first_schema(db);
+    let keypair = format!("{:?}", Vec::from_iter(100..164));
+    let bytes = if db.is_postgres() { "BYTEA" } else { "BLOB" };
+    db.execute(&format!(
+        "INSERT INTO kb_sol_ops_quarantine (content_hash, reason, message, origin, payload)
+         VALUES ('{}', 'not_a_transaction', 'found {keypair}', 'id.json', CAST('{keypair}' AS {bytes}))",
+        kb_sol_engine::Digest::of(&keypair)
+    ));
+    let times = || {
+        [RAW, CORE_TABLES[0]]
+            .map(|table| db.column(&format!("SELECT block_time FROM {table} ORDER BY signature")))
+    };
+    let before = times();
+    for table in [RAW, CORE_TABLES[0]] {
+        db.execute(&format!("UPDATE {table} SET block_time = block_time * 1000 WHERE slot < 1005"));
+    }
+    assert_ne!(times(), before);
+
+    run(db, &["migrate"]).exits(0);
+    assert_eq!(times(), before);
+    let kept = db.rows("SELECT * FROM kb_sol_ops_quarantine WHERE origin = 'id.json'").remove(0);
+    assert!(kept["payload"].is_null() && kept["reason"] == "not_a_transaction", "{kept}");
+    let traces = [keypair[..20].to_owned(), kb_sol_engine::Digest::of(&keypair).to_string()];
+    let file = if db.is_postgres() { Vec::new() } else { std::fs::read(&db.url).unwrap() };
+    let stored = kept.to_string() + &String::from_utf8_lossy(&file);
+    assert!(!traces.iter().any(|trace| stored.contains(trace)));
+}
+
+fn of_release(name: &str) -> Vec<u8> {
+    let folder =
+        std::env::var_os("KB_SOL_RELEASED").expect("KB_SOL_RELEASED must name the folder of releases");
+    let (file, mut bytes) =
+        (std::fs::File::open(Path::new(&folder).join("6a7788d").join(name)).unwrap(), Vec::new());
+    flate2::read::GzDecoder::new(file).read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
+#[test]
+#[ignore = "needs KB_SOL_RELEASED"]
+fn the_last_releases_sqlite_file_opens_whole() {
+    let db = TestDatabase::sqlite();
+    std::fs::write(&db.url, of_release("sqlite.db.gz")).unwrap();
+    assert_opens_whole(&db);
+}
+
+#[test]
+#[ignore = "needs KB_SOL_RELEASED"]
+fn the_last_releases_postgresql_dump_opens_whole() {
+    let cluster = Cluster::start(&[]);
+    let db = cluster.database();
+    let programs = Command::new(repository("scripts/find-postgres")).output().unwrap().stdout;
+    let mut psql = Command::new(Path::new(String::from_utf8(programs).unwrap().trim()).join("psql"));
+    psql.args(["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--dbname", &db.url]);
+    psql.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    feed(psql, &String::from_utf8(of_release("postgres.sql.gz")).unwrap()).exits(0);
+    let schema = db.schema.as_ref().unwrap();
+    db.execute(&format!("DROP SCHEMA {schema}; ALTER SCHEMA public RENAME TO {schema}"));
+    assert_opens_whole(&db);
+}
+
+/// It is read as it is, once it is migrated, and once every stage has caught up.
+fn assert_opens_whole(db: &TestDatabase) {
+    let record: Value = serde_json::from_slice(&of_release("record.json.gz")).unwrap();
+    let tables = [
+        RAW,
+        "kb_sol_obs_transaction_observations",
+        "kb_sol_ops_quarantine",
+        "kb_sol_decode_idls",
+        "kb_sol_wallet_accounts",
+        "kb_sol_mat_trade_events",
+        "kb_sol_mat_route_events",
+    ];
+    let summary = || {
+        assert_eq!(feed(command(&db.url, &["export"]), "").out, record["export"].as_str().unwrap());
+        assert_eq!(run(db, &["verify", "--json"]).exits(0).json()["checked"], db.count(RAW));
+        let candles = run(db, &["candles", "--resolution", "1d", "--json"]).exits(0).out;
+        let candles: Vec<Value> = candles.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let volume = |side: &Value| side.as_str().unwrap().parse::<u128>().unwrap();
+        let volume: u128 =
+            candles.iter().map(|day| volume(&day["base_volume"]) + volume(&day["quote_volume"])).sum();
+        let trades = run(db, &["trades", "--json"]).exits(0).out.lines().count();
+        let wallet = run(db, &["wallet", "list", "--json"]).exits(0).json()[0]["address"].clone();
+        let activity = run(db, &["wallet", "show", wallet.as_str().unwrap(), "--json"]).exits(0).json();
+        let counts = Vec::from_iter(tables.iter().chain(&CORE_TABLES).map(|table| db.count(table)));
+        assert!(volume > 0 && counts.iter().all(|count| *count > 0));
+        (counts, trades, volume, activity)
+    };
+    let before = summary();
+    assert_eq!(
+        run(db, &["status", "--json"]).json()["schema"]["pending_migrations"].as_array().unwrap().len(),
+        1
+    );
+    run(db, &["migrate"]).exits(0);
+    assert_eq!(run(db, &["status", "--json"]).exits(0).json()["is_healthy"], true);
+    assert_eq!(summary(), before);
+    for command in ["extract", "materialize"] {
+        run(db, &[command]).exits(0);
+    }
+    assert_eq!(summary(), before);
 }

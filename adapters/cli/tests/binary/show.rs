@@ -4,6 +4,8 @@ use kb_sol_testkit::sample;
 
 use crate::{command, feed, run, run_on};
 
+kb_sol_testkit::on_both_backends!(calls_that_the_logs_do_not_have_are_flagged);
+
 #[test]
 fn the_tree_has_names_outcomes_units_logs_and_the_failing_call() {
     let out = run_on(&TestDatabase::sqlite(), &["show", "-"], &sample()[28].to_string()).exits(0).out;
@@ -56,4 +58,15 @@ fn text_from_the_chain_cannot_drive_the_terminal() {
     let out = feed(coloured, &tx.json()).exits(0).out;
     assert!(out.contains("\u{1b}[31m") && out.contains(r"\u{1b}]0;title\u{7}\r\n\u{9b}2J\u{202e}"), "{out}");
     assert!(!out.contains(['\u{7}', '\r', '\u{9b}', '\u{202e}']) && !out.contains("\u{1b}]"), "{out:?}");
+}
+
+fn calls_that_the_logs_do_not_have_are_flagged(db: &TestDatabase) {
+    let unlogged = Tx::full(2).logs(&["5 invoke [1]", "5 success"]);
+    run_on(db, &["ingest", "-"], &[Tx::full(1).json(), unlogged.json()].join("\n")).exits(0);
+    assert_eq!(
+        db.column("SELECT signature FROM kb_sol_core_transactions WHERE NOT logs_match_calls"),
+        [signature(2)]
+    );
+    let is_flagged = |n| run(db, &["show", &signature(n)]).exits(0).out.contains("logs_match_calls is false");
+    assert_eq!([1, 2].map(is_flagged), [false, true]);
 }

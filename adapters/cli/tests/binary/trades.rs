@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use crate::{run, run_on};
 
 kb_sol_testkit::on_both_backends!(
+    a_dollar_is_the_quote_and_a_pair_can_be_turned_round,
+    time_filters_count_the_trades_that_have_no_time,
     swaps_become_trades_and_candles_in_every_format,
     pruning_completes_candles_before_it_deletes_their_trades,
     pruning_counts_swaps_that_were_never_decoded,
@@ -46,7 +48,7 @@ fn swaps_become_trades_and_candles_in_every_format(db: &TestDatabase) {
             .ends_with("Materialization: 2 transactions, 2 trades, 1 route.\n")
     );
 
-    let trades = lines(db, &["trades", "--pair", &format!("usdc/{}", address("coin"))]);
+    let trades = lines(db, &["trades", "--pair", &format!("{}/usdc", address("coin"))]);
     let summary =
         |trade: &Value| json!([trade["side"], trade["price"], trade["input_amount"], trade["route_path"]]);
     assert_eq!(
@@ -88,7 +90,7 @@ fn swaps_become_trades_and_candles_in_every_format(db: &TestDatabase) {
 }
 
 fn pruning_completes_candles_before_it_deletes_their_trades(db: &TestDatabase) {
-    run_on(db, &["ingest", "--through", "materialize", "-"], &swaps()).exits(0);
+    run_on(db, &["ingest", "-"], &swaps()).exits(0);
     let candles = lines(db, &["candles"]);
     assert_eq!(candles.len(), 2);
     run(db, &["extract", "--force"]).exits(0);
@@ -99,8 +101,40 @@ fn pruning_completes_candles_before_it_deletes_their_trades(db: &TestDatabase) {
 }
 
 fn pruning_counts_swaps_that_were_never_decoded(db: &TestDatabase) {
-    run(db, &["materialize"]).exits(0);
-    run_on(db, &["ingest", "-"], &swaps()).exits(0);
+    run_on(db, &["ingest", "--no-extract", "-"], &swaps()).exits(0);
     run(db, &["prune", "--slots", "0..", "--delete"]).exits(0);
     assert_eq!((lines(db, &["trades"]).len(), lines(db, &["candles"]).len()), (0, 2));
+}
+
+#[test]
+fn the_manuals_swaps_are_these() {
+    assert_eq!(
+        std::fs::read_to_string(kb_sol_testkit::repository("docs/swaps.jsonl")).unwrap(),
+        swaps() + "\n"
+    );
+}
+
+fn a_dollar_is_the_quote_and_a_pair_can_be_turned_round(db: &TestDatabase) {
+    // The coin's address sorts after the dollar's.
+    let (usd1, coin) =
+        ("USD1ttGY1N17NEEHLmELoaybftRBUSErhqYiQzvEmuB", "ZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZ");
+    let (input, output) = ((Mint::new(usd1, 6), 100_000_000), (Mint::new(coin, 6), 50_000_000_000));
+    let buy = Swap { pool: "pool", trader: "alice", input, output }.direct(1).with("/blockTime", NOON);
+    run_on(db, &["ingest", "-"], &buy.json()).exits(0);
+    let seen = |pair: &[&str]| {
+        let [trade, candle] =
+            ["trades", "candles"].map(|listing| lines(db, &[&[listing], pair].concat()).remove(0));
+        json!([trade["side"], trade["base_mint"], trade["price"], candle["close"], candle["base_volume"]])
+    };
+    assert_eq!(seen(&[]), json!(["buy", coin, 0.002, 0.002, "50000000000"]));
+    assert_eq!(seen(&["--pair", &format!("USD1/{coin}")]), json!(["sell", usd1, 500.0, 500.0, "100000000"]));
+}
+
+fn time_filters_count_the_trades_that_have_no_time(db: &TestDatabase) {
+    run_on(db, &["ingest", "-"], &swaps().replace(&format!("\"blockTime\":{NOON},"), "")).exits(0);
+    let since = run(db, &["trades", "--json", "--since", "2026-01-01"])
+        .exits(0)
+        .says("leave out 1 trade with no block time");
+    assert_eq!(since.out.lines().count(), 1);
+    assert_eq!(run(db, &["trades", "--since", "2026-01-01", "--trader", &address("bob")]).exits(0).err, "");
 }

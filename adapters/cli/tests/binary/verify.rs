@@ -4,6 +4,7 @@ use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, TestDatabase};
 use crate::{ingest_sample, run, run_on};
 
 kb_sol_testkit::on_both_backends!(
+    a_malformed_hash_is_one_finding_among_the_others,
     an_edited_or_deleted_row_in_any_core_table_is_named_and_repaired,
     raw_and_the_ledger_must_agree,
     a_damaged_or_forged_document_is_named_and_not_repaired,
@@ -85,4 +86,15 @@ fn a_damaged_or_forged_document_is_named_and_not_repaired(db: &TestDatabase) {
     assert!(lines[0].ends_with("did not sign this message (bad_signature)"), "{out}");
     assert!(lines[1].starts_with(&signature) && lines[1].ends_with("(hash_mismatch)"), "{out}");
     assert_eq!(lines[2], "Verification: 35 sound, 2 off.");
+}
+
+fn a_malformed_hash_is_one_finding_among_the_others(db: &TestDatabase) {
+    let signature = victim(db);
+    db.execute(&format!(
+        "UPDATE {RAW} SET canonical_hash = '{}' WHERE signature = '{signature}'",
+        "z".repeat(64)
+    ));
+    let report = run(db, &["verify", "--json"]).exits(1).json();
+    assert_eq!((&report["checked"], &report["off"]), (&36.into(), &1.into()));
+    assert_eq!(report["problems"][0]["signature"], signature);
 }

@@ -7,6 +7,8 @@ use crate::acquisition::{ask, asking};
 use crate::{finish, ingest_sample, press_ctrl_c, run, run_on, wait_until};
 
 kb_sol_testkit::on_both_backends!(
+    rent_that_another_paid_is_no_income,
+    owners_come_from_the_instructions_and_the_rest_is_said_to_be_unknown,
     wallets_are_added_listed_and_removed,
     net_changes_are_exact_and_agree_with_the_view,
     a_backfill_covers_token_accounts_open_and_closed,
@@ -58,10 +60,15 @@ fn net_changes_are_exact_and_agree_with_the_view(db: &TestDatabase) {
         let net = shown["net"].as_array().unwrap().iter().filter(|change| change["delta"] != "0");
         let net: Vec<_> = net.map(|change| change["delta"].as_str().unwrap()).collect();
         let sums = format!(
-            "SELECT CAST(sum(delta) AS TEXT) FROM kb_sol_core_owner_activity WHERE owner = '{owner}'
+            "SELECT CAST(sum(delta) AS TEXT) FROM kb_sol_core_owner_activity WHERE owner = '{owner}' AND component <> 'rent'
              GROUP BY mint HAVING sum(delta) <> 0 ORDER BY mint NULLS FIRST"
         );
         assert_eq!(net, db.column(&sums));
+        let rent = format!("kb_sol_core_owner_activity WHERE owner = '{owner}' AND component = 'rent'");
+        assert_eq!(
+            shown["rent"],
+            db.column(&format!("SELECT CAST(coalesce(sum(delta), 0) AS TEXT) FROM {rent}"))[0]
+        );
     }
 }
 
@@ -94,7 +101,7 @@ fn a_backfill_covers_token_accounts_open_and_closed(db: &TestDatabase) {
     let node = receipts();
     ask(db, &node, &["backfill", "--wallets"]).exits(2).says("no wallet is watched");
     run(db, &["wallet", "add", &key(60), "--label", "mine"]).exits(0);
-    ask(db, &node, &["backfill", "--wallet", "mine", "--through", "decode"]).exits(0);
+    ask(db, &node, &["backfill", "--wallet", "mine"]).exits(0);
     assert_eq!(db.column(&format!("SELECT slot FROM {RAW} ORDER BY slot")), ["1000", "2000", "3000", "5000"]);
     assert_eq!((node.take_asked("getTransaction").len(), db.count("kb_sol_ops_work_queue")), (4, 0));
     ask(db, &node, &["backfill", "--wallets"]).exits(0);
@@ -114,4 +121,36 @@ fn following_finds_a_token_account_that_is_opened_later() {
     press_ctrl_c(&child);
     finish(child).exits(130);
     assert_eq!(db.column(&format!("SELECT slot FROM {RAW} ORDER BY slot")), ["3000", "5000"]);
+}
+
+fn rent_that_another_paid_is_no_income(db: &TestDatabase) {
+    let opening = Tx::new(1)
+        .token("post", 1, 50, 60, 3)
+        .with("/meta/preBalances/1", 0)
+        .with("/meta/postBalances/1", 40);
+    run_on(db, &["ingest", "-"], &opening.with("/meta/postBalances/0", 994_960).json()).exits(0);
+    let shown = run(db, &["wallet", "show", &key(60), "--json"]).exits(0).json();
+    assert_eq!(
+        json!([shown["net"], shown["rent"]]),
+        json!([[{"mint": key(50), "decimals": 6, "delta": "3"}], "40"])
+    );
+    assert!(run(db, &["wallet", "show", &key(60)]).out.contains("+0.00000004  SOL of rent"));
+}
+
+fn owners_come_from_the_instructions_and_the_rest_is_said_to_be_unknown(db: &TestDatabase) {
+    let balances = [("pre", 1, 9), ("pre", 2, 0), ("post", 1, 2), ("post", 2, 7)];
+    let tx = balances
+        .iter()
+        .fold(Tx::new(1), |tx, &(side, account, amount)| tx.token(side, account, 50, 60, amount));
+    let tx = tx.key(5, kb_sol_testkit::builder::TOKEN).call_with(5, &[3, 7, 0, 0, 0, 0, 0, 0, 0]);
+    let json = tx.with("/transaction/message/instructions/0/accounts", json!([1, 2, 0])).json();
+    run_on(db, &["ingest", "-"], &json.replace(&format!("\"owner\":\"{}\",", key(60)), "")).exits(0);
+    let shown = run(db, &["wallet", "show", &key(1), "--json"]).exits(0).json();
+    assert_eq!(json!([shown["net"][1]["delta"], shown["with_unknown_tokens"]]), json!(["-7", 1]));
+    assert!(run(db, &["wallet", "show", &key(1)]).out.contains("Token changes are unknown in 1 transaction"));
+    let sent = format!(
+        "SELECT delta FROM kb_sol_core_owner_activity WHERE owner = '{}' AND component = 'token'",
+        key(1)
+    );
+    assert_eq!(db.column(&sent), ["-7"]);
 }

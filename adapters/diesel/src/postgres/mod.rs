@@ -46,6 +46,8 @@ impl Dialect for PgConnection {
     const CURRENT_SCHEMA: &str = "SELECT current_schema()::text AS name WHERE current_schema() IS NOT NULL";
     const OBJECT_NAMES: &str = "SELECT c.relname::text AS name FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace \
                                 WHERE n.nspname = current_schema()";
+    const COLUMN_NAMES: &str = "SELECT table_name || '.' || column_name AS name FROM information_schema.columns \
+                                WHERE table_schema = current_schema()";
 
     fn type_name(kind: ColumnType) -> &'static str {
         statement::type_name(kind)

@@ -29,13 +29,16 @@ impl<'a, C: Dialect> EarlierSchema<'a, C> {
         let mut narrowed = query.clone();
         narrowed.columns.retain(|column| self.has(query, column));
         let mut lacking = narrowed.filters.extract_if(.., |(column, ..)| !self.has(query, column));
-        let can_pass = lacking.all(|(column, comparison, value)| comparison.holds(&default_of(&column), &value));
+        let can_pass =
+            lacking.all(|(column, comparison, value)| comparison.holds(&default_of(&column), &value));
         drop(lacking);
         (can_pass && self.has(query, &Column::ID)).then_some(narrowed)
     }
 
     fn widened(&self, query: &Query, mut rows: Rows) -> Rows {
-        for (position, column) in query.columns.iter().enumerate().filter(|(_, column)| !self.has(query, column)) {
+        for (position, column) in
+            query.columns.iter().enumerate().filter(|(_, column)| !self.has(query, column))
+        {
             rows.iter_mut().for_each(|row| row.insert(position, default_of(column)));
         }
         rows
@@ -44,7 +47,11 @@ impl<'a, C: Dialect> EarlierSchema<'a, C> {
 
 /// Columns are added as nullable, or as flags that are true.
 fn default_of(column: &Column) -> Value<'static> {
-    if (column.kind, column.is_nullable) == (ColumnType::Bool, false) { Value::Bool(true) } else { Value::Null }
+    if (column.kind, column.is_nullable) == (ColumnType::Bool, false) {
+        Value::Bool(true)
+    } else {
+        Value::Null
+    }
 }
 
 fn read_only<T>() -> Result<T, StoreError> {

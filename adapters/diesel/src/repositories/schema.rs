@@ -24,7 +24,9 @@ impl Store<'_> {
     /// Whether an earlier release wrote it, and it has not been migrated.
     pub(super) fn is_of_earlier_release(&self) -> bool {
         self.schema_health().is_ok_and(|health| {
-            !health.applied_migrations.is_empty() && !health.pending_migrations.is_empty() && health.missing_objects.is_empty()
+            !health.applied_migrations.is_empty()
+                && !health.pending_migrations.is_empty()
+                && health.missing_objects.is_empty()
         })
     }
 

@@ -52,6 +52,7 @@ impl Dialect for SqliteConnection {
     const SERVER_VERSION: &str = "SELECT sqlite_version() AS name";
     const CURRENT_SCHEMA: &str = "SELECT '' AS name WHERE false";
     const OBJECT_NAMES: &str = "SELECT name FROM sqlite_master";
+    const COLUMN_NAMES: &str = "SELECT t.name || '.' || c.name AS name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'";
 
     fn type_name(kind: ColumnType) -> &'static str {
         match kind {

@@ -136,7 +136,9 @@ fn an_error_at_any_step_leaves_events_ledger_and_queue_as_they_were(db: &TestDat
     let newer = runner(&store, &[probe("outer", "2", 5)]);
     let everything = || db.dump(&[EVENTS, LEDGER, QUEUE], &[]);
     let before = everything();
-    for step in [("INSERT", "kb_sol_ops_stale_slots"), ("DELETE", LEDGER), ("INSERT", LEDGER), ("DELETE", QUEUE)] {
+    for step in
+        [("INSERT", "kb_sol_ops_stale_slots"), ("DELETE", LEDGER), ("INSERT", LEDGER), ("DELETE", QUEUE)]
+    {
         with_fault(db, step, "1 = 1", || {
             assert_eq!(
                 newer.run(&store, Default::default()).unwrap_err().kind(),

@@ -26,8 +26,8 @@ pub(crate) const CATALOGS: [&str; 3] =
 pub(crate) fn candles(store: &AnyStore, resolution: Resolution) -> Vec<String> {
     let candles = read::candles(store, &MarketFilter::default(), resolution, Page::Last(99)).unwrap();
     let line = |c: &Candle| {
-        let prices =
-            [c.open, c.high, c.low, c.close].map(|price| price.map_or("-".into(), |price| format!("{price:.0}")));
+        let prices = [c.open, c.high, c.low, c.close]
+            .map(|price| price.map_or("-".into(), |price| format!("{price:.0}")));
         format!("{} {} {}", c.start_time - MIDNIGHT, prices.join(" "), c.trade_count)
     };
     candles.iter().map(line).collect()

@@ -1,0 +1,84 @@
+//! What a change to a raw row means for the rows that were derived from it.
+
+use std::collections::BTreeMap;
+
+use super::job::Job;
+use super::registry::Registry;
+use crate::Stage;
+use crate::aggregates::{markets, usage};
+use crate::materialize::{self, Trade};
+use crate::store::state::State;
+use crate::store::tables::{CONTEXT_COLUMNS, RawRow};
+use crate::store::{Column, Field, Query, Result, Session, Table, graph};
+
+/// Deletes all that was derived from the documents that are replaced. The ledger remembers which stages to run again.
+pub(super) fn retract(session: &mut dyn Session, jobs: &mut [Job]) -> Result<()> {
+    let (mut signatures, mut slots) = (Vec::new(), Vec::new());
+    for State { raw, stored, ledger, graph, .. } in
+        jobs.iter_mut().filter(|job| job.is_replaced).map(|job| &mut job.state)
+    {
+        signatures.push(raw.signature);
+        slots.extend(stored.as_ref().map(|(_, row)| row.slot));
+        ledger.request_replay(|(stage, ..)| *stage > Stage::CoreExtraction);
+        ledger.rows.values_mut().for_each(|row| row.slot = raw.slot);
+        ledger.forget_queue();
+        *graph = None;
+    }
+    let trades: Vec<Trade> = session.fetch(&Query::of::<Trade>().any_of(Column::SIGNATURE, &signatures))?;
+    markets::mark_stale(session, &trades)?;
+    usage::mark_stale(session, slots)?;
+    graph::delete(session, &signatures)
+}
+
+/// Gives a new block context to core rows and to the built-in datasets. Any other dataset is derived again.
+pub(super) fn redate(session: &mut dyn Session, jobs: &mut [Job], registry: &Registry<'_>) -> Result<()> {
+    let is_redated = |state: &&mut State| {
+        state.graph.is_some()
+            && state.stored.as_ref().is_some_and(|(_, row)| row.context() != state.raw.context)
+    };
+    let mut states: Vec<_> = jobs.iter_mut().map(|job| &mut job.state).filter(is_redated).collect();
+    if states.is_empty() {
+        return Ok(());
+    }
+    let built_in = materialize::built_in();
+    let own = registry.processors.iter().filter(|other| {
+        other.is_dataset() && built_in.iter().all(|dataset| dataset.table().name != other.name)
+    });
+    for dataset in own {
+        for state in &mut states {
+            state.ledger.request_replay(|(_, name, _)| *name == dataset.name);
+            state.ledger.enqueue(dataset.stage, Some(&dataset.name));
+        }
+    }
+    let contexts: BTreeMap<_, _> =
+        states.iter().map(|state| (state.raw.signature, state.raw.context)).collect();
+    // A trade leaves one candle and joins another.
+    let mut trades: Vec<Trade> =
+        session.fetch(&Query::of::<Trade>().any_of(Column::SIGNATURE, contexts.keys()))?;
+    markets::mark_stale(session, trades.iter().filter(|trade| trade.block_time.is_some()))?;
+    trades.iter_mut().for_each(|trade| trade.block_time = contexts[&trade.signature].block_time);
+    markets::mark_stale(session, &trades)?;
+
+    let mut rows: Vec<_> = contexts
+        .iter()
+        .map(|(signature, context)| {
+            vec![
+                signature.to_value(),
+                context.block_time.to_value(),
+                context.transaction_index.to_value(),
+                context.cost_units.to_value(),
+            ]
+        })
+        .collect();
+    session.update(
+        Table::new(Table::TRANSACTIONS, &[&CONTEXT_COLUMNS[..], &[RawRow::cost_units]].concat()),
+        1,
+        &rows,
+    )?;
+    rows.iter_mut().for_each(|row| row.truncate(CONTEXT_COLUMNS.len()));
+    let mut dated = built_in
+        .iter()
+        .map(|dataset| dataset.table())
+        .filter(|table| table.columns.contains(&RawRow::block_time));
+    dated.try_for_each(|table| session.update(Table::new(table.name, &CONTEXT_COLUMNS), 1, &rows))
+}

@@ -1,0 +1,45 @@
+//! What a commit is asked to do.
+
+use super::registry::Registry;
+use crate::store::state::State;
+use crate::{CanonicalTransaction, Diagnostic, ExtractionBundle, Stage};
+
+/// One transaction's part in a commit.
+pub(super) struct Job {
+    /// As it is to be stored.
+    pub(super) state: State,
+    /// A document to store.
+    pub(super) json: Option<String>,
+    /// Its present document, if that is in memory.
+    pub(super) document: Option<CanonicalTransaction>,
+    /// Whether that document disagrees with the stored one, whose rows must then go.
+    pub(super) is_replaced: bool,
+    pub(super) extraction: Extraction,
+}
+
+pub(super) enum Extraction {
+    Skip,
+    Due,
+    Done(Result<Box<ExtractionBundle>, Diagnostic>),
+}
+
+impl Job {
+    pub(super) fn new(state: State) -> Self {
+        Self { state, json: None, document: None, is_replaced: false, extraction: Extraction::Skip }
+    }
+}
+
+/// The terms of a commit.
+#[derive(Clone, Copy)]
+pub(super) struct Terms<'a> {
+    pub(super) registry: &'a Registry<'a>,
+    pub(super) through: Option<Stage>,
+    pub(super) extractor_version: u32,
+    pub(super) rejection: Option<&'a Rejection>,
+}
+
+/// The store has refused a transaction's rows, so this stage and the later ones fail instead.
+pub(super) struct Rejection {
+    pub(super) stage: Stage,
+    pub(super) diagnostic: Diagnostic,
+}
