@@ -87,7 +87,7 @@ impl<'c> Store<'c> {
         Ok(store)
     }
 
-    /// Works on your connection, which must have `PRAGMA foreign_keys = ON`: graphs are replaced by cascade.
+    /// Works on your connection, which must have `PRAGMA foreign_keys = ON`: rows are deleted by cascade.
     /// Call [`migrate`](Self::migrate) once before the first write.
     #[cfg(feature = "sqlite")]
     pub fn on_sqlite(connection: &'c mut diesel::SqliteConnection) -> Result<Self, StoreError> {
