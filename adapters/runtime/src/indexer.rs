@@ -208,6 +208,18 @@ impl IndexerBuilder {
         self
     }
 
+    /// Drops the documents of transactions that are older than `age`, once an hour and when the run ends.
+    pub fn purge_after(mut self, age: Duration) -> Self {
+        self.settings.purge_after = Some(age);
+        self
+    }
+
+    /// Deletes such transactions altogether, at the same times. Their candles stay.
+    pub fn delete_after(mut self, age: Duration) -> Self {
+        self.settings.delete_after = Some(age);
+        self
+    }
+
     /// Calls `observer` with each event, one at a time. The run waits for it.
     pub fn on_event(mut self, observer: impl FnMut(RunEvent<'_>) + Send + 'static) -> Self {
         self.observer = Some(Box::new(observer));

@@ -22,6 +22,8 @@ pub(crate) struct Settings {
     pub(crate) poll_interval: Duration,
     pub(crate) first_slot: Option<u64>,
     pub(crate) last_slot: Option<u64>,
+    pub(crate) purge_after: Option<Duration>,
+    pub(crate) delete_after: Option<Duration>,
 }
 
 impl Settings {
@@ -48,6 +50,8 @@ impl Default for Settings {
             poll_interval: Duration::from_secs(5),
             first_slot: None,
             last_slot: None,
+            purge_after: None,
+            delete_after: None,
         }
     }
 }

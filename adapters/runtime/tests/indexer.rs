@@ -17,6 +17,7 @@ use kb_sol_testkit::swaps::Swap;
 use kb_sol_testkit::{sample, wait_until};
 
 kb_sol_testkit::on_both_backends!(
+    old_transactions_are_purged_or_deleted_and_keep_their_candles,
     trades_and_candles_appear_while_the_input_is_still_open,
     a_source_of_ones_own_is_reconnected_replayed_and_covered,
     jobs_keep_the_order_of_one_signatures_sightings,
@@ -42,6 +43,22 @@ fn trades_and_candles_appear_while_the_input_is_still_open(db: &TestDatabase) {
     // The source is still blocked, and the run does not wait for it.
     cancel.cancel();
     assert_eq!(run.join().unwrap().unwrap().count(ObservationStatus::New), 1);
+}
+
+fn old_transactions_are_purged_or_deleted_and_keep_their_candles(db: &TestDatabase) {
+    const DAY: u64 = 86_400;
+    let (now, output) =
+        (std::time::UNIX_EPOCH.elapsed().unwrap().as_secs(), (Mint::new("coin", 9), 2_000_000));
+    let swap = Swap { pool: "pool", trader: "alice", input: (Mint::new("usdc", 6), 3_000_000), output };
+    let aged = |days: u32| input(&swap.direct(days).with("/blockTime", now - u64::from(days) * DAY).json());
+    let indexer = builder(db).source([0, 2, 4].map(aged).into_iter());
+    let indexer = indexer.purge_after(Duration::from_secs(DAY)).delete_after(Duration::from_secs(3 * DAY));
+    indexer.build().unwrap().run().unwrap();
+    assert_eq!(
+        db.column(&format!("SELECT retention_state FROM {RAW} ORDER BY block_time")),
+        ["purged", "full"]
+    );
+    assert_eq!(db.count("kb_sol_agg_pair_candles WHERE resolution = '1d'"), 3);
 }
 
 /// One transaction in each slot from 100 on. The first connection breaks within slot 120.

@@ -1,4 +1,4 @@
-//! `kb-sol ingest`, extraction included, into an empty database: ten times the input beside the usual size.
+//! `kb-sol ingest`, with every stage, into an empty database: ten times the input beside the usual size.
 
 use crate::binary::{Run, ingest};
 use crate::figures::{median, report};

@@ -41,7 +41,7 @@ pub(crate) fn growth(setup: &Setup) -> Ratios {
         let databases = sizes.map(|size| {
             let database = setup.database(backend);
             let file = setup.input_file(size, Layout::Lines);
-            ingest(&database, &file, &["--through", "materialize"]).having("/decode/transactions", size);
+            ingest(&database, &file, &[]).having("/decode/transactions", size);
             database
         });
         setup.cluster.database().execute("CHECKPOINT");
@@ -52,7 +52,7 @@ pub(crate) fn growth(setup: &Setup) -> Ratios {
             let file =
                 setup.write("late.json", &late.by_ref().take(LATE_COUNT).collect::<Vec<_>>().join("\n"));
             for (database, runs) in databases.iter().zip(&mut runs) {
-                ingest(database, &file, &[]);
+                ingest(database, &file, &["--through", "extract"]);
                 runs.push(later_stages(database, LATE_COUNT));
             }
         }

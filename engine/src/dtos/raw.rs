@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{BlockContext, Commitment, Digest, ExtractionBundle, Position, Signature};
+use crate::{BlockContext, Commitment, Digest, ExtractionBundle, Signature};
 
 text_enum! {
     /// How far a stored transaction has got.
@@ -84,4 +84,13 @@ impl StoredGraph {
     pub fn position(&self) -> Position {
         Position { slot: self.bundle.slot, signature: self.bundle.signature }
     }
+}
+
+/// A place in the order of all listings: by slot, then by signature.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    /// The slot.
+    pub slot: u64,
+    /// The signature.
+    pub signature: Signature,
 }

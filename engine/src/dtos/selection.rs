@@ -2,16 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{LedgerStatus, ProcessingState, Pubkey, Signature, Stage};
-
-/// A place in the order of all listings: by slot, then by signature.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    /// The slot.
-    pub slot: u64,
-    /// The signature.
-    pub signature: Signature,
-}
+use crate::{LedgerStatus, Position, ProcessingState, Pubkey, Signature, Stage};
 
 /// Conditions that must all hold. The default selects everything.
 ///

@@ -103,7 +103,7 @@ impl Dataset<[Tick]> for Candles {
     fn rows(&self, ticks: &[Tick]) -> Result<Vec<Candle>, Diagnostic> {
         let mut ticks: Vec<_> = ticks.iter().collect();
         ticks.sort_by_key(|tick| tick.order());
-        Ok(Candle::roll_up(ticks.into_iter().map(Tick::to_candle), Resolution::Minute))
+        Ok(Candle::roll_up(ticks.into_iter().map(|tick| tick.to_candle()), Resolution::Minute))
     }
 }
 
@@ -152,8 +152,8 @@ impl Tick {
         trade_order(self.slot, self.transaction_index, self.signature, (self.execution_index, self.leg_index))
     }
 
-    fn to_candle(&self) -> Candle {
-        let Self { base_mint, quote_mint, price, .. } = *self;
+    fn to_candle(self) -> Candle {
+        let Self { base_mint, quote_mint, price, .. } = self;
         let candle = Candle {
             start_time: self.block_time,
             resolution: Resolution::Minute,

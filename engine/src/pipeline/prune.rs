@@ -59,6 +59,9 @@ impl Pipeline {
         action: PruneAction<'_>,
     ) -> Result<Pruned> {
         let (pipeline, mut total) = (self.clone().through(Some(Stage::Materialization)), Pruned::default());
+        if batch.is_empty() {
+            return Ok(total);
+        }
         isolating_rejections(0..batch.len(), &mut |part, rejection| {
             let pruned = store::write(storage, |session| {
                 let part = &batch[part.clone()];

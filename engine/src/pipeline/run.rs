@@ -170,7 +170,7 @@ impl State {
 /// rejected alone is written with its later stages failed, or else with its extraction failed.
 pub(super) fn isolating_rejections(
     items: Range<usize>,
-    write: &mut dyn FnMut(Range<usize>, Option<&Rejection>) -> Result<()>,
+    write: &mut impl FnMut(Range<usize>, Option<&Rejection>) -> Result<()>,
 ) -> Result<()> {
     let is_rejected =
         |result: &Result<()>| result.as_ref().is_err_and(|error| error.kind() == StoreErrorKind::Rejected);

@@ -60,7 +60,10 @@ impl Execution {
             ("fee_payer", keys.rows[0]["pubkey"].clone()),
             ("compute_units", json!(run.units)),
             ("is_vote", json!(false)),
-            ("logs_match_calls", json!(true)),
+            (
+                "logs_match_calls",
+                json!(run.log_rows.iter().any(|log| log["kind"] == "invoke").then_some(true)),
+            ),
             ("token_changes_known", json!(true)),
             ("logs_complete", json!(run.truncated_at.is_none())),
         ] {

@@ -2,6 +2,7 @@
 
 mod acquisition;
 mod markets;
+mod monitoring;
 mod selection;
 mod stages;
 mod stream;
@@ -15,10 +16,11 @@ use kb_sol_rpc::ReadOptions;
 
 pub(crate) use acquisition::{Backfill, Fetch, Follow, Prune, given};
 pub(crate) use markets::{Candles, Listing};
+pub(crate) use monitoring::Monitoring;
 use selection::slot_range;
 pub(crate) use selection::{Scope, Selection};
 pub(crate) use stages::{Decode, Idls, Programs, Replay, Through, Work};
-pub(crate) use stream::{Monitoring, Stream};
+pub(crate) use stream::Stream;
 pub(crate) use wallet::{WalletCommand, Wallets};
 
 /// Keeps one canonical copy of each Solana transaction, and turns it into rows.

@@ -1,12 +1,9 @@
 //! The arguments of `stream`, and those that it shares with `follow`.
 
-use std::net::SocketAddr;
-
 use clap::Args;
-use tracing::level_filters::LevelFilter;
 
-use super::Through;
 use super::acquisition::{Node, Wanted};
+use super::{Monitoring, Through};
 
 #[derive(Args)]
 #[command(
@@ -36,15 +33,4 @@ pub(crate) struct Stream {
     pub(crate) node: Node,
     #[command(flatten)]
     pub(crate) monitoring: Monitoring,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Monitoring")]
-pub(crate) struct Monitoring {
-    /// Serve Prometheus metrics at http://ADDR/metrics, as in 127.0.0.1:9464
-    #[arg(long, value_name = "ADDR")]
-    pub(crate) metrics: Option<SocketAddr>,
-    /// What to log: off, error, warn, info or debug
-    #[arg(long, value_name = "LEVEL", default_value = "info", env = "KB_SOL_LOG")]
-    pub(crate) log: LevelFilter,
 }

@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use kb_sol_diesel::Store;
-use kb_sol_engine::{
-    BATCH_ROWS, CoreExtractionSelectionFilter, Digest, Expiring, Pager, Pipeline, PruneAction, Signature,
-    Stage, expire,
-};
+use kb_sol_engine::{CoreExtractionSelectionFilter, Expiring, Pipeline, PruneAction, Pruned, Stage, expire};
 use kb_sol_rpc::{ReadOptions, Reader};
+use kb_sol_runtime::Pruner;
 use serde::Serialize;
 
 use super::{export, stages, tally};
@@ -46,22 +44,35 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     } else {
         Pipeline::new()
     };
-    let mut pruner =
-        Pruner { store: &store, pipeline, skipped: 0, problems: Problems::new("--json counts them") };
+    let (problems, progress) = (Problems::new("the summary counts them"), output::progress("pruning"));
+    let mut unfinished = 0;
+    let mut watch = |pruned: Pruned| {
+        for signature in &pruned.unfinished {
+            let cause = "a venue or an extractor that this program lacks has yet to find its trades";
+            problems.report("skipped", format_args!("{signature}: {cause}"));
+            unfinished += 1;
+        }
+        progress.inc(pruned.count);
+        !interrupt::is_requested()
+    };
+    let mut pruner = Pruner::new(&pipeline, &store, &mut watch);
     if let Some(path) = &args.archive {
-        summary.archived = pruner.archive(&filter, path, args)?;
+        (summary.archived, summary.skipped) = archive(&store, &mut pruner, &filter, path, args)?;
         summary.deleted = if args.delete { summary.archived } else { 0 };
     } else if args.purge {
-        summary.purged = pruner.prune_all(filter, PruneAction::Purge, args.dry_run)?;
+        summary.purged =
+            if args.dry_run { pruner.count(filter, PruneAction::Purge) } else { pruner.purge(filter) }?;
     } else if args.delete {
-        summary.deleted = pruner.prune_all(filter, PruneAction::Delete, args.dry_run)?;
+        summary.deleted =
+            if args.dry_run { pruner.count(filter, PruneAction::Delete) } else { pruner.delete(filter) }?;
     }
     if summary.deleted > 0 && !args.dry_run {
-        stages::refresh(&store, &pruner.pipeline)?;
+        stages::refresh(&store, &pipeline)?;
     }
+    drop(progress);
     let expired =
         |table, age: Option<_>| age.map_or(Ok(0), |age| expire(&store, table, ago(age), args.dry_run));
-    summary.skipped = pruner.skipped;
+    summary.skipped += unfinished;
     summary.observations = expired(Expiring::Observations, args.delete_observations)?;
     summary.quarantine = expired(Expiring::Quarantine, args.delete_quarantine)?;
 
@@ -79,77 +90,27 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     Ok(Exit::after(summary.skipped))
 }
 
-struct Pruner<'a> {
-    store: &'a Store<'static>,
-    pipeline: Pipeline,
-    skipped: u64,
-    problems: Problems,
-}
-
-impl Pruner<'_> {
-    fn prune(&mut self, batch: &[(Signature, Digest)], action: PruneAction<'_>) -> Result<u64> {
-        let pruned = self.pipeline.prune(self.store, batch, action)?;
-        for signature in pruned.unfinished {
-            let cause = "a venue or an extractor that this program lacks has yet to find its trades";
-            self.problems.report("skipped", format_args!("{signature}: {cause}"));
-            self.skipped += 1;
-        }
-        Ok(pruned.count)
+/// Gives how many transactions were archived, and how many could not be.
+fn archive(
+    store: &Store<'_>,
+    pruner: &mut Pruner<'_>,
+    filter: &CoreExtractionSelectionFilter,
+    path: &Path,
+    args: &Prune,
+) -> Result<(u64, u64)> {
+    let location = std::path::absolute(path)?.display().to_string();
+    let archiving = PruneAction::Archive(&location);
+    let count = pruner.count(filter.clone(), archiving)?;
+    if args.dry_run || count == 0 {
+        return Ok((count, 0));
     }
-
-    fn prune_all(
-        &mut self,
-        filter: CoreExtractionSelectionFilter,
-        action: PruneAction<'_>,
-        dry_run: bool,
-    ) -> Result<u64> {
-        let (mut pager, progress) = (Pager::new(filter), output::progress("pruning"));
-        while !interrupt::is_requested()
-            && let Some(batch) = pager.next_batch(self.store)?
-        {
-            let batch = batch.iter().filter(|raw| action.applies_to(raw));
-            let batch: Vec<_> = batch.map(|raw| (raw.signature, raw.canonical_hash)).collect();
-            progress.inc(if dry_run { batch.len() as u64 } else { self.prune(&batch, action)? });
-        }
-        Ok(progress.position())
-    }
-
-    /// Gives how many transactions were archived.
-    fn archive(&mut self, filter: &CoreExtractionSelectionFilter, path: &Path, args: &Prune) -> Result<u64> {
-        let location = std::path::absolute(path)?.display().to_string();
-        let archiving = PruneAction::Archive(&location);
-        let count = self.prune_all(filter.clone(), archiving, true)?;
-        if args.dry_run || count == 0 {
-            return Ok(count);
-        }
-        ensure!(
-            !path.exists(),
-            "{location} exists, and may hold the only copy of what was archived; keep it, and give a new name"
-        );
-        let written = export_file::create(path, |out| {
-            export::write_lines(
-                self.store,
-                filter,
-                |raw| archiving.applies_to(raw),
-                |line| writeln!(out, "{line}"),
-            )
-        })?;
-        self.skipped += written.skipped;
-
-        // A document goes only once it has been read back from the file, with the hash that its row has.
-        let (mut lines, progress) =
-            (Reader::open(path, ReadOptions::default())?, output::progress("pruning"));
-        loop {
-            let read_back = lines.by_ref().take(BATCH_ROWS);
-            let read_back = read_back
-                .map(|input| input.map(|seen| (*seen.transaction.signature(), seen.transaction.hash())));
-            let batch =
-                read_back.collect::<Result<Vec<_>, _>>().context("the archive cannot be read back")?;
-            if batch.is_empty() || interrupt::is_requested() {
-                return Ok(progress.position());
-            }
-            progress
-                .inc(self.prune(&batch, if args.delete { PruneAction::DeleteArchived } else { archiving })?);
-        }
-    }
+    ensure!(
+        !path.exists(),
+        "{location} exists, and may hold the only copy of what was archived; keep it, and give a new name"
+    );
+    let written = export_file::create(path, |out| {
+        export::write_lines(store, filter, |raw| archiving.applies_to(raw), |line| writeln!(out, "{line}"))
+    })?;
+    let action = if args.delete { PruneAction::DeleteArchived } else { archiving };
+    Ok((pruner.prune_archived(Reader::open(path, ReadOptions::default())?, action)?, written.skipped))
 }

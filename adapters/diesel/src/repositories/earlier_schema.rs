@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kb_sol_engine::store::{Column, ColumnType, Lock, OnConflict, Query, Session, Table, Value};
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
-use super::storage::{Rows, SqlSession};
+use super::session::{Rows, SqlSession};
 use crate::dialect::Dialect;
 use crate::error::Result;
 

@@ -2,4 +2,5 @@
 
 mod earlier_schema;
 mod schema;
+mod session;
 mod storage;

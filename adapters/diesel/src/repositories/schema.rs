@@ -2,7 +2,7 @@
 
 use kb_sol_engine::{SchemaHealth, StatusReader, StoreError, StoreErrorKind, StoreStatus};
 
-use super::storage::SqlSession;
+use super::session::SqlSession;
 use crate::Store;
 use crate::connections::Connections;
 use crate::dialect::Dialect;

@@ -1,0 +1,88 @@
+//! The statements of one database transaction.
+
+use diesel::result::{DatabaseErrorKind, Error};
+use kb_sol_engine::store::{Column, Lock, OnConflict, Query, Session, Table, Value};
+use kb_sol_engine::{StoreError, StoreErrorKind};
+
+use crate::connections::classify;
+use crate::dialect::Dialect;
+use crate::entities::statement::Statement;
+use crate::entities::values::{AnyRow, decode};
+use crate::error::{QueryError, Result};
+use crate::queries::{reads, writes};
+
+pub(super) type Rows = Vec<Vec<Value<'static>>>;
+
+pub(super) struct SqlSession<'a, C>(pub(super) &'a mut C);
+
+impl<C: Dialect> SqlSession<'_, C> {
+    fn with<T>(&mut self, work: impl FnOnce(&mut C) -> Result<T>) -> Result<T, StoreError> {
+        work(self.0).map_err(|error| classify(self.0, error))
+    }
+
+    fn fetch(&mut self, statement: &Statement<'_>, columns: &[Column]) -> Result<Rows, StoreError> {
+        let decoded = |AnyRow(mut row)| {
+            for (value, column) in row.iter_mut().zip(columns) {
+                *value = decode(column.kind, std::mem::replace(value, Value::Null));
+            }
+            row
+        };
+        Ok(self.with(|conn| conn.fetch(statement))?.into_iter().map(decoded).collect())
+    }
+}
+
+impl<C: Dialect> Session for SqlSession<'_, C> {
+    fn select(&mut self, query: &Query) -> Result<Rows, StoreError> {
+        self.fetch(&reads::select::<C>(query), &query.columns)
+    }
+
+    fn count(&mut self, query: &Query, distinct: Option<Column>) -> Result<Rows, StoreError> {
+        self.fetch(&reads::count::<C>(query, distinct), &query.columns)
+    }
+
+    fn insert(
+        &mut self,
+        table: Table<'_>,
+        rows: &[Vec<Value<'_>>],
+        on_conflict: OnConflict,
+    ) -> Result<(), StoreError> {
+        self.with(|conn| match conn.run(&writes::insert::<C>(table, rows, on_conflict)) {
+            Err(QueryError::Diesel(Error::DatabaseError(DatabaseErrorKind::UniqueViolation, _)))
+                if on_conflict == OnConflict::Retry =>
+            {
+                Err(StoreError::new(StoreErrorKind::Contention, "another writer stored the same rows first")
+                    .into())
+            }
+            result => result.map(drop),
+        })
+    }
+
+    fn update(
+        &mut self,
+        table: Table<'_>,
+        key_length: usize,
+        rows: &[Vec<Value<'_>>],
+    ) -> Result<(), StoreError> {
+        self.with(|conn| conn.run(&writes::update::<C>(table, key_length, rows))).map(drop)
+    }
+
+    fn delete(&mut self, query: &Query) -> Result<u64, StoreError> {
+        Ok(self.with(|conn| conn.run(&writes::delete::<C>(query)))? as u64)
+    }
+
+    // `IF NOT EXISTS` would need the right to create tables even where this one exists.
+    fn create_table(&mut self, table: Table<'_>) -> Result<(), StoreError> {
+        let exists = |conn: &mut C| {
+            conn.names(C::OBJECT_NAMES).map(|names| names.iter().any(|name| name == table.name))
+        };
+        let create = |conn: &mut C| match exists(conn)? {
+            true => Ok(()),
+            false => Ok(conn.batch_execute(&writes::create_table::<C>(table))?),
+        };
+        self.with(|conn| if exists(conn)? { Ok(()) } else { conn.in_own_schema(create) })
+    }
+
+    fn lock(&mut self, lock: Lock, is_shared: bool) -> Result<(), StoreError> {
+        self.with(|conn| Ok(conn.lock(lock, is_shared)?))
+    }
+}
