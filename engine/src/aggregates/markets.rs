@@ -5,16 +5,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::catalogs;
+use super::pruned_minutes::{PRUNED_CANDLES, PrunedMinute};
 use crate::Pubkey;
 use crate::materialize::{Candle, Candles, Dataset, Pair, Resolution, Tick, Trade};
 use crate::store::Comparison::{AtLeast, Equal, Less};
-use crate::store::{
-    Column, Field, Lock, OnConflict, PAGE_ROWS, Query, Result, Row, Session, StoreError, Table,
-};
+use crate::store::{Column, Field, Lock, OnConflict, PAGE_ROWS, Query, Result, Row, Session, StoreError};
 
-/// Minutes whose trades were deleted with no [`Tick`] kept, as they then stood.
-pub(crate) const PRUNED_CANDLES: Table<'static> =
-    Table::new("kb_sol_agg_pruned_candles", Candle::TABLE.columns).standalone();
 /// The leading columns that name a candle.
 const CANDLE_KEY: usize = 4;
 
@@ -63,15 +59,11 @@ pub(crate) fn refresh(session: &mut dyn Session) -> Result<bool> {
     let oldest = Query::of::<StaleMarket>().order(&[Column::ID]).limit(PAGE_ROWS);
     let (ids, marks): (Vec<_>, Vec<StaleMarket>) = session.fetch_with_ids(oldest)?.into_iter().unzip();
     let pair = |mark: &StaleMarket| Pair { base_mint: mark.base_mint, quote_mint: mark.quote_mint };
-    recompute(
-        session,
-        &Vec::from_iter(marks.iter().filter_map(|mark| Some((pair(mark), mark.block_time?)))),
-    )?;
-    catalogs::recompute(
-        session,
-        marks.iter().map(|mark| mark.pool).collect(),
-        marks.iter().map(pair).collect(),
-    )?;
+    let mut stale = Vec::from_iter(marks.iter().filter_map(|mark| Some((pair(mark), mark.block_time?))));
+    stale.extend(turn_pruned_minutes(session, &stale)?);
+    recompute(session, &stale)?;
+    let pairs = marks.iter().map(pair).chain(stale.iter().map(|(pair, _)| *pair)).collect();
+    catalogs::recompute(session, marks.iter().map(|mark| mark.pool).collect(), pairs)?;
     session.remove_ids::<StaleMarket>(ids)?;
     Ok(!marks.is_empty())
 }
@@ -112,38 +104,63 @@ fn within(query: Query, time: Column, spans: &BTreeSet<PairTime>, resolution: Re
     query.for_each(&filters, spans.iter().map(key))
 }
 
-fn minutes(session: &mut dyn Session, spans: &BTreeSet<PairTime>) -> Result<Vec<Candle>> {
+/// The trades of these minutes, stored and pruned, in order.
+fn ticks(session: &mut dyn Session, spans: &BTreeSet<PairTime>) -> Result<Vec<Tick>> {
     let in_spans = |table, time| within(Query::on(table), time, spans, Resolution::Minute);
     let mut ticks: Vec<Tick> = session.fetch(&in_spans(Tick::TABLE, Tick::block_time))?;
-    ticks.extend(session.fetch(&in_spans(Trade::TABLE, Trade::block_time))?.iter().filter_map(Tick::of));
-    let pruned: Vec<Candle> = session.fetch(&in_spans(PRUNED_CANDLES, Candle::start_time))?;
-
-    // Nothing says which trades such a minute had. One that fits into what is left of it counts as one of them.
-    let key = |candle: &Candle| (candle.pair(), candle.start_time);
-    let mut left: BTreeMap<_, _> = pruned.iter().map(|candle| (key(candle), (*candle, Vec::new()))).collect();
+    ticks.extend(Tick::not_yet_pruned(&session.fetch(&in_spans(Trade::TABLE, Trade::block_time))?, &ticks));
     ticks.sort_by_cached_key(Tick::order);
+    Ok(ticks)
+}
+
+fn minute_of(pair: Pair, time: i64) -> PairTime {
+    (pair, Resolution::Minute.span_at(time).start)
+}
+
+fn pruned_in(spans: &BTreeSet<PairTime>) -> Query {
+    within(Query::on(PRUNED_CANDLES), Candle::start_time, spans, Resolution::Minute).order(&[Column::ID])
+}
+
+/// A pruned candle cannot know its venue's quote, so it is turned round when all the trades of its minute are. Gives the
+/// minutes that this makes stale.
+fn turn_pruned_minutes(session: &mut dyn Session, stale: &[PairTime]) -> Result<Vec<PairTime>> {
+    let both_ways = |pair: Pair, time| [minute_of(pair, time), minute_of(pair.inverted(), time)];
+    let spans = stale.iter().flat_map(|(pair, time)| both_ways(*pair, *time)).collect();
+    let mut pruned = session.fetch_with_ids::<Candle>(pruned_in(&spans))?;
+    let spans_of = |(_, candle): &(i64, Candle)| both_ways(candle.pair(), candle.start_time);
+    let traded = ticks(session, &pruned.iter().flat_map(spans_of).collect())?;
+    let traded: BTreeSet<_> = traded.iter().map(|tick| minute_of(tick.pair(), tick.block_time)).collect();
+    pruned.retain(|row| spans_of(row).map(|span| traded.contains(&span)) == [false, true]);
+
+    let turned: Vec<_> = pruned.iter().map(|(_, candle)| candle.inverted()).collect();
+    if session.remove(&Query::on(PRUNED_CANDLES).any_of(Column::ID, pruned.iter().map(|(id, _)| id)))? > 0 {
+        session.insert(
+            PRUNED_CANDLES,
+            &Vec::from_iter(turned.iter().map(Row::to_values)),
+            OnConflict::Reject,
+        )?;
+    }
+    Ok(pruned.iter().flat_map(spans_of).collect())
+}
+
+fn minutes(session: &mut dyn Session, spans: &BTreeSet<PairTime>) -> Result<Vec<Candle>> {
+    let key = |candle: &Candle| (candle.pair(), candle.start_time);
+    let pruned = Candle::roll_up(session.fetch(&pruned_in(spans))?, Resolution::Minute);
+    let mut pruned: BTreeMap<_, _> =
+        pruned.into_iter().map(|candle| (key(&candle), PrunedMinute::new(candle))).collect();
+    let mut ticks = ticks(session, spans)?;
     ticks.retain(|tick| {
-        let Some((left, counted)) =
-            left.get_mut(&(tick.pair(), Resolution::Minute.span_at(tick.block_time).start))
-        else {
-            return true;
-        };
-        let Some(rest) = left.without(tick) else { return true };
-        *left = rest;
-        counted.push(*tick);
-        false
+        !pruned.get_mut(&minute_of(tick.pair(), tick.block_time)).is_some_and(|minute| minute.absorb(*tick))
     });
     // Once all its trades are back, it is a minute like any other.
-    ticks.extend(
-        left.extract_if(.., |_, (left, _)| left.trade_count == 0).flat_map(|(_, (_, counted))| counted),
-    );
+    ticks.extend(pruned.values().filter_map(PrunedMinute::trades).flatten());
+    pruned.retain(|_, minute| minute.trades().is_none());
 
     let candles = Candles.rows(&ticks).map_err(|failure| StoreError::rejected(failure.message))?;
     let mut candles: BTreeMap<_, _> = candles.into_iter().map(|candle| (key(&candle), candle)).collect();
-    for earlier in
-        pruned.into_iter().filter(|candle| left.contains_key(&key(candle))).map(Candle::without_dust_prices)
-    {
-        candles.entry(key(&earlier)).and_modify(|late| *late = earlier.including(*late)).or_insert(earlier);
+    for (key, minute) in pruned {
+        let earlier = minute.candle.without_dust_prices();
+        candles.entry(key).and_modify(|late| *late = earlier.including(*late)).or_insert(earlier);
     }
     Ok(candles.into_values().collect())
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod catalogs;
 pub(crate) mod markets;
+mod pruned_minutes;
 pub(crate) mod rebuild;
 pub(crate) mod usage;
 pub(crate) mod usage_totals;

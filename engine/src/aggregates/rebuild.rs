@@ -3,9 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::catalogs::{self, PoolRow};
-use super::markets::{self, PRUNED_CANDLES};
+use super::markets;
+use super::pruned_minutes::PRUNED_CANDLES;
+use crate::BlockContext;
 use crate::materialize::{Candle, Candles, Dataset, Pair, Tick, Trade};
-use crate::store::{Column, Lock, OnConflict, Query, Result, Row, Session, Table, settings};
+use crate::store::{
+    Column, Lock, OnConflict, PAGE_ROWS, Query, Result, Row, Session, Table, Value, settings,
+};
 
 const VERSION_SETTING: &str = "candles_version";
 
@@ -32,6 +36,10 @@ pub(crate) fn rebuild(session: &mut dyn Session) -> Result<()> {
     })?;
     rewrite(session, Tick::TABLE, |tick: &Tick| affects(tick.pair()).then(|| tick.inverted()))?;
     rewrite(session, PRUNED_CANDLES, |candle: &Candle| affects(candle.pair()).then(|| candle.inverted()))?;
+    rewrite(session, PRUNED_CANDLES, |candle: &Candle| {
+        let start_time = BlockContext::in_seconds(candle.start_time.try_into().ok()?);
+        (start_time != candle.start_time).then_some(Candle { start_time, ..*candle })
+    })?;
     rewrite(session, PoolRow::TABLE, |row: &PoolRow| {
         let mut inverted = row.clone();
         (inverted.base_mint, inverted.quote_mint) = (row.quote_mint, row.base_mint);
@@ -65,11 +73,11 @@ fn rewrite<R: Row>(
     table: Table<'_>,
     mut change: impl FnMut(&R) -> Option<R>,
 ) -> Result<()> {
-    let mut page = Query::on(table).order(&[Column::ID]).limit(crate::store::PAGE_ROWS);
+    let mut page = Query::on(table).order(&[Column::ID]).limit(PAGE_ROWS);
     loop {
         let rows = session.fetch_with_ids::<R>(page.clone())?;
         let Some((last, _)) = rows.last() else { return Ok(()) };
-        page.after = vec![crate::store::Value::Integer((*last).into())];
+        page.after = vec![Value::Integer((*last).into())];
         let (ids, changed): (Vec<_>, Vec<_>) =
             rows.iter().filter_map(|(id, row)| Some((*id, change(row)?))).unzip();
         if session.remove(&Query::on(table).any_of(Column::ID, &ids))? > 0 {

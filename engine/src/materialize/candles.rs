@@ -1,6 +1,6 @@
 //! Candles, from trades and from each other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::dataset::Dataset;
 use super::pair::Pair;
@@ -83,9 +83,9 @@ crate::row! {
         leg_index: u32,
         pub(crate) base_mint: Pubkey,
         pub(crate) quote_mint: Pubkey,
-        base_amount: u64 as Amount,
-        quote_amount: u64 as Amount,
-        price: Option<f64>,
+        pub(crate) base_amount: u64 as Amount,
+        pub(crate) quote_amount: u64 as Amount,
+        pub(crate) price: Option<f64>,
     }
 }
 
@@ -140,6 +140,16 @@ impl Tick {
 
     pub(crate) fn pair(&self) -> Pair {
         Pair { base_mint: self.base_mint, quote_mint: self.quote_mint }
+    }
+
+    /// A transaction's trades in one pair count either as stored or as pruned, and pruned ones come first.
+    pub(crate) fn not_yet_pruned(trades: &[Trade], pruned: &[Self]) -> Vec<Self> {
+        let kept: BTreeSet<_> = pruned.iter().map(|tick| (tick.signature, tick.pair())).collect();
+        trades
+            .iter()
+            .filter(|trade| !kept.contains(&(trade.signature, trade.pair())))
+            .filter_map(Self::of)
+            .collect()
     }
 
     pub(crate) fn inverted(self) -> Self {
@@ -227,21 +237,5 @@ impl Candle {
         } else {
             Self { open: None, high: None, low: None, close: None, ..self }
         }
-    }
-
-    /// What is left of it without `tick`, if that can be one of its trades.
-    pub(crate) fn without(self, tick: &Tick) -> Option<Self> {
-        // A price that was inverted can be off in its last digit.
-        const MARGIN: f64 = 1.0 + 1e-9;
-        let rest = Self {
-            base_volume: self.base_volume - i128::from(tick.base_amount),
-            quote_volume: self.quote_volume - i128::from(tick.quote_amount),
-            trade_count: self.trade_count.checked_sub(1)?,
-            ..self
-        };
-        let volumes = [rest.base_volume, rest.quote_volume];
-        let has_room =
-            if rest.trade_count == 0 { volumes == [0, 0] } else { volumes.iter().all(|volume| *volume > 0) };
-        (has_room && (self.low? / MARGIN..=self.high? * MARGIN).contains(&tick.price?)).then_some(rest)
     }
 }

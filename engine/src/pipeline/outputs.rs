@@ -126,23 +126,32 @@ fn fingerprint(table: Table<'_>, row: &[Value<'_>]) -> String {
     table.columns.iter().zip(row).map(part).collect::<Vec<_>>().join("\n")
 }
 
-/// A pruned transaction that is stored again counts by its new trades. A copy that knows too little to give any leaves
-/// the pruned ones, unless it shows that they never happened.
+/// A pruned transaction that is stored again counts by its new trades, unless this copy may know less than the pruned one.
 fn drop_restored_ticks(session: &mut dyn Session, outputs: &[Output]) -> Result<()> {
-    let derived: HashMap<_, _> = outputs
-        .iter()
-        .filter(|output| !output.derived.tables.is_empty())
-        .map(|output| (output.derived.bundle.signature, &output.derived))
-        .collect();
-    let mut ticks =
-        session.fetch_with_ids::<Tick>(Query::of::<Tick>().any_of(Column::SIGNATURE, derived.keys()))?;
-    ticks.retain(|(_, tick)| {
-        let (derived, bundle) = (derived[&tick.signature], &derived[&tick.signature].bundle);
-        !derived.rows::<Trade>().is_empty()
-            || bundle.slot != tick.slot
-            || bundle.transaction.status == TransactionStatus::Failed
+    let materialized = outputs.iter().filter(|output| !output.derived.tables.is_empty());
+    let outputs: HashMap<_, _> =
+        materialized.map(|output| (output.derived.bundle.signature, output)).collect();
+    let mut by_pair = BTreeMap::<_, Vec<_>>::new();
+    for (id, tick) in
+        session.fetch_with_ids::<Tick>(Query::of::<Tick>().any_of(Column::SIGNATURE, outputs.keys()))?
+    {
+        by_pair.entry((tick.signature, tick.pair())).or_default().push((id, tick));
+    }
+    by_pair.retain(|(signature, pair), ticks| {
+        let Output { derived, unresolved, .. } = outputs[signature];
+        let summary = &derived.bundle.transaction;
+        let never_happened =
+            derived.bundle.slot != ticks[0].1.slot || summary.status == TransactionStatus::Failed;
+        let trades =
+            derived.rows::<Trade>().iter().filter(|trade| [*pair, pair.inverted()].contains(&trade.pair()));
+        let has_as_many = trades.clone().count() >= ticks.len();
+        let has_prices = trades.filter(|trade| trade.price.is_some()).count()
+            >= ticks.iter().filter(|(_, tick)| tick.price.is_some()).count();
+        let is_complete = unresolved.is_empty()
+            && [summary.logs_match_calls, summary.token_changes_known] == [Some(true); 2];
+        never_happened || is_complete || has_as_many && has_prices
     });
-    let (ids, ticks): (Vec<_>, Vec<_>) = ticks.into_iter().unzip();
+    let (ids, ticks): (Vec<_>, Vec<_>) = by_pair.into_values().flatten().unzip();
     session.remove_ids::<Tick>(ids)?;
     markets::mark_ticks_stale(session, &ticks)
 }

@@ -140,7 +140,8 @@ fn delete(
     // The catalogs are filled from trades. This also takes the lock under which trades and ticks are read together.
     while markets::refresh(session)? {}
     let trades: Vec<Trade> = session.fetch(&of_these(Trade::TABLE))?;
-    session.add(&Vec::from_iter(trades.iter().filter_map(Tick::of)))?;
+    let pruned_before = session.fetch(&of_these(Tick::TABLE))?;
+    session.add(&Tick::not_yet_pruned(&trades, &pruned_before))?;
     usage::mark_stale(session, states.iter().map(|state| state.raw.slot))?;
     graph::delete(session, &signatures)?;
     let traces =

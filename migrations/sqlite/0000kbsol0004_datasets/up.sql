@@ -55,6 +55,9 @@ WHERE resolution = '1m' AND trade_count > (
     SELECT count(*) FROM kb_sol_mat_trade_events t
     WHERE t.base_mint = c.base_mint AND t.quote_mint = c.quote_mint
         AND t.block_time >= c.start_time AND t.block_time < c.start_time + 60 AND t.price IS NOT NULL
+) AND (base_mint, quote_mint, start_time) NOT IN (
+    -- A stale minute lacks trades because they are waiting to be derived again, or have moved to another.
+    SELECT base_mint, quote_mint, block_time - block_time % 60 FROM kb_sol_ops_stale_markets WHERE block_time IS NOT NULL
 );
 
 -- An amount is an integer if it fits one, and else decimal text, padded so that it sorts. A column with no type keeps

@@ -94,6 +94,24 @@ fn the_last_releases_sqlite_file_opens_whole() {
 
 #[test]
 #[ignore = "needs KB_SOL_RELEASED"]
+fn a_stale_candle_of_the_last_release_is_not_taken_for_a_pruned_one() {
+    let db = TestDatabase::sqlite();
+    std::fs::write(&db.url, of_release("sqlite.db.gz")).unwrap();
+    // This is what a replacement left until the next `materialize`.
+    db.execute(
+        "INSERT INTO kb_sol_ops_stale_markets (pool, base_mint, quote_mint, block_time)
+         SELECT pool, base_mint, quote_mint, block_time FROM kb_sol_mat_trade_events;
+         CREATE TABLE gone AS SELECT base_mint, quote_mint, block_time / 60 * 60 AS start_time FROM kb_sol_mat_trade_events;
+         DELETE FROM kb_sol_mat_trade_events",
+    );
+    let ghosts = || db.count("kb_sol_agg_pair_candles NATURAL JOIN gone WHERE resolution = '1m'");
+    assert!(ghosts() > 0);
+    run(&db, &["migrate"]).exits(0);
+    assert!(ghosts() == 0 && db.count("kb_sol_agg_pair_candles") > 0);
+}
+
+#[test]
+#[ignore = "needs KB_SOL_RELEASED"]
 fn the_last_releases_postgresql_dump_opens_whole() {
     let cluster = Cluster::start(&[]);
     let db = cluster.database();

@@ -1,14 +1,18 @@
-use kb_sol_engine::materialize::Resolution;
+use kb_sol_engine::materialize::{Candle, Resolution};
+use kb_sol_engine::read::{self, MarketFilter, Page};
+use kb_sol_engine::store::{OnConflict, Row, Storage, Table};
 use kb_sol_engine::{
     CoreExtractionSelectionFilter as Filter, Pager, Pipeline, PruneAction, Replay, Stage, export,
 };
 use kb_sol_testkit::databases::RAW;
 
-use crate::decoders::{catch_up, materialize, with_venue};
+use crate::decoders::{catch_up, materialize, swap, with_venue};
 use crate::markets::{TRADES, candles, sale};
 use crate::{AnyStore, extract, ingest, listed, prune, put, sig};
 
 on_every_store!(
+    a_poorer_copy_of_a_pruned_transaction_takes_nothing_from_its_candles,
+    a_minute_that_has_only_its_candle_left_tells_its_trades_from_others,
     trades_that_were_never_derived_reach_their_candles_before_they_go,
     a_transaction_stays_while_its_venue_is_not_at_hand,
     a_late_trade_adds_to_a_pruned_minute_and_a_returning_one_counts_once,
@@ -96,4 +100,40 @@ fn an_export_has_a_transaction_that_moves_meanwhile_once(store: &AnyStore) {
     };
     export(store, &Filter::default(), &mut take).unwrap();
     assert_eq!((exported, listed(store, 502).slot), ((1..=502).map(sig).collect(), 1));
+}
+
+fn a_poorer_copy_of_a_pruned_transaction_takes_nothing_from_its_candles(store: &AnyStore) {
+    // Without token balances, mint 50 is unknown and mint 51 has no decimals.
+    let poor = swap(1, 7, Some(0), [30, 51, 24, 1, 1])
+        .call_with(5, &[31, 50, 24, 1, 1])
+        .call_with(5, &[32, 21, 24, 1, 4]);
+    let full = poor.clone().token("pre", 1, 50, 60, 9).token("post", 1, 50, 60, 9);
+    let poor = poor.with("/meta/preTokenBalances", None::<u8>).with("/meta/postTokenBalances", None::<u8>);
+    ingest(store, &with_venue(), std::slice::from_ref(&full));
+    let before = candles(store, Resolution::Day);
+    assert!(before.len() == 3 && !before.concat().contains('-'));
+    for returning in [poor.clone(), poor, full] {
+        prune(store, &[1], PruneAction::Delete);
+        ingest(store, &with_venue(), &[returning]);
+        assert_eq!(candles(store, Resolution::Day), before);
+    }
+}
+
+/// The migration leaves such minutes. This one is stored the other way round, as a launchpad's may be.
+fn a_minute_that_has_only_its_candle_left_tells_its_trades_from_others(store: &AnyStore) {
+    let (txs, earlier) =
+        ([(1, 4), (2, 9), (3, 6)].map(|(n, price)| sale(n, n.into(), Some(0), price)), store.another());
+    ingest(&earlier, &with_venue(), &txs);
+    let minute = read::candles(&earlier, &MarketFilter::default(), Resolution::Minute, Page::Last(1))
+        .unwrap()[0]
+        .inverted();
+    let table = Table::new("kb_sol_agg_pruned_candles", Candle::TABLE.columns).standalone();
+    store.write(&mut |session| session.insert(table, &[minute.to_values()], OnConflict::Reject)).unwrap();
+
+    ingest(store, &with_venue(), &txs[1..2]);
+    assert_eq!(candles(store, Resolution::Day), ["0 40 90 40 60 3"]);
+    ingest(store, &with_venue(), &[sale(4, 2, Some(0), 5)]);
+    assert_eq!(candles(store, Resolution::Day), ["0 40 90 40 60 4"]);
+    ingest(store, &with_venue(), &txs);
+    assert_eq!(candles(store, Resolution::Day), ["0 40 90 40 60 4"]);
 }
