@@ -35,11 +35,11 @@ impl Ledger {
 
         let (mut changes, mut lamports) = (Vec::new(), [Vec::new(), Vec::new()]);
         for index in 0..keys.rows.len() {
-            let pre = dice.amount().max(fee);
+            let pre = lamports_of(dice).max(fee);
             let post = if index == 0 {
                 pre - fee
             } else if run.error.is_null() && dice.one_in(3) {
-                dice.amount()
+                lamports_of(dice)
             } else {
                 pre
             };
@@ -112,4 +112,10 @@ fn change(keys: &Keys, index: usize, position: usize, [pre, post]: [Option<u64>;
         "pre_amount": pre.map(|amount| amount.to_string()), "post_amount": post.map(|amount| amount.to_string()),
         "delta": (i128::from(post.unwrap_or(0)) - i128::from(pre.unwrap_or(0))).to_string(),
     })
+}
+
+/// The balances need not add up. So a large one is odd, or the reader would take it for one that JavaScript rounded.
+fn lamports_of(dice: &mut Dice<'_>) -> u64 {
+    let amount = dice.amount();
+    amount | u64::from(amount >= 1 << 53)
 }
