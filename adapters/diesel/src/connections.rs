@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use backon::{BlockingRetryable, ExponentialBuilder};
 use diesel::connection::{AnsiTransactionManager, TransactionManager};
-use diesel::r2d2::Pool;
 use diesel::result::{DatabaseErrorKind, Error};
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
 use crate::dialect::Dialect;
 use crate::error::{QueryError, Result};
-use crate::pool::{self, Manager};
+use crate::pool::{self, OwnPool};
 
 const BACK_OFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(10))
@@ -19,13 +18,16 @@ const BACK_OFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_times(20);
 
 pub(crate) enum Connections<'c, C: Dialect> {
-    Pool(Pool<Manager<C>>),
+    Pool(Arc<OwnPool<C>>),
     Lent(Arc<Mutex<&'c mut C>>),
 }
 
 impl<'c, C: Dialect> Connections<'c, C> {
     pub(crate) fn pool(url: &str) -> Result<Self, String> {
-        pool::build(url, C::POOL_SIZE, C::open).map(Self::Pool).map_err(|error| error.to_string())
+        pool::build(url, C::POOL_SIZE, C::open)
+            .map(Arc::new)
+            .map(Self::Pool)
+            .map_err(|error| error.to_string())
     }
 
     pub(crate) fn lent(connection: &'c mut C) -> Self {
@@ -49,7 +51,7 @@ impl<'c, C: Dialect> Connections<'c, C> {
             Self::Lent(connection) => {
                 return once(&mut connection.lock().unwrap_or_else(PoisonError::into_inner));
             }
-            Self::Pool(pool) => pool,
+            Self::Pool(pool) => &pool.0,
         };
         let attempt = || loop {
             match pool.get() {

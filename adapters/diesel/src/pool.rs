@@ -27,7 +27,7 @@ pub(crate) fn build<C: R2D2Connection + Send + 'static>(
     location: &str,
     size: u32,
     open: Open<C>,
-) -> ConnectionResult<Pool<Manager<C>>> {
+) -> ConnectionResult<OwnPool<C>> {
     let manager = Manager { location: location.into(), open, first: Mutex::new(Some(open(location)?)) };
     let pool = Pool::builder()
         .max_size(size)
@@ -36,7 +36,19 @@ pub(crate) fn build<C: R2D2Connection + Send + 'static>(
         .connection_timeout(Duration::from_secs(3))
         .error_handler(Box::new(r2d2::NopErrorHandler));
     // An in-memory database lasts only as long as its one connection.
-    Ok(if size == 1 { pool.idle_timeout(None) } else { pool }.build_unchecked(manager))
+    Ok(OwnPool(if size == 1 { pool.idle_timeout(None) } else { pool }.build_unchecked(manager)))
+}
+
+/// A pool that closes its one SQLite connection as it is dropped, which folds the `-wal` file in and removes it. r2d2's
+/// own thread may hold the pool a moment longer, and the process can end first.
+pub(crate) struct OwnPool<C: R2D2Connection + Send + 'static>(pub(crate) Pool<Manager<C>>);
+
+impl<C: R2D2Connection + Send + 'static> Drop for OwnPool<C> {
+    fn drop(&mut self) {
+        if let Some(mut opened) = (self.0.max_size() == 1).then(|| self.0.try_get()).flatten() {
+            opened.is_outdated = Box::new(|| true);
+        }
+    }
 }
 
 impl<C: R2D2Connection + Send + 'static> ManageConnection for Manager<C> {
@@ -56,6 +68,6 @@ impl<C: R2D2Connection + Send + 'static> ManageConnection for Manager<C> {
     }
 
     fn has_broken(&self, opened: &mut Opened<C>) -> bool {
-        std::thread::panicking() || opened.connection.is_broken()
+        std::thread::panicking() || opened.connection.is_broken() || (opened.is_outdated)()
     }
 }

@@ -64,13 +64,18 @@ fn read_sources(context: &Arc<Context>, sources: Vec<Box<dyn Source>>, node: Opt
             tracing::info!("streaming from {start}");
         }
         let (sender, receiver) = queue::bounded();
+        let mut readers = Vec::new();
         for source in sources {
             let reader = Reader::new(context.clone(), source, node.cloned(), next, sender.clone());
-            // Nothing waits for a reader, which may be blocked on a pipe or a socket for ever.
-            std::thread::spawn(|| reader.run());
+            readers.push(std::thread::spawn(|| reader.run()));
         }
         drop(sender);
         writer::run(context, &mut stream, receiver).unwrap_or_else(|error| context.fail(error));
+        // A reader shares the store, which should close with the run. But one that has not ended by itself may be
+        // blocked on a pipe or a socket for ever.
+        for reader in readers.into_iter().filter(|_| !context.is_cancelled()) {
+            reader.join().unwrap_or_else(|panic| resume_unwind(panic));
+        }
     });
 
     let gaps = stream.gaps()?;
