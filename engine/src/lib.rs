@@ -42,6 +42,8 @@ pub mod programs;
 pub mod read;
 pub mod sources;
 pub mod store;
+#[doc(hidden)]
+pub mod token;
 
 pub use canonical::model::Version;
 pub use canonical::{CanonicalTransaction, TransactionError};

@@ -11,7 +11,6 @@ mod anchor;
 mod idl;
 mod native;
 mod payload;
-mod token_opcodes;
 mod venues;
 
 use kb_sol_engine::store::Storage;

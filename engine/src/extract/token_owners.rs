@@ -4,23 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::bundle::{AccountKey, BalanceChange, Instruction};
 use crate::programs::{ASSOCIATED_TOKEN, SPL_TOKEN, TOKEN_2022};
+use crate::token::opcodes::*;
 use crate::{Digest, Pubkey};
-
-// The token programs' instructions.
-const INITIALIZE_ACCOUNT: u8 = 1;
-const TRANSFER: u8 = 3;
-const APPROVE: u8 = 4;
-const REVOKE: u8 = 5;
-const SET_AUTHORITY: u8 = 6;
-const BURN: u8 = 8;
-const CLOSE_ACCOUNT: u8 = 9;
-const TRANSFER_CHECKED: u8 = 12;
-const APPROVE_CHECKED: u8 = 13;
-const BURN_CHECKED: u8 = 15;
-const INITIALIZE_ACCOUNT_2: u8 = 16;
-const INITIALIZE_ACCOUNT_3: u8 = 18;
-/// The authority that [`SET_AUTHORITY`] changes.
-const ACCOUNT_OWNER: u8 = 2;
 
 /// An address takes the highest bump that puts it off the curve. Each does so with an even chance.
 const LIKELY_BUMPS: std::ops::RangeInclusive<u8> = 224..=255;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::dataset::Dataset;
 use super::pair::Pair;
-use super::trades::{Trade, TradeOrder, trade_order};
+use super::place::Place;
+use super::trades::Trade;
 use crate::{Diagnostic, Pubkey, Signature};
 
 /// A trade sets a price only if rounding its amounts to whole base units can have moved that by at most this share.
@@ -158,8 +159,8 @@ impl Tick {
         Self { base_mint, quote_mint, base_amount, quote_amount, price: self.price.map(f64::recip), ..self }
     }
 
-    pub(crate) fn order(&self) -> TradeOrder {
-        trade_order(self.slot, self.transaction_index, self.signature, (self.execution_index, self.leg_index))
+    pub(crate) fn order(&self) -> Place {
+        Place::new(self.slot, self.transaction_index, self.signature, (self.execution_index, self.leg_index))
     }
 
     fn to_candle(self) -> Candle {

@@ -3,6 +3,7 @@
 use super::dataset::Dataset;
 use super::derived::Derived;
 use super::pair::{Pair, Side};
+use super::place::Place;
 use super::venue::Evidence;
 use crate::{Diagnostic, InstructionPath, Pubkey, Signature};
 
@@ -157,20 +158,7 @@ impl Trade {
         Self { base_mint, quote_mint, side, price: price(), ..self }
     }
 
-    pub(crate) fn order(&self) -> TradeOrder {
-        trade_order(self.slot, self.transaction_index, self.signature, (self.execution_index, self.leg_index))
+    pub(crate) fn order(&self) -> Place {
+        Place::new(self.slot, self.transaction_index, self.signature, (self.execution_index, self.leg_index))
     }
-}
-
-/// Sorts trades as they happened.
-pub(crate) type TradeOrder = (u64, u64, Signature, (u32, u32));
-
-/// An unknown position in the block comes after every known one.
-pub(super) fn trade_order(
-    slot: u64,
-    position: Option<u32>,
-    signature: Signature,
-    leg: (u32, u32),
-) -> TradeOrder {
-    (slot, position.map_or(u64::MAX, u64::from), signature, leg)
 }

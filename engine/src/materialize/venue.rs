@@ -48,11 +48,18 @@ impl Token {
 
 /// A token account that a document lists, before or after, whether or not it changed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct TokenAccount {
     /// Its position among the keys.
     pub account_index: u8,
     /// What it holds.
     pub token: Token,
+    /// Its owner: before the transaction if it was there, else after it. Old history names none.
+    pub owner: Option<Pubkey>,
+    /// What it held before, if it was there.
+    pub pre_amount: Option<u64>,
+    /// What it held after, if it was still there.
+    pub post_amount: Option<u64>,
 }
 
 /// What one instruction gives: `into()` of a leg, of several or of a route, or `default()` for nothing.
@@ -176,13 +183,9 @@ impl RouteSummary {
 }
 
 impl CanonicalTransaction {
-    /// The token accounts that its two lists name.
+    /// The token accounts that its two lists name. One that is opened again for another mint is there twice.
     pub fn token_accounts(&self) -> Vec<TokenAccount> {
-        let lists = self
-            .document()
-            .meta
-            .iter()
-            .flat_map(|meta| [&meta.pre_token_balances, &meta.post_token_balances]);
+        let Some(meta) = &self.document().meta else { return Vec::new() };
         let listed = |balance: &TokenBalance| TokenAccount {
             account_index: balance.account_index,
             token: Token {
@@ -190,7 +193,23 @@ impl CanonicalTransaction {
                 decimals: Some(balance.decimals),
                 program: balance.program_id,
             },
+            owner: balance.owner,
+            pre_amount: None,
+            post_amount: None,
         };
-        lists.flatten().flatten().map(listed).collect()
+        let before =
+            |balance: &TokenBalance| TokenAccount { pre_amount: Some(balance.amount.0), ..listed(balance) };
+        let mut accounts = Vec::from_iter(meta.pre_token_balances.iter().flatten().map(before));
+        for balance in meta.post_token_balances.iter().flatten() {
+            let post_amount = Some(balance.amount.0);
+            let is_same = |account: &&mut TokenAccount| {
+                account.account_index == balance.account_index && account.token.mint == balance.mint
+            };
+            match accounts.iter_mut().find(is_same) {
+                Some(account) => account.post_amount = post_amount,
+                None => accounts.push(TokenAccount { post_amount, ..listed(balance) }),
+            }
+        }
+        accounts
     }
 }

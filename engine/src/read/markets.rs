@@ -1,122 +1,13 @@
-//! Trades and candles.
+//! Candles.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::filter::MarketFilter;
+use super::listing::Page;
 use crate::Pubkey;
 use crate::aggregates::catalogs::{PoolRow, TokenRow, of_pairs};
 use crate::materialize::{Candle, Pair, Resolution, Trade};
-use crate::store::{self, Column, Comparison, Field, Query, Result, Session, Storage, next};
-
-/// Conditions that must all hold. The default selects everything.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct MarketFilter {
-    /// It is between these two mints. Rows are given with this base and this quote, whichever way they are stored.
-    pub pair: Option<Pair>,
-    /// It is in this pool. For candles, the pool stands for its pair.
-    pub pool: Option<Pubkey>,
-    /// It has this mint on either side.
-    pub mint: Option<Pubkey>,
-    /// It is by this trader. For candles, the trader stands for the pairs that it traded.
-    pub trader: Option<Pubkey>,
-    /// At this second since 1970 or later.
-    pub since: Option<i64>,
-    /// Before this second.
-    pub until: Option<i64>,
-}
-
-/// Which part of a listing to give. Rows come in the listing's order either way.
-#[derive(Debug)]
-pub enum Page<'a, T> {
-    /// At most so many, after this one or from the start.
-    After(Option<&'a T>, u32),
-    /// So many at its end.
-    Last(u32),
-}
-
-impl<T> Page<'_, T> {
-    fn limit(&self, query: Query) -> Query {
-        match *self {
-            Self::After(_, limit) => query.limit(limit.into()),
-            Self::Last(limit) => query.descending().limit(limit.into()),
-        }
-    }
-
-    fn cut(&self, mut rows: Vec<T>) -> Vec<T> {
-        match *self {
-            Self::After(_, limit) => rows.truncate(limit as usize),
-            Self::Last(limit) => drop(rows.drain(..rows.len().saturating_sub(limit as usize))),
-        }
-        rows
-    }
-}
-
-impl MarketFilter {
-    /// The queries whose rows together meet the conditions on mints and on `time`. Each can walk one index.
-    fn walks(&self, mut query: Query, time: Column) -> Vec<Query> {
-        for (bound, comparison) in [(self.since, Comparison::AtLeast), (self.until, Comparison::Less)] {
-            query = bound.iter().fold(query, |query, bound| query.filter(time, comparison, bound));
-        }
-        let of_pair = |pair: Pair| {
-            query.clone().equal(Trade::base_mint, &pair.base_mint).equal(Trade::quote_mint, &pair.quote_mint)
-        };
-        match (self.pair, self.mint) {
-            (Some(pair), Some(mint)) if !pair.mints().contains(&mint) => Vec::new(),
-            (Some(pair), _) => BTreeSet::from([pair, pair.inverted()]).into_iter().map(of_pair).collect(),
-            (None, Some(mint)) => vec![
-                query.clone().equal(Trade::base_mint, &mint),
-                query.equal(Trade::quote_mint, &mint).filter(Trade::base_mint, Comparison::NotEqual, &mint),
-            ],
-            (None, None) => vec![query],
-        }
-    }
-
-    fn trade_walks(&self) -> Vec<Query> {
-        let keys = [(Trade::pool, self.pool), (Trade::trader, self.trader)]
-            .into_iter()
-            .filter(|(_, key)| key.is_some());
-        self.walks(
-            keys.fold(Query::of::<Trade>(), |query, (column, key)| query.equal(column, &key)),
-            Trade::block_time,
-        )
-    }
-}
-
-/// Trades in the order in which they happened: by slot, by position in the block (unknown last), and in call order.
-pub fn trades(storage: &dyn Storage, filter: &MarketFilter, page: Page<'_, Trade>) -> Result<Vec<Trade>> {
-    let after = if let Page::After(row, _) = page { row } else { None };
-    let mut trades = store::read(storage, |session| {
-        let mut trades = Vec::<Trade>::new();
-        // The indexes give slots in order. The page's slots are read whole, and sorted here.
-        for walk in filter.trade_walks() {
-            let later = walk.clone().within(Column::SLOT, &(after.map_or(0, |row| row.slot + 1)..=u64::MAX));
-            let mut slots: Vec<u64> =
-                session.column(page.limit(later.order(&[Column::SLOT])), Column::SLOT)?;
-            slots.extend(after.map(|row| row.slot));
-            if let (Some(first), Some(last)) = (slots.iter().min(), slots.iter().max()) {
-                trades.extend(session.fetch::<Trade>(&walk.within(Column::SLOT, &(*first..=*last)))?);
-            }
-        }
-        Ok(trades)
-    })?;
-    trades.retain(|trade| Some(trade.order()) > after.map(Trade::order));
-    trades.sort_by_cached_key(Trade::order);
-    let as_asked = |trade: Trade| match filter.pair {
-        Some(pair) if pair != trade.pair() => trade.priced_in(pair.quote_mint),
-        _ => trade,
-    };
-    Ok(page.cut(trades).into_iter().map(as_asked).collect())
-}
-
-/// How many trades meet the other conditions and have no block time, so that no time condition or candle has them.
-pub fn undated_trades(storage: &dyn Storage, filter: &MarketFilter) -> Result<u64> {
-    let walks = MarketFilter { since: None, until: None, ..filter.clone() }.trade_walks();
-    store::read(storage, |session| {
-        let undated =
-            walks.iter().map(|walk| walk.clone().select(&[]).equal(Trade::block_time, &None::<i64>));
-        undated.map(|query| next::<u64>(&mut session.count(&query, None)?.into_iter().flatten())).sum()
-    })
-}
+use crate::store::{self, Field, Query, Result, Session, Storage, next};
 
 /// Candles, by time and then pair.
 pub fn candles(
@@ -135,7 +26,8 @@ pub fn candles(
     }
     let mut candles = store::read(storage, |session| {
         let (pairs, mut candles) = (chosen_pairs(session, filter)?, Vec::<Candle>::new());
-        for walk in filter.walks(page.limit(query.clone()), Candle::start_time) {
+        let query = filter.in_times(page.limit(query.clone()), Candle::start_time);
+        for walk in filter.mint_walks(query, [Candle::base_mint, Candle::quote_mint]) {
             candles.extend(session.fetch::<Candle>(&pairs.iter().fold(walk, of_pairs))?);
         }
         Ok(candles)

@@ -1,15 +1,21 @@
 //! Reads of a store: trades, candles, wallets, programs and counts. Each runs on one snapshot.
 
 mod decoding;
+mod filter;
+mod listing;
 mod markets;
 mod providers;
 mod status;
+mod trades;
 mod wallets;
 
 pub use decoding::{ProgramFilter, RankedProgram, events, idls, processors, programs};
-pub use markets::{MarketFilter, Page, candles, decimals, trades, undated_trades};
+pub use filter::MarketFilter;
+pub use listing::{Listed, Page, list};
+pub use markets::{candles, decimals};
 pub use providers::{Provider, providers};
 pub use status::{has_failures, has_pending_work, status};
+pub use trades::{trades, undated_trades};
 pub use wallets::{Activity, Change, Movement, Wallet, activity, unwatch_wallet, wallets, watch_wallet};
 
 pub use crate::aggregates::usage_totals::{DiscriminatorUsage, ProgramUsage};

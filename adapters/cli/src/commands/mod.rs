@@ -10,6 +10,7 @@ mod follow;
 mod indexing;
 mod ingest;
 mod input_counts;
+mod listing;
 mod markets;
 mod programs;
 mod prune;

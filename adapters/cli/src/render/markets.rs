@@ -23,11 +23,11 @@ pub(crate) trait MarketRow {
 /// These are kept for the token catalog, and say nothing of a trade.
 const NOT_PRINTED: [&str; 2] = ["input_program_id", "output_program_id"];
 
-fn columns_of<R: Row>() -> impl Iterator<Item = &'static str> {
+pub(super) fn columns_of<R: Row>() -> impl Iterator<Item = &'static str> {
     R::TABLE.columns.iter().map(|column| column.name).filter(|name| !NOT_PRINTED.contains(name))
 }
 
-fn values_of(row: &impl Row) -> impl Iterator<Item = Value> {
+pub(super) fn values_of(row: &impl Row) -> impl Iterator<Item = Value> {
     row.to_json_members().into_iter().filter(|(name, _)| !NOT_PRINTED.contains(name)).map(|(_, value)| value)
 }
 
@@ -96,7 +96,7 @@ impl MarketRow for CandleView {
     }
 }
 
-fn amount(units: impl Into<i128>, decimals: Option<u8>) -> String {
+pub(super) fn amount(units: impl Into<i128>, decimals: Option<u8>) -> String {
     let units = units.into();
     decimals.map_or_else(|| format!("{units} units"), |decimals| with_decimals(units, decimals))
 }
@@ -110,7 +110,7 @@ fn time(seconds: i64) -> String {
 }
 
 /// Six significant digits.
-fn price(price: Option<f64>) -> String {
+pub(super) fn price(price: Option<f64>) -> String {
     let Some(price) = price else { return "-".into() };
     match price.log10().floor() as i32 {
         magnitude @ -9..=14 => format!("{price:.*}", (5 - magnitude).max(0) as usize),
@@ -118,7 +118,7 @@ fn price(price: Option<f64>) -> String {
     }
 }
 
-fn short(key: &Pubkey) -> String {
+pub(super) fn short(key: &Pubkey) -> String {
     let text = key.as_str();
     names::symbol_of(key).map_or_else(|| format!("{}…{}", &text[..5], &text[text.len() - 4..]), String::from)
 }

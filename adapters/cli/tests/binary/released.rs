@@ -153,10 +153,8 @@ fn assert_opens_whole(db: &TestDatabase) {
         (counts, trades, volume, activity)
     };
     let before = summary();
-    assert_eq!(
-        run(db, &["status", "--json"]).json()["schema"]["pending_migrations"].as_array().unwrap().len(),
-        1
-    );
+    let status = run(db, &["status", "--json"]).json();
+    assert_eq!(status["schema"]["pending_migrations"][0], "0000kbsol0004");
     run(db, &["migrate"]).exits(0);
     assert_eq!(run(db, &["status", "--json"]).exits(0).json()["is_healthy"], true);
     assert_eq!(summary(), before);

@@ -2,14 +2,13 @@
 
 use kb_sol_engine::materialize::{Evidence, Leg, Token, TokenAccount};
 use kb_sol_engine::programs::EVENT_INSTRUCTION;
+use kb_sol_engine::token::{Movement, Tokens, movements};
 use kb_sol_engine::{AccountKey, Call, Instruction, InstructionPath, Pubkey};
 
 use super::error::SwapError;
 use super::events::EmittedEvent;
-use super::movement::{Movement, movements};
 use super::spec::{SwapSpec, VenueSpec, find_swap};
 use super::swap_kind::{ROUTE_USER, SwapKind};
-use super::tokens::Tokens;
 
 pub(super) struct SwapContext<'a> {
     pub(super) call: Call<'a>,

@@ -1,16 +1,14 @@
 //! Swaps against Pump.fun's bonding curve, which holds SOL as lamports and pays it out without a call.
 
 use kb_sol_engine::materialize::{Evidence, Leg, Token, WRAPPED_SOL};
+use kb_sol_engine::token::{Movement, SOL, gain, is_under, net_flow, payments};
 use kb_sol_engine::{BalanceKind, Instruction, Pubkey};
 
 use super::context::{SwapContext, TradeSide, difference};
 use super::error::SwapError;
 use super::events::EmittedEvent;
-use super::movement::{Movement, is_under, net_flow, payments};
 use super::record::{Record, ZERO_KEY};
 use super::swap_kind::CurveAccounts;
-use super::tokens::SOL;
-use super::transfer_fee::gain;
 
 /// A swap on one curve. Its accounts are those of [`CurveAccounts`], as positions among the transaction's keys.
 pub(super) struct CurveSwap<'a> {

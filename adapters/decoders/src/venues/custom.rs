@@ -1,11 +1,11 @@
 //! The built-in venues' logic, for a venue that a user writes.
 
 use kb_sol_engine::materialize::{Leg, Token, TokenAccount};
+use kb_sol_engine::token::{Movement, MovementKind};
 use kb_sol_engine::{Call, Diagnostic, Pubkey};
 
 use super::context::SwapContext;
 use super::error::SwapError;
-use super::movement::{Movement, MovementKind};
 use super::pools::Hop;
 use super::programs;
 use super::swap_kind::Direction;

@@ -6,7 +6,6 @@ mod custom;
 mod decoder;
 mod error;
 mod events;
-mod movement;
 mod multi_hop;
 mod pools;
 mod programs;
@@ -14,8 +13,6 @@ mod record;
 mod route;
 mod spec;
 mod swap_kind;
-mod tokens;
-mod transfer_fee;
 mod venue;
 
 use kb_sol_engine::materialize::Venue;

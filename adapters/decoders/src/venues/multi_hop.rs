@@ -3,12 +3,12 @@
 
 use kb_sol_engine::Call;
 use kb_sol_engine::materialize::Leg;
+use kb_sol_engine::token::Movement;
 
 use super::context::SwapContext;
 use super::curve::CurveSwap;
 use super::error::SwapError;
 use super::events::EmittedEvent;
-use super::movement::Movement;
 use super::pools::Hop;
 use super::swap_kind::Direction;
 

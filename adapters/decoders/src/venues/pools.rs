@@ -3,13 +3,12 @@
 //! A transfer belongs to a swap by the accounts that it joins, never by its position.
 
 use kb_sol_engine::materialize::{Evidence, Leg};
+use kb_sol_engine::token::{Movement, gain, net_flow, withheld};
 
 use super::context::{SwapContext, TradeSide, difference};
 use super::error::SwapError;
 use super::events::{ReportedAmounts, reports};
-use super::movement::{Movement, net_flow};
 use super::swap_kind::{Direction, PoolAccounts};
-use super::transfer_fee::{gain, withheld};
 
 /// [`PoolAccounts`], as positions among the transaction's keys.
 pub(super) struct Hop {

@@ -1,15 +1,14 @@
 //! Jupiter's routes, from the trader's first payment to the last receipt.
 
 use kb_sol_engine::materialize::{RouteSummary, Token};
+use kb_sol_engine::token::opcodes::{CLOSE_ACCOUNT, SYNC_NATIVE, UNWRAP_LAMPORTS};
+use kb_sol_engine::token::{Movement, gain, is_token_program, movements, net_flow, token_instructions};
 use kb_sol_engine::{Call, Instruction, Pubkey};
 
 use super::context::{SwapContext, calls_under};
 use super::error::SwapError;
-use super::movement::{Movement, is_token_program, movements, net_flow, token_instructions};
 use super::record::Record;
 use super::swap_kind::{ROUTE_USER, RouteAccounts, SwapKind};
-use super::transfer_fee::gain;
-use crate::token_opcodes::{CLOSE_ACCOUNT, SYNC_NATIVE, UNWRAP_LAMPORTS};
 
 /// Optional in the routes that also name the user's own account. Anchor puts the program in its place.
 const OTHER_DESTINATION: &str = "destination_token_account";

@@ -1,12 +1,12 @@
 //! A declared venue as a source of trades.
 
 use kb_sol_engine::materialize::{Swaps, TokenAccount, Venue};
+use kb_sol_engine::token::{MovementKind, movements};
 use kb_sol_engine::{Call, Diagnostic, Pubkey};
 use serde_json::Value;
 
 use super::context::{SwapContext, calls_under};
 use super::error::SwapError;
-use super::movement::{MovementKind, movements};
 use super::record::Record;
 use super::spec::VenueSpec;
 use super::swap_kind::SwapKind;

@@ -8,9 +8,9 @@ mod interfaces;
 mod names;
 
 use kb_sol_engine::programs;
+use kb_sol_engine::token::opcodes::BATCH;
 
 use super::program::CoreProgram;
-use crate::token_opcodes::BATCH;
 
 pub(super) const SPL_TOKEN: CoreProgram = CoreProgram {
     name: "spl_token",

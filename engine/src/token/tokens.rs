@@ -1,33 +1,28 @@
 //! Which token an account holds.
 
-use kb_sol_engine::materialize::{Token, TokenAccount, WRAPPED_SOL};
-use kb_sol_engine::programs::{SPL_TOKEN, TOKEN_2022};
-use kb_sol_engine::{BalanceChange, BalanceKind, ExtractionBundle, Instruction, Pubkey};
-
 use super::movement::{Movement, token_instructions};
-use crate::token_opcodes::{INITIALIZE_ACCOUNT, INITIALIZE_ACCOUNT_2, INITIALIZE_ACCOUNT_3};
+use super::opcodes::{INITIALIZE_ACCOUNT, INITIALIZE_ACCOUNT_2, INITIALIZE_ACCOUNT_3};
+use crate::materialize::{Token, TokenAccount, WRAPPED_SOL};
+use crate::programs::{SPL_TOKEN, TOKEN_2022};
+use crate::{BalanceChange, BalanceKind, ExtractionBundle, Instruction, Pubkey};
 
-pub(super) const SOL: Token = Token { mint: WRAPPED_SOL, decimals: Some(9), program: Some(SPL_TOKEN) };
+pub const SOL: Token = Token { mint: WRAPPED_SOL, decimals: Some(9), program: Some(SPL_TOKEN) };
 
 /// What a transaction says of its tokens at one point of its execution.
-pub(super) struct Tokens<'a> {
+pub struct Tokens<'a> {
     bundle: &'a ExtractionBundle,
     so_far: &'a [Instruction],
     listed: &'a [TokenAccount],
 }
 
 impl<'a> Tokens<'a> {
-    pub(super) fn as_of(
-        bundle: &'a ExtractionBundle,
-        last: &Instruction,
-        listed: &'a [TokenAccount],
-    ) -> Self {
+    pub fn as_of(bundle: &'a ExtractionBundle, last: &Instruction, listed: &'a [TokenAccount]) -> Self {
         let so_far = bundle.instructions.get(..=last.execution_index as usize).unwrap_or_default();
         Self { bundle, so_far, listed }
     }
 
     /// The token that `movement` moves, or else that one of `accounts` holds.
-    pub(super) fn moved(&self, movement: Option<&Movement<'_>>, accounts: [u8; 2]) -> Option<Token> {
+    pub fn moved(&self, movement: Option<&Movement<'_>>, accounts: [u8; 2]) -> Option<Token> {
         let program = movement.map(|movement| movement.call.program_id);
         let token = match movement.and_then(|movement| Some((self.key(movement.mint?)?, movement.decimals))) {
             Some((mint, decimals @ Some(_))) => Token { mint: *mint, decimals, program },
@@ -38,7 +33,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// An account can be opened and closed within the transaction, even twice for two mints.
-    pub(super) fn held_by(&self, account: u8) -> Option<Token> {
+    pub fn held_by(&self, account: u8) -> Option<Token> {
         let mut latest_first = self.so_far.iter().rev();
         let opened = latest_first.find_map(|call| {
             token_instructions(call).find_map(|instruction| match instruction {
@@ -58,7 +53,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// `mint`, with the decimals and the program that any of its accounts gives.
-    pub(super) fn of_mint(&self, mint: &Pubkey) -> Token {
+    pub fn of_mint(&self, mint: &Pubkey) -> Token {
         if *mint == WRAPPED_SOL {
             return SOL;
         }

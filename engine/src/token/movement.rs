@@ -1,17 +1,16 @@
 //! The tokens and lamports that calls to the token and System programs move.
 
-use kb_sol_engine::programs::{SPL_TOKEN, SYSTEM, TOKEN_2022};
-use kb_sol_engine::{Instruction, Pubkey};
-
-use crate::token_opcodes::{
+use super::opcodes::{
     BATCH, BURN, BURN_CHECKED, MINT_TO, MINT_TO_CHECKED, TRANSFER, TRANSFER_CHECKED,
     TRANSFER_CHECKED_WITH_FEE, TRANSFER_FEE_EXTENSION,
 };
+use crate::programs::{SPL_TOKEN, SYSTEM, TOKEN_2022};
+use crate::{Instruction, Pubkey};
 
 const SYSTEM_TRANSFER: [u8; 4] = 2_u32.to_le_bytes();
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum MovementKind {
+pub enum MovementKind {
     Transfer,
     /// `from` is the mint.
     Mint,
@@ -21,25 +20,25 @@ pub(super) enum MovementKind {
 
 /// Accounts are positions among the transaction's keys.
 #[derive(Clone, Copy)]
-pub(super) struct Movement<'a> {
-    pub(super) call: &'a Instruction,
-    pub(super) kind: MovementKind,
-    pub(super) from: u8,
-    pub(super) to: u8,
-    pub(super) authority: u8,
-    pub(super) amount: u64,
-    pub(super) mint: Option<u8>,
-    pub(super) decimals: Option<u8>,
+pub struct Movement<'a> {
+    pub call: &'a Instruction,
+    pub kind: MovementKind,
+    pub from: u8,
+    pub to: u8,
+    pub authority: u8,
+    pub amount: u64,
+    pub mint: Option<u8>,
+    pub decimals: Option<u8>,
     /// The Token-2022 fee, if the call itself gives it.
-    pub(super) withheld: Option<u64>,
+    pub withheld: Option<u64>,
 }
 
-pub(super) fn is_token_program(program: &Pubkey) -> bool {
+pub fn is_token_program(program: &Pubkey) -> bool {
     *program == SPL_TOKEN || *program == TOKEN_2022
 }
 
 /// The accounts and data of each token instruction that `call` holds: none, one, or those of a batch.
-pub(super) fn token_instructions(call: &Instruction) -> impl Iterator<Item = (&[u8], &[u8])> {
+pub fn token_instructions(call: &Instruction) -> impl Iterator<Item = (&[u8], &[u8])> {
     let (mut accounts, mut data) = (call.account_indexes.as_slice(), call.data.as_slice());
     if !is_token_program(&call.program_id) {
         data = &[];
@@ -57,7 +56,7 @@ pub(super) fn token_instructions(call: &Instruction) -> impl Iterator<Item = (&[
 }
 
 /// The token movements of `calls`, in order, without those that a transfer hook makes.
-pub(super) fn movements(calls: &[Instruction]) -> Vec<Movement<'_>> {
+pub fn movements(calls: &[Instruction]) -> Vec<Movement<'_>> {
     let mut found = Vec::new();
     let mut last_token_call = None;
     for call in calls.iter().filter(|call| is_token_program(&call.program_id)) {
@@ -70,11 +69,12 @@ pub(super) fn movements(calls: &[Instruction]) -> Vec<Movement<'_>> {
     found
 }
 
-pub(super) fn is_under(call: &Instruction, caller: &Instruction) -> bool {
+pub fn is_under(call: &Instruction, caller: &Instruction) -> bool {
     call.path.as_str().strip_prefix(caller.path.as_str()).is_some_and(|rest| rest.starts_with('.'))
 }
 
-fn movement<'a>(call: &'a Instruction, accounts: &[u8], data: &[u8]) -> Option<Movement<'a>> {
+/// What one token instruction of `call` moves, if anything.
+pub fn movement<'a>(call: &'a Instruction, accounts: &[u8], data: &[u8]) -> Option<Movement<'a>> {
     let is_2022 = call.program_id == TOKEN_2022;
     // The fee extension's instructions have a second byte of discriminator.
     let (tag, fields) = match data {
@@ -110,7 +110,7 @@ fn movement<'a>(call: &'a Instruction, accounts: &[u8], data: &[u8]) -> Option<M
 }
 
 /// The recipient and the lamports of each System transfer from `payer` among `calls`.
-pub(super) fn payments(calls: &[Instruction], payer: u8) -> impl Iterator<Item = (u8, u64)> {
+pub fn payments(calls: &[Instruction], payer: u8) -> impl Iterator<Item = (u8, u64)> {
     calls.iter().filter(|call| call.program_id == SYSTEM).filter_map(move |call| {
         let &[from, to, ..] = call.account_indexes.as_slice() else { return None };
         let lamports = u64::from_le_bytes(*call.data.strip_prefix(&SYSTEM_TRANSFER)?.first_chunk()?);
@@ -120,13 +120,13 @@ pub(super) fn payments(calls: &[Instruction], payer: u8) -> impl Iterator<Item =
 
 impl Movement<'_> {
     /// What it adds to `account`, before any Token-2022 fee.
-    pub(super) fn effect_on(&self, account: u8) -> i128 {
+    pub fn effect_on(&self, account: u8) -> i128 {
         let is_in = self.to == account && self.kind != MovementKind::Burn;
         i128::from(self.amount) * (i128::from(is_in) - i128::from(self.from == account))
     }
 }
 
 /// What `movements` add to `account` in all, before any Token-2022 fee.
-pub(super) fn net_flow(movements: &[Movement<'_>], account: u8) -> i128 {
+pub fn net_flow(movements: &[Movement<'_>], account: u8) -> i128 {
     movements.iter().map(|movement| movement.effect_on(account)).sum()
 }

@@ -1,14 +1,13 @@
 //! What Token-2022 withholds from a recipient. The rate is in the mint, which a transaction does not record.
 
-use kb_sol_engine::ExtractionBundle;
-use kb_sol_engine::programs::TOKEN_2022;
-
 use super::movement::{Movement, movements, net_flow};
+use crate::ExtractionBundle;
+use crate::programs::TOKEN_2022;
 
 /// The fees on those of `own` that go to `account`, if the transaction shows them.
 ///
 /// `reported` is the venue's figure, which counts if there is one such transfer.
-pub(super) fn withheld(
+pub fn withheld(
     bundle: &ExtractionBundle,
     own: &[Movement<'_>],
     account: u8,
@@ -41,7 +40,7 @@ pub(super) fn withheld(
 }
 
 /// What `own` leaves in `account` after those fees.
-pub(super) fn gain(
+pub fn gain(
     bundle: &ExtractionBundle,
     own: &[Movement<'_>],
     account: u8,

@@ -1,0 +1,77 @@
+//! What the commands that list rows share: filters, pages, and the table, JSON and CSV forms.
+
+use anyhow::{Context, Result, ensure};
+use kb_sol_diesel::Store;
+use kb_sol_engine::read::{self, MarketFilter, Page};
+use kb_sol_engine::{Stage, StoreError};
+use serde::Serializer;
+use serde_json::Value;
+
+use super::stages::note_if_behind;
+use super::wallet;
+use crate::Exit;
+use crate::args::{Global, Listing};
+use crate::output::{self, JsonLines};
+use crate::render::{MarketRow, table};
+
+const ROWS_IN_A_TABLE: u32 = 50;
+const ROWS_AT_ONCE: u32 = 10_000;
+
+pub(super) fn list<R: MarketRow>(
+    global: &Global,
+    args: &Listing,
+    fetch: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
+) -> Result<Exit> {
+    let store = Store::open_existing(&global.database)?;
+    let trader =
+        args.trader.as_ref().map(|name| wallet::resolve(&read::wallets(&store)?, name).context("--trader"));
+    let filter = args.filter(trader.transpose()?);
+    ensure!(filter.until.is_none() || filter.since < filter.until, "--since must be before --until");
+    let each_row = |print: &mut dyn FnMut(&R) -> Result<()>| {
+        if let Some(limit) = args.limit {
+            return fetch(&store, &filter, Page::Last(limit))?.iter().try_for_each(print);
+        }
+        let mut rows = fetch(&store, &filter, Page::After(None, ROWS_AT_ONCE))?;
+        while let Some(last) = rows.last().filter(|_| !output::is_closed()) {
+            rows.iter().try_for_each(&mut *print)?;
+            rows = fetch(&store, &filter, Page::After(Some(last), ROWS_AT_ONCE))?;
+        }
+        Ok(())
+    };
+    if args.csv {
+        let mut out = csv::Writer::from_writer(output::stdout());
+        out.write_record(R::columns())?;
+        each_row(&mut |row| Ok(out.write_record(row.values().iter().map(cell))?))?;
+        out.flush()?;
+    } else if global.json {
+        let mut out = JsonLines::new();
+        each_row(&mut |row| {
+            let mut line = Vec::new();
+            serde_json::Serializer::new(&mut line).collect_map(R::columns().zip(row.values()))?;
+            Ok(out.line(str::from_utf8(&line)?)?)
+        })?;
+        out.finish()?;
+    } else {
+        let rows = fetch(&store, &filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
+        output::result(false, &(), table(R::HEADINGS, rows.iter().map(R::cells)))?;
+        if args.limit.is_none() && rows.len() == ROWS_IN_A_TABLE as usize {
+            output::message("note", "these are the latest; --limit, --json or --csv gives more");
+        }
+    }
+    if filter.since.or(filter.until).is_some()
+        && let count @ 1.. = read::undated_trades(&store, &filter)?
+    {
+        let left_out = output::counted(count, "trade");
+        output::message("note", format_args!("--since and --until leave out {left_out} with no block time"));
+    }
+    note_if_behind(&store, Stage::Materialization)?;
+    Ok(Exit::Done)
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        number => number.to_string(),
+    }
+}

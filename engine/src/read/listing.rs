@@ -1,0 +1,157 @@
+//! Pages of a dataset's rows, in the order in which they happened.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+
+use super::filter::MarketFilter;
+use crate::Signature;
+use crate::materialize::{Place, Trade};
+use crate::store::{self, Column, PAGE_ROWS, Query, Result, Row, Session, Storage};
+
+/// Which part of a listing to give. Rows come in the listing's order either way.
+#[derive(Debug)]
+pub enum Page<'a, T> {
+    /// At most so many, after this one or from the start.
+    After(Option<&'a T>, u32),
+    /// So many at its end.
+    Last(u32),
+}
+
+impl<T> Page<'_, T> {
+    pub(super) fn limit(&self, query: Query) -> Query {
+        match *self {
+            Self::After(_, limit) => query.limit(limit.into()),
+            Self::Last(limit) => query.descending().limit(limit.into()),
+        }
+    }
+
+    pub(super) fn cut(&self, mut rows: Vec<T>) -> Vec<T> {
+        match *self {
+            Self::After(_, limit) => rows.truncate(limit as usize),
+            Self::Last(limit) => drop(rows.drain(..rows.len().saturating_sub(limit as usize))),
+        }
+        rows
+    }
+}
+
+/// A row that [`list`] can give. Its table has `signature`, `slot` and `block_time`.
+pub trait Listed: Row {
+    /// Where it is in the chain. No two rows share a place.
+    fn place(&self) -> Place;
+
+    /// Its block's time, in seconds since 1970.
+    fn block_time(&self) -> Option<i64>;
+
+    /// Queries that together find every row that [`matches`](Self::matches), and each walk an index by slot. They may
+    /// find more. One on another table stands for the rows of the transactions that it finds.
+    fn walks(filter: &MarketFilter) -> Vec<Query>;
+
+    /// Whether it meets the conditions other than those on slots and times. `trades` are its transaction's if
+    /// [`needs_trades`](Self::needs_trades), and may be empty otherwise.
+    fn matches(&self, filter: &MarketFilter, trades: &[Trade]) -> bool;
+
+    /// Whether [`matches`](Self::matches) reads the trades.
+    fn needs_trades(_: &MarketFilter) -> bool {
+        false
+    }
+
+    /// The row as the filter asks to see it.
+    fn oriented(self, _: &MarketFilter) -> Self {
+        self
+    }
+
+    /// Whether it meets all of the conditions.
+    fn is_selected(&self, filter: &MarketFilter, trades: &[Trade]) -> bool {
+        filter.is_in_range(self.place().slot, self.block_time()) && self.matches(filter, trades)
+    }
+}
+
+/// Rows in the order in which they happened: by slot, by position in the block (unknown last), and in call order.
+pub fn list<R: Listed>(storage: &dyn Storage, filter: &MarketFilter, page: Page<'_, R>) -> Result<Vec<R>> {
+    let rows = store::read(storage, |session| list_in(session, filter, &page))?;
+    Ok(rows.into_iter().map(|row| row.oriented(filter)).collect())
+}
+
+pub(crate) fn list_in<R: Listed>(
+    session: &mut dyn Session,
+    filter: &MarketFilter,
+    page: &Page<'_, R>,
+) -> Result<Vec<R>> {
+    let (after, wanted, is_descending) = match *page {
+        Page::After(row, limit) => (row.map(R::place), limit as usize, false),
+        Page::Last(limit) => (None, limit as usize, true),
+    };
+    let walks =
+        Vec::from_iter(R::walks(filter).into_iter().map(|walk| filter.in_times(walk, Trade::block_time)));
+    let slots = filter.slots.clone().unwrap_or(0..=u64::MAX);
+    let mut left = Some(after.map_or(0, |place| place.slot).max(*slots.start())..=*slots.end());
+    let (mut found, mut step) = (BTreeMap::new(), wanted as u64 + 1);
+    // The indexes give slots in order. Each window of slots is read whole, and sorted here.
+    while let Some(slots) = left.take().filter(|slots| !slots.is_empty() && found.len() < wanted) {
+        let window;
+        (window, left) = next_window(session, &walks, slots, step, is_descending)?;
+        let rows = rows_in::<R>(session, &walks, &window)?;
+        let signatures = rows.iter().filter(|_| R::needs_trades(filter)).map(|row| row.place().signature);
+        let trades = trades_of(session, &signatures.collect())?;
+        for row in rows {
+            let place = row.place();
+            if Some(place) > after
+                && row.is_selected(filter, trades.get(&place.signature).map_or(&[], Vec::as_slice))
+            {
+                found.insert(place, row);
+            }
+        }
+        step = step.max(PAGE_ROWS.min(step * 4));
+    }
+    Ok(page.cut(found.into_values().collect()))
+}
+
+/// Splits `slots` where the first of the walks has found `step` rows.
+fn next_window(
+    session: &mut dyn Session,
+    walks: &[Query],
+    mut window: RangeInclusive<u64>,
+    step: u64,
+    is_descending: bool,
+) -> Result<(RangeInclusive<u64>, Option<RangeInclusive<u64>>)> {
+    let ((first, last), mut rest) = (window.clone().into_inner(), None);
+    for walk in walks {
+        let mut query = walk.clone().within(Column::SLOT, &window).order(&[Column::SLOT]).limit(step);
+        query.is_descending = is_descending;
+        if let Some(&edge) = session.column::<u64>(query, Column::SLOT)?.get(step as usize - 1) {
+            (window, rest) = match is_descending {
+                true => (edge..=last, edge.checked_sub(1).map(|before| first..=before)),
+                false => (first..=edge, Some(edge + 1..=last)),
+            };
+        }
+    }
+    Ok((window, rest))
+}
+
+fn rows_in<R: Row>(
+    session: &mut dyn Session,
+    walks: &[Query],
+    slots: &RangeInclusive<u64>,
+) -> Result<Vec<R>> {
+    let (mut rows, mut signatures) = (Vec::new(), BTreeSet::<Signature>::new());
+    for walk in walks.iter().map(|walk| walk.clone().within(Column::SLOT, slots)) {
+        if walk.table == R::TABLE.name {
+            rows.extend(session.fetch::<R>(&walk)?);
+        } else {
+            signatures.extend(session.column::<Signature>(walk, Column::SIGNATURE)?);
+        }
+    }
+    rows.extend(session.fetch::<R>(&Query::of::<R>().any_of(Column::SIGNATURE, &signatures))?);
+    Ok(rows)
+}
+
+pub(crate) fn trades_of(
+    session: &mut dyn Session,
+    signatures: &BTreeSet<Signature>,
+) -> Result<HashMap<Signature, Vec<Trade>>> {
+    let mut trades = HashMap::<_, Vec<_>>::new();
+    for trade in session.fetch::<Trade>(&Query::of::<Trade>().any_of(Column::SIGNATURE, signatures))? {
+        trades.entry(trade.signature).or_default().push(trade);
+    }
+    Ok(trades)
+}

@@ -1,0 +1,54 @@
+//! Trades.
+
+use super::filter::MarketFilter;
+use super::listing::{Listed, Page, list};
+use crate::materialize::{Place, Side, Trade};
+use crate::store::{self, Column, Query, Result, Storage, next};
+
+impl Listed for Trade {
+    fn place(&self) -> Place {
+        self.order()
+    }
+
+    fn block_time(&self) -> Option<i64> {
+        self.block_time
+    }
+
+    fn walks(filter: &MarketFilter) -> Vec<Query> {
+        let query =
+            filter.trader.iter().fold(filter.market_walk(), |query, key| query.equal(Self::trader, key));
+        filter.mint_walks(query, [Self::base_mint, Self::quote_mint])
+    }
+
+    fn matches(&self, filter: &MarketFilter, _: &[Trade]) -> bool {
+        let quote = filter.pair.map_or(self.quote_mint, |pair| pair.quote_mint);
+        filter.has_market_of(self)
+            && filter.has_mints(self.pair().mints())
+            && filter.trader.is_none_or(|trader| self.trader == Some(trader))
+            && filter.side.is_none_or(|side| (side == Side::Sell) == (self.output_mint == quote))
+    }
+
+    fn oriented(self, filter: &MarketFilter) -> Self {
+        match filter.pair {
+            Some(pair) if pair != self.pair() => self.priced_in(pair.quote_mint),
+            _ => self,
+        }
+    }
+}
+
+/// Trades in the order in which they happened: by slot, by position in the block (unknown last), and in call order.
+pub fn trades(storage: &dyn Storage, filter: &MarketFilter, page: Page<'_, Trade>) -> Result<Vec<Trade>> {
+    list(storage, filter, page)
+}
+
+/// How many trades meet the other conditions and have no block time, so that no time condition or candle has them.
+pub fn undated_trades(storage: &dyn Storage, filter: &MarketFilter) -> Result<u64> {
+    let walks = Trade::walks(filter);
+    store::read(storage, |session| {
+        let undated = walks.iter().map(|walk| {
+            let walk = walk.clone().select(&[]).equal(Trade::block_time, &None::<i64>);
+            filter.slots.iter().fold(walk, |walk, slots| walk.within(Column::SLOT, slots))
+        });
+        undated.map(|query| next::<u64>(&mut session.count(&query, None)?.into_iter().flatten())).sum()
+    })
+}
