@@ -89,6 +89,11 @@ base58_value!(
 );
 
 impl Pubkey {
+    /// Whether it can have a secret key. An address that a program derives cannot.
+    pub fn is_on_curve(&self) -> bool {
+        curve25519_dalek::edwards::CompressedEdwardsY(*self.as_bytes()).decompress().is_some()
+    }
+
     /// A key for a `const`.
     ///
     /// # Panics

@@ -1,7 +1,7 @@
 //! Addresses that the runtime gives a meaning to, and programs that more than one crate knows.
 #![allow(missing_docs)]
 
-use crate::Pubkey;
+use crate::{Digest, Pubkey};
 
 pub const UPGRADEABLE_LOADER: Pubkey = Pubkey::constant("BPFLoaderUpgradeab1e11111111111111111111111");
 pub const COMPUTE_BUDGET: Pubkey = Pubkey::constant("ComputeBudget111111111111111111111111111111");
@@ -23,6 +23,16 @@ pub const EVENT_INSTRUCTION: [u8; 8] = 0x1d9a_cb51_2ea5_45e4_u64.to_le_bytes();
 
 /// What such a call is named where its event is not.
 pub const EVENT_CALL_NAME: &str = "anchor_event";
+
+/// The account in which Metaplex keeps a mint's name.
+pub fn metadata_account(mint: &Pubkey) -> Option<Pubkey> {
+    let (program, mint) = (&TOKEN_METADATA.as_bytes()[..], mint.as_bytes());
+    let address = |bump| {
+        let input = [b"metadata", program, mint, &[bump], program, b"ProgramDerivedAddress"].concat();
+        Pubkey::from(*Digest::of(input).as_bytes())
+    };
+    (1..=u8::MAX).rev().map(address).find(|address| !address.is_on_curve())
+}
 
 /// Keys that no transaction can write, whatever its message asks for.
 static RESERVED: [Pubkey; 31] = [

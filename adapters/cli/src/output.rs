@@ -29,6 +29,15 @@ pub(crate) fn escaped(text: impl Display) -> String {
     safe
 }
 
+/// The same for a cell of CSV. A spreadsheet would run some text as a formula, and does not after an apostrophe.
+pub(crate) fn csv_text(text: &str) -> String {
+    let is_negative_number = text
+        .strip_prefix('-')
+        .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'));
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_negative_number;
+    escaped(format_args!("{}{text}", if is_formula { "'" } else { "" }))
+}
+
 /// `1 trade` or `2 trades`, for `noun` in the singular.
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {}", plural(count, noun))

@@ -8,6 +8,7 @@
 mod layout;
 
 mod anchor;
+mod datasets;
 mod idl;
 mod native;
 mod payload;
@@ -17,6 +18,7 @@ use kb_sol_engine::store::Storage;
 use kb_sol_engine::{Decoder, Pipeline, Pubkey, StoreError, read};
 
 pub use anchor::{anchor_discriminator, anchor_events};
+pub use datasets::with_datasets;
 pub use idl::{IdlDecoder, IdlError};
 pub use venues::{PoolSwap, TokenTransfer, token_held_by, token_transfers, venues};
 
@@ -27,7 +29,7 @@ pub fn built_in() -> Vec<Box<dyn Decoder>> {
 
 /// A pipeline with every built-in decoder, venue and dataset.
 pub fn pipeline() -> Pipeline {
-    Pipeline::new().with_decoders(built_in()).with_venues(venues())
+    with_datasets(Pipeline::new().with_decoders(built_in()).with_venues(venues()))
 }
 
 /// Adds a decoder for each IDL that the store keeps. The work of one that cannot be read stays queued.

@@ -2,7 +2,7 @@
 
 use ed25519_dalek::{Verifier, VerifyingKey};
 use kb_sol_engine::canonical::{decode_wire, model};
-use kb_sol_engine::{BlockContext, CanonicalTransaction, Signature, TransactionError, Version};
+use kb_sol_engine::{BlockContext, CanonicalTransaction, Multiplier, Signature, TransactionError, Version};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -16,7 +16,7 @@ use crate::{json, respell};
 /// A signature and a blockhash.
 const MIN_WIRE_BYTES: usize = 64 + 32;
 
-pub(crate) type Converted = (CanonicalTransaction, BlockContext);
+pub(crate) type Converted = (CanonicalTransaction, BlockContext, Vec<Multiplier>);
 
 /// Reads an entry, or names what is wrong with it.
 pub(crate) fn read(json: &str, outer: Place) -> Result<Converted, Fault> {
@@ -75,7 +75,10 @@ fn convert<R>(entry: Entry<'_, R>, outer: Place) -> Result<Converted, Fault> {
     let rest = || {
         let slot = place.stated_slot()?.ok_or_else(Fault::transaction_without_slot)?;
         let context = place.context(meta.as_ref().and_then(|meta| meta.cost_units).map(RawValue::get));
+        let shown = meta.as_ref().map(display_amounts).unwrap_or_default();
         let meta = meta.map(convert_meta).transpose()?;
+        let balances = meta.iter().flat_map(|meta| [&meta.pre_token_balances, &meta.post_token_balances]);
+        let multipliers = Multiplier::revealed_by(balances.flatten().flatten().zip(shown));
         if meta.as_ref().is_some_and(has_rounded_lamports) {
             return Err(Fault::rounded_lamports());
         }
@@ -83,7 +86,7 @@ fn convert<R>(entry: Entry<'_, R>, outer: Place) -> Result<Converted, Fault> {
         if lacks_lookups {
             document.message.version = true_version(&document)?;
         }
-        Ok((CanonicalTransaction::from_document(document)?, context))
+        Ok((CanonicalTransaction::from_document(document)?, context, multipliers))
     };
     rest().map_err(|fault: Fault| fault.about(signature))
 }
@@ -202,8 +205,14 @@ fn group(group: shapes::InnerGroup<'_>) -> Result<model::InnerGroup, Fault> {
     Ok(model::InnerGroup { index: group.index, instructions })
 }
 
-fn token_balances(balances: Vec<shapes::TokenBalance>) -> Vec<model::TokenBalance> {
-    let convert = |balance: shapes::TokenBalance| model::TokenBalance {
+/// The `uiAmountString` of each token balance, those before the transaction first.
+fn display_amounts<'a>(meta: &shapes::Meta<'a>) -> Vec<Option<&'a str>> {
+    let balances = [&meta.pre_token_balances, &meta.post_token_balances].into_iter().flatten().flatten();
+    balances.map(|balance| Some(balance.ui_token_amount.ui_amount_string?.get().trim_matches('"'))).collect()
+}
+
+fn token_balances(balances: Vec<shapes::TokenBalance<'_>>) -> Vec<model::TokenBalance> {
+    let convert = |balance: shapes::TokenBalance<'_>| model::TokenBalance {
         account_index: balance.account_index,
         amount: balance.ui_token_amount.amount,
         decimals: balance.ui_token_amount.decimals,

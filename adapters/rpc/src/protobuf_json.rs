@@ -88,7 +88,11 @@ impl ByteFields {
                 "mint": balance["mint"],
                 "owner": balance["owner"],
                 "programId": balance["programId"],
-                "uiTokenAmount": {"amount": amount["amount"], "decimals": or_zero(&amount["decimals"])},
+                "uiTokenAmount": {
+                    "amount": amount["amount"],
+                    "decimals": or_zero(&amount["decimals"]),
+                    "uiAmountString": amount["uiAmountString"],
+                },
             }))
         };
         let error = |error: &Value| {

@@ -5,7 +5,7 @@ use std::iter::once;
 use std::ops::Range;
 use std::sync::Arc;
 
-use kb_sol_engine::{CanonicalTransaction, Commitment, Digest, Input, Sighting, Source};
+use kb_sol_engine::{CanonicalTransaction, Commitment, Digest, Input, Multiplier, Sighting, Source};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -74,7 +74,10 @@ impl<'a> Record<'a> {
             Ok(Content::Block { entries, parent_slot }) => self.block(&entries, parent_slot),
             Ok(Content::Canonical(json)) => {
                 let read = within_limit(json).and_then(|json| Ok(CanonicalTransaction::from_json(json)?));
-                self.one(Some("canonical"), read.map(|transaction| (transaction, Default::default())))
+                self.one(
+                    Some("canonical"),
+                    read.map(|transaction| (transaction, Default::default(), Vec::new())),
+                )
             }
             Ok(Content::Export(json)) => {
                 let read = within_limit(json).and_then(read_export).map(|(converted, commitment)| {
@@ -141,9 +144,9 @@ impl<'a> Record<'a> {
         let (json, mut source) = (&self.text[self.range], self.source);
         (source.method, source.size) = (method.map(String::from), Some(json.len() as u64));
         match read {
-            Ok((transaction, context)) => {
+            Ok((transaction, context, multipliers)) => {
                 let mut sighting = Sighting::new(transaction, self.options.commitment, source);
-                sighting.context = context;
+                (sighting.context, sighting.multipliers) = (context, multipliers);
                 Ok(sighting)
             }
             Err(fault) => Err(fault.refuse(json.as_bytes(), source)),
@@ -158,6 +161,8 @@ fn read_export(json: &str) -> Result<(Converted, Commitment), Fault> {
         canonical: &'a RawValue,
         canonical_hash: Digest,
         commitment: Commitment,
+        #[serde(default)]
+        multipliers: Vec<Multiplier>,
     }
 
     let (line, members): (Line<'_>, _) = (json::parse(json)?, json::members(json)?);
@@ -165,7 +170,10 @@ fn read_export(json: &str) -> Result<(Converted, Commitment), Fault> {
     if transaction.hash() != line.canonical_hash {
         return Err(Fault::hash_mismatch().about(Some(*transaction.signature())));
     }
-    Ok(((transaction, Place::of(&members).context(members.get("costUnits"))), line.commitment))
+    Ok((
+        (transaction, Place::of(&members).context(members.get("costUnits")), line.multipliers),
+        line.commitment,
+    ))
 }
 
 fn within_limit(transaction: &str) -> Result<&str, Fault> {

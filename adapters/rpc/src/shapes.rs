@@ -279,8 +279,10 @@ pub(crate) struct Meta<'a> {
     #[serde(borrow)]
     pub(crate) inner_instructions: Option<Vec<InnerGroup<'a>>>,
     pub(crate) log_messages: Option<Vec<LogText>>,
-    pub(crate) pre_token_balances: Option<Vec<TokenBalance>>,
-    pub(crate) post_token_balances: Option<Vec<TokenBalance>>,
+    #[serde(borrow)]
+    pub(crate) pre_token_balances: Option<Vec<TokenBalance<'a>>>,
+    #[serde(borrow)]
+    pub(crate) post_token_balances: Option<Vec<TokenBalance<'a>>>,
     pub(crate) loaded_addresses: Option<LoadedAddresses>,
     #[serde(borrow)]
     pub(crate) return_data: Option<ReturnData<'a>>,
@@ -308,21 +310,25 @@ pub(crate) struct InnerGroup<'a> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a token balance")]
-pub(crate) struct TokenBalance {
+pub(crate) struct TokenBalance<'a> {
     #[serde(deserialize_with = "small")]
     pub(crate) account_index: u8,
     pub(crate) mint: Pubkey,
     pub(crate) owner: Option<KeyOrEmpty>,
     pub(crate) program_id: Option<KeyOrEmpty>,
-    pub(crate) ui_token_amount: TokenAmount,
+    #[serde(borrow)]
+    pub(crate) ui_token_amount: TokenAmount<'a>,
 }
 
 #[derive(Deserialize)]
-#[serde(expecting = "a token amount")]
-pub(crate) struct TokenAmount {
+#[serde(rename_all = "camelCase", expecting = "a token amount")]
+pub(crate) struct TokenAmount<'a> {
     pub(crate) amount: U64,
     #[serde(deserialize_with = "small")]
     pub(crate) decimals: u8,
+    /// It is no part of the document, so it may be anything.
+    #[serde(borrow)]
+    pub(crate) ui_amount_string: Option<&'a RawValue>,
 }
 
 /// Sources that pass through protobuf write an absent key as empty text.

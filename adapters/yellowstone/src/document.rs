@@ -1,7 +1,7 @@
 //! From one protobuf transaction to its canonical form.
 
 use kb_sol_engine::canonical::{LogText, U64, model};
-use kb_sol_engine::{CanonicalTransaction, Pubkey, TransactionError, Version};
+use kb_sol_engine::{CanonicalTransaction, Multiplier, Pubkey, TransactionError, Version};
 use yellowstone_grpc_proto::prelude as proto;
 
 use crate::fault::{InvalidMessage, Result, narrow, present, sized};
@@ -106,6 +106,26 @@ fn group(group: &proto::InnerInstructions) -> Result<model::InnerGroup> {
         })
     })?;
     Ok(model::InnerGroup { index: small(group.index)?, instructions })
+}
+
+/// What the display amounts of `meta` reveal. `transaction` is its document.
+pub(crate) fn multipliers(
+    transaction: &CanonicalTransaction,
+    meta: Option<&proto::TransactionStatusMeta>,
+) -> Vec<Multiplier> {
+    let Some((meta, own)) = meta.zip(transaction.document().meta.as_ref()) else { return Vec::new() };
+    let lists = [
+        (&own.pre_token_balances, &meta.pre_token_balances),
+        (&own.post_token_balances, &meta.post_token_balances),
+    ];
+    // The document may have them in another order.
+    let balances = lists.into_iter().flat_map(|(own, given)| {
+        own.iter().flatten().map(move |balance| {
+            let given = given.iter().find(|given| given.account_index == u32::from(balance.account_index));
+            (balance, given.and_then(|given| Some(&*given.ui_token_amount.as_ref()?.ui_amount_string)))
+        })
+    });
+    Multiplier::revealed_by(balances)
 }
 
 fn token_balance(balance: &proto::TokenBalance) -> Result<model::TokenBalance> {

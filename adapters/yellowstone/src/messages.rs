@@ -87,6 +87,7 @@ fn sighting(
         narrow("index", entry.index).ok(),
         cost_units.and_then(|units| narrow("meta.cost_units", units).ok()),
     );
+    sighting.multipliers = document::multipliers(&sighting.transaction, entry.meta.as_ref());
     Ok(sighting)
 }
 

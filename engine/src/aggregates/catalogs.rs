@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::names;
 use crate::Pubkey;
 use crate::materialize::{Candle, Pair, Tick, Trade};
 use crate::store::Comparison::{Equal, NotEqual};
@@ -57,13 +58,20 @@ pub(crate) fn recompute(
     session.put(&Vec::from_iter(pairs.difference(&unused).map(row)), OnConflict::Skip(2))?;
 
     let paired: BTreeSet<_> = pairs.difference(&unused).flat_map(|pair| pair.mints()).collect();
-    let mut unpaired = &unused.into_iter().flat_map(Pair::mints).collect() - &paired;
-    for side in [PairRow::base_mint, PairRow::quote_mint] {
-        let found = session.column(Query::of::<PairRow>().any_of(side, &unpaired).limit(1), side)?;
-        unpaired = &unpaired - &BTreeSet::from_iter(found);
-    }
+    let unpaired = unpaired(session, &unused.into_iter().flat_map(Pair::mints).collect() - &paired)?;
     session.remove(&Query::of::<TokenRow>().any_of(TokenRow::mint, &unpaired))?;
+    // One that has a name comes back without what its trades said.
+    names::recompute(session, &unpaired)?;
     describe_tokens(session, &paired)
+}
+
+/// Those of `mints` that are in no pair.
+pub(super) fn unpaired(session: &mut dyn Session, mut mints: BTreeSet<Pubkey>) -> Result<BTreeSet<Pubkey>> {
+    for side in [PairRow::base_mint, PairRow::quote_mint] {
+        let found = session.column(Query::of::<PairRow>().any_of(side, &mints).limit(1), side)?;
+        mints = &mints - &BTreeSet::from_iter(found);
+    }
+    Ok(mints)
 }
 
 /// The rows of `query` that have one of `pairs`.
@@ -107,7 +115,9 @@ fn describe_tokens(session: &mut dyn Session, mints: &BTreeSet<Pubkey>) -> Resul
     fill(session, &mut tokens, [Trade::input_program_id, Trade::output_program_id], |token| {
         &mut token.program_id
     })?;
-    session.put(tokens.iter().filter(|token| stored.get(&token.mint) != Some(token)), OnConflict::Update(1))
+    session
+        .put(tokens.iter().filter(|token| stored.get(&token.mint) != Some(token)), OnConflict::Update(1))?;
+    names::recompute(session, &mints.iter().filter(|mint| !stored.contains_key(mint)).copied().collect())
 }
 
 /// Looks one fact up for the tokens that lack it. `columns` have it for a trade's input and output.

@@ -4,8 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::catalogs;
 use super::pruned_minutes::{PRUNED_CANDLES, PrunedMinute};
+use super::{catalogs, names};
 use crate::Pubkey;
 use crate::materialize::{Candle, Candles, Dataset, Pair, Resolution, Tick, Trade};
 use crate::store::Comparison::{AtLeast, Equal, Less};
@@ -65,7 +65,7 @@ pub(crate) fn refresh(session: &mut dyn Session) -> Result<bool> {
     let pairs = marks.iter().map(pair).chain(stale.iter().map(|(pair, _)| *pair)).collect();
     catalogs::recompute(session, marks.iter().map(|mark| mark.pool).collect(), pairs)?;
     session.remove_ids::<StaleMarket>(ids)?;
-    Ok(!marks.is_empty())
+    Ok(names::refresh(session)? || !marks.is_empty())
 }
 
 /// Recomputes the candles of every resolution that hold these times.

@@ -2,6 +2,7 @@
 
 pub(crate) mod catalogs;
 pub(crate) mod markets;
+pub(crate) mod names;
 mod pruned_minutes;
 pub(crate) mod rebuild;
 pub(crate) mod usage;

@@ -1,6 +1,7 @@
 //! What crosses the ports.
 
 pub(crate) mod ledger;
+pub(crate) mod multiplier;
 pub(crate) mod raw;
 pub(crate) mod report;
 pub(crate) mod selection;

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
-use crate::{CanonicalTransaction, Signature};
+use crate::{CanonicalTransaction, Multiplier, Signature};
 
 text_enum! {
     /// How sure the cluster was of a block. Later variants are surer.
@@ -99,12 +99,14 @@ pub struct Sighting {
     pub context: BlockContext,
     /// The source.
     pub source: Source,
+    /// What its display amounts revealed, which the document leaves out.
+    pub multipliers: Vec<Multiplier>,
 }
 
 impl Sighting {
     /// A sighting that knows nothing of the block.
     pub fn new(transaction: CanonicalTransaction, commitment: Commitment, source: Source) -> Self {
-        Self { transaction, commitment, context: BlockContext::default(), source }
+        Self { transaction, commitment, context: BlockContext::default(), source, multipliers: Vec::new() }
     }
 }
 

@@ -5,6 +5,9 @@
 mod candles;
 mod dataset;
 mod derived;
+mod launches;
+mod liquidity;
+mod metadata;
 mod pair;
 mod place;
 mod routes;
@@ -15,13 +18,24 @@ pub use candles::{Candle, Candles, Resolution, Tick};
 pub use dataset::Dataset;
 pub(crate) use dataset::{AnyDataset, erase};
 pub use derived::{Derived, VenueSwaps};
+pub use launches::{Graduation, Launch};
+pub use liquidity::{LiquidityEvent, LiquidityKind};
+pub use metadata::MetadataEvent;
 pub use pair::{Pair, QUOTES, Side};
 pub use place::Place;
 pub use routes::{Route, Routes};
 pub use trades::{Trade, Trades};
 pub use venue::*;
 
+use crate::store::{Row, Table};
+
 /// The datasets that every [`Pipeline`](crate::Pipeline) has. Each sees the rows of those before it.
 pub(crate) fn built_in() -> Vec<std::sync::Arc<dyn AnyDataset>> {
     vec![erase(Trades), erase(Routes)]
+}
+
+/// Their tables, and those of the datasets that need knowledge of programs, which `kb_sol_decoders` has.
+pub(crate) fn built_in_tables() -> Vec<Table<'static>> {
+    let of_programs = [LiquidityEvent::TABLE, Launch::TABLE, Graduation::TABLE, MetadataEvent::TABLE];
+    built_in().iter().map(|dataset| dataset.table()).chain(of_programs).collect()
 }

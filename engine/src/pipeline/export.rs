@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::document::read_stored;
 use super::pager::Pager;
-use crate::store::{self, Storage, selection, state};
+use crate::store::{self, Storage, multipliers, selection, state};
 use crate::{
     BlockContext, CanonicalTransaction, Commitment, CoreExtractionSelectionFilter, Diagnostic, Digest,
-    RawTransaction, Sighting, StoreError, StoreErrorKind,
+    Multiplier, RawTransaction, Sighting, StoreError, StoreErrorKind,
 };
 
 /// Gives `take` each selected transaction's line, or why it has none, until that says `false`.
@@ -30,8 +30,14 @@ pub fn export(
         let mut pager = Pager::new(filter.clone());
         while let Some(batch) = pager.next_from(|page| selection::list(session, page))? {
             let mut documents = state::documents(session, batch.iter().map(|raw| &raw.signature))?;
+            let revealed = multipliers::load(session, batch.iter().map(|raw| &raw.signature))?;
+            let revealed_by =
+                |raw: &RawTransaction| revealed.get(&raw.signature).map_or(&[][..], Vec::as_slice);
             has_begun = true;
-            if !batch.iter().all(|raw| take(raw, line_of(raw, documents.remove(&raw.signature)))) {
+            if !batch
+                .iter()
+                .all(|raw| take(raw, line_of(raw, documents.remove(&raw.signature), revealed_by(raw))))
+            {
                 break;
             }
         }
@@ -39,17 +45,26 @@ pub fn export(
     })
 }
 
-fn line_of(raw: &RawTransaction, json: Option<String>) -> Result<String, Diagnostic> {
+fn line_of(
+    raw: &RawTransaction,
+    json: Option<String>,
+    multipliers: &[Multiplier],
+) -> Result<String, Diagnostic> {
     let place = raw.archive_location.as_ref().map(|file| format!(" to {file}")).unwrap_or_default();
     let gone =
         || Diagnostic::new("document_gone", format!("its document was {}{place}", raw.retention_state));
-    Ok(export_line(&read_stored(&json.ok_or_else(gone)?, raw.canonical_hash)?, raw.commitment, raw.context))
+    Ok(export_line(
+        &read_stored(&json.ok_or_else(gone)?, raw.canonical_hash)?,
+        raw.commitment,
+        raw.context,
+        multipliers,
+    ))
 }
 
 impl Sighting {
     /// The transaction and the facts beside it, as one line of an export.
     pub fn to_export_line(&self) -> String {
-        export_line(&self.transaction, self.commitment, self.context)
+        export_line(&self.transaction, self.commitment, self.context, &self.multipliers)
     }
 }
 
@@ -57,6 +72,7 @@ pub(super) fn export_line(
     transaction: &CanonicalTransaction,
     commitment: Commitment,
     context: BlockContext,
+    multipliers: &[Multiplier],
 ) -> String {
     #[derive(Serialize)]
     struct Line<'a> {
@@ -65,7 +81,10 @@ pub(super) fn export_line(
         #[serde(flatten)]
         context: BlockContext,
         canonical: &'a CanonicalTransaction,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        multipliers: &'a [Multiplier],
     }
-    let line = Line { canonical_hash: transaction.hash(), commitment, context, canonical: transaction };
+    let line =
+        Line { canonical_hash: transaction.hash(), commitment, context, canonical: transaction, multipliers };
     serde_json::to_string(&line).expect("a document has only string keys")
 }

@@ -12,7 +12,7 @@ use crate::sources::SourceError;
 use crate::store::coverage::{self, Progress};
 use crate::store::state::{self, Load};
 use crate::store::tables::{ObservationRow, RawRow};
-use crate::store::{self, Column, OnConflict, Query, Result, Session, Storage};
+use crate::store::{self, Column, OnConflict, Query, Result, Session, Storage, multipliers};
 use crate::{
     BlockContext, EXTRACTOR_VERSION, IngestStore, Input, ObservationStatus, RawTransaction, Report,
     Signature, Stage,
@@ -93,6 +93,7 @@ impl Pipeline {
                     .for_each(|job| job.extract_if_possible(&mut report));
                 report += self.commit(session, &registry, jobs, rejection)?;
                 session.add(&merge.observations)?;
+                multipliers::record(session, &merge.multipliers)?;
                 session.put(merge.quarantine.values(), OnConflict::Skip(1))?;
                 if part.end == batch.len() {
                     session.add(&Vec::from_iter(failures.iter().map(FailedRequest::observation)))?;

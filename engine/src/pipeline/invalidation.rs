@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::job::Job;
 use super::registry::Registry;
 use crate::Stage;
-use crate::aggregates::{markets, usage};
+use crate::aggregates::{markets, names, usage};
 use crate::materialize::{self, Trade};
 use crate::store::state::State;
 use crate::store::tables::{CONTEXT_COLUMNS, RawRow};
-use crate::store::{Column, Field, Query, Result, Session, Table, graph};
+use crate::store::{Column, Field, Query, Result, Session, Table, graph, multipliers};
 
 /// Deletes all that was derived from the documents that are replaced. The ledger remembers which stages to run again.
 pub(super) fn retract(session: &mut dyn Session, jobs: &mut [Job]) -> Result<()> {
@@ -26,6 +26,8 @@ pub(super) fn retract(session: &mut dyn Session, jobs: &mut [Job]) -> Result<()>
     }
     let trades: Vec<Trade> = session.fetch(&Query::of::<Trade>().any_of(Column::SIGNATURE, &signatures))?;
     markets::mark_stale(session, &trades)?;
+    names::retract(session, &signatures)?;
+    multipliers::retract(session, &signatures)?;
     usage::mark_stale(session, slots)?;
     graph::delete(session, &signatures)
 }
@@ -40,10 +42,11 @@ pub(super) fn redate(session: &mut dyn Session, jobs: &mut [Job], registry: &Reg
     if states.is_empty() {
         return Ok(());
     }
-    let built_in = materialize::built_in();
-    let own = registry.processors.iter().filter(|other| {
-        other.is_dataset() && built_in.iter().all(|dataset| dataset.table().name != other.name)
-    });
+    let built_in = materialize::built_in_tables();
+    let own = registry
+        .processors
+        .iter()
+        .filter(|other| other.is_dataset() && built_in.iter().all(|table| table.name != other.name));
     for dataset in own {
         for state in &mut states {
             state.ledger.request_replay(|(_, name, _)| *name == dataset.name);
@@ -58,6 +61,7 @@ pub(super) fn redate(session: &mut dyn Session, jobs: &mut [Job], registry: &Reg
     markets::mark_stale(session, trades.iter().filter(|trade| trade.block_time.is_some()))?;
     trades.iter_mut().for_each(|trade| trade.block_time = contexts[&trade.signature].block_time);
     markets::mark_stale(session, &trades)?;
+    names::mark_transactions_stale(session, contexts.keys())?;
 
     let mut rows: Vec<_> = contexts
         .iter()
@@ -76,9 +80,6 @@ pub(super) fn redate(session: &mut dyn Session, jobs: &mut [Job], registry: &Reg
         &rows,
     )?;
     rows.iter_mut().for_each(|row| row.truncate(CONTEXT_COLUMNS.len()));
-    let mut dated = built_in
-        .iter()
-        .map(|dataset| dataset.table())
-        .filter(|table| table.columns.contains(&RawRow::block_time));
+    let mut dated = built_in.into_iter().filter(|table| table.columns.contains(&RawRow::block_time));
     dated.try_for_each(|table| session.update(Table::new(table.name, &CONTEXT_COLUMNS), 1, &rows))
 }

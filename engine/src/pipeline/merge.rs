@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::document::read_stored;
 use super::export::export_line;
 use super::job::Job;
+use crate::store::multipliers::MultiplierRow;
 use crate::store::state::{State, States};
 use crate::store::tables::{ObservationRow, QuarantineRow, StoredHash, microseconds};
 use crate::{
@@ -48,6 +49,8 @@ pub(super) struct Merge {
     pub(super) jobs: BTreeMap<Signature, Job>,
     pub(super) observations: Vec<ObservationRow>,
     pub(super) quarantine: BTreeMap<StoredHash, QuarantineRow>,
+    /// What the sightings that count revealed.
+    pub(super) multipliers: Vec<MultiplierRow>,
     /// The stored documents of the signatures that are offered with another hash.
     documents: BTreeMap<Signature, String>,
     replaces: bool,
@@ -56,7 +59,14 @@ pub(super) struct Merge {
 impl Merge {
     pub(super) fn new(states: States, documents: BTreeMap<Signature, String>, replaces: bool) -> Self {
         let jobs = states.into_iter().map(|(signature, state)| (signature, Job::new(state))).collect();
-        Self { jobs, observations: Vec::new(), quarantine: BTreeMap::new(), documents, replaces }
+        Self {
+            jobs,
+            observations: Vec::new(),
+            quarantine: BTreeMap::new(),
+            multipliers: Vec::new(),
+            documents,
+            replaces,
+        }
     }
 
     pub(super) fn add_sighting(&mut self, offer: &Offer<'_>) -> ObservationStatus {
@@ -73,6 +83,12 @@ impl Merge {
             Some(job) => self.compare(job, offer),
         };
         self.jobs.insert(signature, job);
+        if status == ObservationStatus::Replaced {
+            self.multipliers.retain(|row| row.signature != signature);
+        }
+        if status != ObservationStatus::Conflict {
+            self.multipliers.extend(MultiplierRow::of(offer.sighting));
+        }
         self.observations.push(ObservationRow {
             slot: Some(transaction.slot()),
             commitment: Some(*commitment),
@@ -116,7 +132,7 @@ impl Merge {
         let (status, loser) = match takes_over {
             true => (
                 ObservationStatus::Replaced,
-                stored.map(|stored| export_line(&stored, raw.commitment, raw.context)).or(json.cloned()),
+                stored.map(|stored| export_line(&stored, raw.commitment, raw.context, &[])).or(json.cloned()),
             ),
             false => (ObservationStatus::Conflict, Some(sighting.to_export_line())),
         };

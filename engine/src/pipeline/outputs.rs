@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::stages::Output;
-use crate::aggregates::markets;
-use crate::materialize::{Tick, Trade};
+use crate::aggregates::{markets, names};
+use crate::materialize::{MetadataEvent, Tick, Trade};
 use crate::store::{Column, ColumnType, Field, OnConflict, Query, Result, Row, Session, Table, Value};
 use crate::{EventRow, InstructionPath, Signature, TransactionStatus};
 
@@ -45,6 +45,13 @@ pub(super) fn write(session: &mut dyn Session, outputs: &[Output]) -> Result<()>
             let trades = changed.into_iter().filter_map(|row| Trade::from_values(&mut row.into_iter()).ok());
             markets::mark_stale(session, &Vec::from_iter(trades))?;
             drop_restored_ticks(session, outputs)?;
+        } else if table == MetadataEvent::TABLE {
+            let events =
+                changed.into_iter().filter_map(|row| MetadataEvent::from_values(&mut row.into_iter()).ok());
+            names::mark_stale(session, &Vec::from_iter(events))?;
+            let materialized =
+                outputs.iter().map(|output| &output.derived).filter(|derived| !derived.tables.is_empty());
+            names::drop_restored(session, materialized)?;
         }
     }
     Ok(())

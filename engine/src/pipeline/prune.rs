@@ -4,12 +4,13 @@ use super::definition::Pipeline;
 use super::job::Job;
 use super::registry::Registry;
 use super::run::isolating_rejections;
-use crate::aggregates::{markets, usage};
-use crate::materialize::{Tick, Trade};
+use crate::aggregates::{markets, names, usage};
+use crate::materialize::{MetadataEvent, Tick, Trade};
 use crate::store::state::{self, Load, State};
 use crate::store::tables::{DocumentRow, LedgerRow, ObservationRow, QuarantineRow, RawRow, time_bound};
 use crate::store::{
-    self, Column, Comparison, Field, Query, Result, Row, Session, Storage, Table, Value, graph, next,
+    self, Column, Comparison, Field, Query, Result, Row, Session, Storage, Table, Value, graph, multipliers,
+    next,
 };
 use crate::{
     Digest, EXTRACTOR_VERSION, ProcessingState, RawTransaction, Report, RetentionState, Signature, Stage,
@@ -44,7 +45,7 @@ impl PruneAction<'_> {
 pub struct Pruned {
     /// How many transactions the action was applied to.
     pub count: u64,
-    /// Those that stay, because a venue or an extractor that the pipeline lacks has yet to find their trades.
+    /// Those that stay, because a part that the pipeline lacks has yet to find their trades or their tokens' names.
     pub unfinished: Vec<Signature>,
 }
 
@@ -123,14 +124,14 @@ fn delete(
     registry: &Registry<'_>,
     action: PruneAction<'_>,
 ) -> Result<Pruned> {
-    let gives_trades = |name: &String| {
-        *name == Trade::TABLE.name
+    let feeds_aggregates = |name: &String| {
+        [Trade::TABLE.name, MetadataEvent::TABLE.name].contains(&&**name)
             || registry.others(Stage::Materialization).any(|other| other.name == *name && !other.is_dataset())
     };
     let is_unfinished = |State { raw, ledger, .. }: &mut State| {
         raw.processing_state == ProcessingState::Pending
             || ledger.queue.iter().any(|(stage, name)| {
-                name.as_ref().is_none_or(|name| *stage == Stage::Materialization && gives_trades(name))
+                name.as_ref().is_none_or(|name| *stage == Stage::Materialization && feeds_aggregates(name))
             })
     };
     let unfinished = states.extract_if(.., is_unfinished).map(|state| state.raw.signature).collect();
@@ -142,6 +143,8 @@ fn delete(
     let trades: Vec<Trade> = session.fetch(&of_these(Trade::TABLE))?;
     let pruned_before = session.fetch(&of_these(Tick::TABLE))?;
     session.add(&Tick::not_yet_pruned(&trades, &pruned_before))?;
+    names::keep(session, &signatures)?;
+    multipliers::prune(session, &signatures)?;
     usage::mark_stale(session, states.iter().map(|state| state.raw.slot))?;
     graph::delete(session, &signatures)?;
     let traces =

@@ -149,7 +149,7 @@ impl Pipeline {
 
 fn table_fault(table: Table<'_>) -> Option<&'static str> {
     let has = |name| table.position(name).is_some();
-    let is_built_in = crate::materialize::built_in().iter().any(|dataset| dataset.table() == table);
+    let is_built_in = crate::materialize::built_in_tables().contains(&table);
     let faults = [
         (table.name.len() > LONGEST_TABLE_NAME, "is a table name of more than 48 bytes"),
         (

@@ -7,7 +7,7 @@ use super::definition::Pipeline;
 use super::job::{Extraction, Job, Rejection, Terms};
 use super::pager::Pager;
 use super::registry::{self, Registry};
-use crate::aggregates::{markets, usage};
+use crate::aggregates::{markets, names, usage};
 use crate::dtos::selection::Subset;
 use crate::store::state::{self, Load, State};
 use crate::store::{self, Lock, Query, Result, Session, Storage};
@@ -73,7 +73,8 @@ impl Pipeline {
         let (slots, markets) = store::read(storage, |session| {
             Ok((
                 session.exists(Query::of::<usage::StaleSlot>())?,
-                session.exists(Query::of::<markets::StaleMarket>())?,
+                session.exists(Query::of::<markets::StaleMarket>())?
+                    || session.exists(Query::of::<names::StaleName>())?,
             ))
         })?;
         if markets {

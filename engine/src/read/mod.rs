@@ -2,19 +2,23 @@
 
 mod decoding;
 mod filter;
+mod launches;
 mod listing;
 mod markets;
 mod providers;
 mod status;
+mod tokens;
 mod trades;
 mod wallets;
 
 pub use decoding::{ProgramFilter, RankedProgram, events, idls, processors, programs};
 pub use filter::MarketFilter;
+pub use launches::graduations;
 pub use listing::{Listed, Page, list};
 pub use markets::{candles, decimals};
 pub use providers::{Provider, providers};
 pub use status::{has_failures, has_pending_work, status};
+pub use tokens::{TokenDisplay, token_displays};
 pub use trades::{trades, undated_trades};
 pub use wallets::{Activity, Change, Movement, Wallet, activity, unwatch_wallet, wallets, watch_wallet};
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::acquisition::coverage::SpanState;
 use crate::aggregates::markets::StaleMarket;
+use crate::aggregates::names::StaleName;
 use crate::aggregates::usage::StaleSlot;
 use crate::store::coverage::SpanRow;
 use crate::store::tables::{LedgerRow, ObservationRow, QuarantineRow, QueueRow, RawRow};
@@ -76,8 +77,11 @@ pub fn has_failures(storage: &dyn Storage, stage: Stage) -> Result<bool> {
 
 /// Whether the stages after extraction, up to `last`, have queued work or stale aggregates.
 pub fn has_pending_work(storage: &dyn Storage, last: Stage) -> Result<bool> {
-    let stale =
-        [(Stage::Decode, Query::of::<StaleSlot>()), (Stage::Materialization, Query::of::<StaleMarket>())];
+    let stale = [
+        (Stage::Decode, Query::of::<StaleSlot>()),
+        (Stage::Materialization, Query::of::<StaleMarket>()),
+        (Stage::Materialization, Query::of::<StaleName>()),
+    ];
     store::read(storage, |session| {
         for (stage, stale) in stale.iter().filter(|(stage, _)| *stage <= last) {
             if session.exists(Query::of::<QueueRow>().equal(QueueRow::stage, stage))?

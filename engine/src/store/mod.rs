@@ -8,6 +8,7 @@ pub(crate) mod coverage;
 pub(crate) mod error;
 pub(crate) mod graph;
 pub(crate) mod ledger;
+pub(crate) mod multipliers;
 mod port;
 mod query;
 pub(crate) mod selection;

@@ -1,6 +1,7 @@
 //! The arguments, and their help.
 
 mod acquisition;
+mod launches;
 mod markets;
 mod monitoring;
 mod selection;
@@ -15,6 +16,7 @@ use kb_sol_engine::{Commitment, Pubkey};
 use kb_sol_rpc::ReadOptions;
 
 pub(crate) use acquisition::{Backfill, Fetch, Follow, Prune, given};
+pub(crate) use launches::Launches;
 pub(crate) use markets::{Candles, Listing};
 pub(crate) use monitoring::Monitoring;
 use selection::slot_range;
@@ -80,6 +82,10 @@ pub(crate) enum Command {
     Trades(Listing),
     /// List candles; --pool and --trader choose pairs, and a candle covers all of its pair's pools
     Candles(Candles),
+    /// List new coins on Pump.fun, Raydium LaunchLab and Meteora DBC; --trader is the creator or the payer
+    Launches(Launches),
+    /// List the creation of pools, deposits and withdrawals; --trader is the provider
+    Liquidity(Listing),
     /// Watch public addresses, and show what an address gained and lost
     #[command(subcommand)]
     Wallet(WalletCommand),

@@ -1,7 +1,7 @@
 //! `canonical` and `bundle`, which need no database.
 
 use anyhow::Result;
-use kb_sol_engine::{ExtractionBundle, Sighting};
+use kb_sol_engine::{ExtractionBundle, Multiplier, Sighting};
 
 use crate::args::Files;
 use crate::output::{self, JsonLines};
@@ -17,19 +17,19 @@ pub(super) fn canonical(files: &Files) -> Result<Exit> {
 
 pub(super) fn bundle(files: &Files) -> Result<Exit> {
     let mut out = JsonLines::new();
-    let exit = each_bundle(files, |bundle, _| Ok(out.value(&bundle)?))?;
+    let exit = each_bundle(files, |bundle, _, _| Ok(out.value(&bundle)?))?;
     out.finish()?;
     Ok(exit)
 }
 
 pub(super) fn each_bundle(
     files: &Files,
-    mut print: impl FnMut(ExtractionBundle, kb_sol_engine::BlockContext) -> Result<()>,
+    mut print: impl FnMut(ExtractionBundle, kb_sol_engine::BlockContext, &[Multiplier]) -> Result<()>,
 ) -> Result<Exit> {
     each_sighting(files, |sighting| {
         let signature = *sighting.transaction.signature();
         match sighting.transaction.extract() {
-            Ok(bundle) => print(bundle, sighting.context).map(|()| true),
+            Ok(bundle) => print(bundle, sighting.context, &sighting.multipliers).map(|()| true),
             Err(error) => {
                 output::message("failed", format_args!("{signature}: {error} ({})", error.code()));
                 Ok(false)

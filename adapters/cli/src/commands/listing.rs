@@ -12,7 +12,7 @@ use super::wallet;
 use crate::Exit;
 use crate::args::{Global, Listing};
 use crate::output::{self, JsonLines};
-use crate::render::{MarketRow, table};
+use crate::render::{MarketRow, Tokens, table};
 
 const ROWS_IN_A_TABLE: u32 = 50;
 const ROWS_AT_ONCE: u32 = 10_000;
@@ -53,7 +53,8 @@ pub(super) fn list<R: MarketRow>(
         out.finish()?;
     } else {
         let rows = fetch(&store, &filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
-        output::result(false, &(), table(R::HEADINGS, rows.iter().map(R::cells)))?;
+        let tokens = Tokens::read(&store, rows.iter().flat_map(R::mints))?;
+        output::result(false, &(), table(R::HEADINGS, rows.iter().map(|row| row.cells(&tokens))))?;
         if args.limit.is_none() && rows.len() == ROWS_IN_A_TABLE as usize {
             output::message("note", "these are the latest; --limit, --json or --csv gives more");
         }
@@ -71,7 +72,7 @@ pub(super) fn list<R: MarketRow>(
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => output::csv_text(text),
         number => number.to_string(),
     }
 }

@@ -10,6 +10,7 @@ mod follow;
 mod indexing;
 mod ingest;
 mod input_counts;
+mod launches;
 mod listing;
 mod markets;
 mod programs;
@@ -52,6 +53,8 @@ pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
         Command::Programs(args) => programs::run(&global, &args),
         Command::Trades(args) => markets::trades(&global, &args),
         Command::Candles(args) => markets::candles(&global, &args),
+        Command::Launches(args) => launches::launches(&global, &args),
+        Command::Liquidity(args) => launches::liquidity(&global, &args),
         Command::Wallet(command) => wallet::run(&global, command),
         Command::Show(args) => show::run(&global, args),
         Command::Canonical(files) => convert::canonical(&files),

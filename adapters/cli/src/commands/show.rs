@@ -10,12 +10,12 @@ use kb_sol_engine::{
 use super::convert;
 use crate::args::{Files, Global, Show};
 use crate::idls::IdlSet;
-use crate::render::TransactionView;
+use crate::render::{Tokens, TransactionView};
 use crate::{Exit, output};
 
 pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
-    let print = |graph: &StoredGraph, events: &[EventRow]| {
-        let view = TransactionView { graph, events };
+    let print = |graph: &StoredGraph, events: &[EventRow], tokens: &Tokens| {
+        let view = TransactionView { graph, events, tokens };
         Ok(output::result(global.json, &view, &view)?)
     };
     let idls = IdlSet::read(&args.idls)?;
@@ -24,7 +24,11 @@ pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
     {
         let store = Store::open_existing(&global.database)?;
         return match stored(&store, signature)? {
-            Ok(graph) => print(&graph, &events(&store, &graph, idls)?).map(|()| Exit::Done),
+            Ok(graph) => {
+                let mints = graph.bundle.balance_changes.iter().filter_map(|change| change.mint);
+                print(&graph, &events(&store, &graph, idls)?, &Tokens::read(&store, mints)?)
+                    .map(|()| Exit::Done)
+            }
             Err(cause) => {
                 output::message("error", format_args!("{signature} {cause}"));
                 Ok(Exit::SomeFailed)
@@ -37,10 +41,11 @@ pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
         args.target.display()
     );
     let files = Files { paths: vec![args.target], slot: args.slot };
-    let pipeline = decoding(idls.into_decoders());
-    convert::each_bundle(&files, |bundle, context| {
+    let pipeline = kb_sol_decoders::with_datasets(Pipeline::new().with_decoders(idls.into_decoders()));
+    convert::each_bundle(&files, |bundle, context, multipliers| {
         let derived = pipeline.derive_from_bundle(bundle, context);
-        print(&StoredGraph::new(derived.bundle, context), &derived.events)
+        let tokens = Tokens::of_transaction(&derived, multipliers);
+        print(&StoredGraph::new(derived.bundle, context), &derived.events, &tokens)
     })
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::stages::note_if_unextracted;
 use crate::args::{Global, WalletCommand, Wallets};
-use crate::render::{self, table};
+use crate::render::{self, Tokens, table};
 use crate::{Exit, output};
 
 /// Too short for a secret key in any spelling, and for most seed phrases.
@@ -50,7 +50,8 @@ pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
             let store = Store::open_existing(&global.database)?;
             let address = resolve(&read::wallets(&store)?, &wallet)?;
             let activity = read::activity(&store, &address, slots.unwrap_or(0..=u64::MAX), limit)?;
-            let text = render::activity(&address, &activity);
+            let tokens = Tokens::read(&store, activity.net.iter().filter_map(|change| change.mint))?;
+            let text = render::activity(&address, &activity, &tokens);
             output::result(global.json, &Shown { address, activity }, text)?;
             note_if_unextracted(&store)?;
         }

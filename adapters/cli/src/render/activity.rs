@@ -5,15 +5,18 @@ use kb_sol_engine::read::{Activity, Change, Movement};
 
 use super::amounts::{SOL_DECIMALS, signed};
 use super::markets::when;
-use super::{HEADING, names, table};
+use super::{HEADING, Tokens, table};
 use crate::output::counted;
 
-pub(crate) fn activity(address: &Pubkey, activity: &Activity) -> String {
+pub(crate) fn activity(address: &Pubkey, activity: &Activity, tokens: &Tokens) -> String {
     if activity.transactions == 0 {
         return format!("No stored transaction changes what {address} holds.");
     }
-    let net = table(&["change", "of"], cells(&activity.net, activity.rent, false).map(Vec::from));
-    let latest = table(&["time", "change", "of", "signature"], activity.latest.iter().flat_map(rows));
+    let net = table(&["change", "of"], cells(&activity.net, activity.rent, false, tokens).map(Vec::from));
+    let latest = table(
+        &["time", "change", "of", "signature"],
+        activity.latest.iter().flat_map(|movement| rows(movement, tokens)),
+    );
     let count = counted(activity.transactions, "transaction");
     let unknown = match activity.with_unknown_tokens {
         0 => String::new(),
@@ -26,20 +29,23 @@ pub(crate) fn activity(address: &Pubkey, activity: &Activity) -> String {
     )
 }
 
-fn cells(changes: &[Change], rent: i128, has_unknown_tokens: bool) -> impl Iterator<Item = [String; 2]> {
-    let asset = |change: &Change| change.mint.as_ref().map_or("SOL", names::or_address).into();
+fn cells(
+    changes: &[Change],
+    rent: i128,
+    has_unknown_tokens: bool,
+    tokens: &Tokens,
+) -> impl Iterator<Item = [String; 2]> {
+    let moved = |Change { mint, decimals, delta, .. }: &Change| {
+        [signed(tokens.scaled(mint.as_ref(), *delta), *decimals), tokens.asset(mint.as_ref())]
+    };
     let rent = (rent != 0).then(|| [signed(rent, SOL_DECIMALS), "SOL of rent in token accounts".into()]);
     let unknown = has_unknown_tokens.then(|| ["-".into(), "tokens: unknown".into()]);
-    changes
-        .iter()
-        .map(move |change| [signed(change.delta, change.decimals), asset(change)])
-        .chain(rent)
-        .chain(unknown)
+    changes.iter().map(moved).chain(rent).chain(unknown)
 }
 
-fn rows(movement: &Movement) -> impl Iterator<Item = Vec<String>> {
+fn rows(movement: &Movement, tokens: &Tokens) -> impl Iterator<Item = Vec<String>> {
     let mut heading = Some((when(movement.block_time, movement.slot), movement.signature.to_string()));
-    cells(&movement.changes, movement.rent, movement.has_unknown_tokens).map(move |[delta, asset]| {
+    cells(&movement.changes, movement.rent, movement.has_unknown_tokens, tokens).map(move |[delta, asset]| {
         let (time, signature) = heading.take().unwrap_or_default();
         vec![time, delta, asset, signature]
     })

@@ -6,7 +6,7 @@ use kb_sol_engine::store::Row;
 use serde_json::Value;
 
 use super::amounts::with_decimals;
-use super::names;
+use super::{Tokens, names};
 
 pub(crate) trait MarketRow {
     const HEADINGS: &[&str];
@@ -17,7 +17,10 @@ pub(crate) trait MarketRow {
     /// One for each of the columns.
     fn values(&self) -> Vec<Value>;
 
-    fn cells(&self) -> Vec<String>;
+    /// The tokens that its cells show.
+    fn mints(&self) -> Vec<Pubkey>;
+
+    fn cells(&self, tokens: &Tokens) -> Vec<String>;
 }
 
 /// These are kept for the token catalog, and say nothing of a trade.
@@ -43,20 +46,24 @@ impl MarketRow for Trade {
         values_of(self).collect()
     }
 
-    fn cells(&self) -> Vec<String> {
+    fn mints(&self) -> Vec<Pubkey> {
+        self.pair().mints().into()
+    }
+
+    fn cells(&self, tokens: &Tokens) -> Vec<String> {
         let (base, quote) = (self.side).arrange(
-            amount(self.input_amount, self.input_decimals),
-            amount(self.output_amount, self.output_decimals),
+            tokens.amount(&self.input_mint, self.input_amount, self.input_decimals),
+            tokens.amount(&self.output_mint, self.output_amount, self.output_decimals),
         );
         vec![
             when(self.block_time, self.slot),
             self.surface.clone(),
             self.side.to_string(),
             base,
-            short(&self.base_mint),
+            tokens.short(&self.base_mint),
             quote,
-            short(&self.quote_mint),
-            price(self.price),
+            tokens.short(&self.quote_mint),
+            tokens.price(self.pair(), self.price),
             self.trader.as_ref().map_or("-".into(), short),
             self.signature.to_string(),
         ]
@@ -82,14 +89,19 @@ impl MarketRow for CandleView {
         values_of(&self.candle).chain([self.base_decimals.into(), self.quote_decimals.into()]).collect()
     }
 
-    fn cells(&self) -> Vec<String> {
+    fn mints(&self) -> Vec<Pubkey> {
+        self.candle.pair().mints().into()
+    }
+
+    fn cells(&self, tokens: &Tokens) -> Vec<String> {
         let candle = &self.candle;
         let mints = candle.pair().mints();
-        let mints = mints.map(|mint| names::symbol_of(&mint).unwrap_or(mint.as_str()).to_owned());
-        let prices = [candle.open, candle.high, candle.low, candle.close].map(price);
+        let mints = mints.map(|mint| tokens.full(&mint));
+        let prices = [candle.open, candle.high, candle.low, candle.close]
+            .map(|price| tokens.price(candle.pair(), price));
         let counts = [
-            amount(candle.base_volume, self.base_decimals),
-            amount(candle.quote_volume, self.quote_decimals),
+            tokens.amount(&candle.base_mint, candle.base_volume, self.base_decimals),
+            tokens.amount(&candle.quote_mint, candle.quote_volume, self.quote_decimals),
             candle.trade_count.to_string(),
         ];
         [time(candle.start_time)].into_iter().chain(mints).chain(prices).chain(counts).collect()

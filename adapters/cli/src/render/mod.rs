@@ -4,16 +4,20 @@ mod activity;
 mod amounts;
 mod call_tree;
 mod events;
+mod launches;
 mod markets;
 pub(crate) mod names;
 mod table;
+mod tokens;
 mod transaction;
 
 use anstyle::{AnsiColor, Style};
 
 pub(crate) use activity::activity;
+pub(crate) use launches::LaunchView;
 pub(crate) use markets::{CandleView, MarketRow};
 pub(crate) use table::table;
+pub(crate) use tokens::Tokens;
 pub(crate) use transaction::TransactionView;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();

@@ -7,7 +7,7 @@ use kb_sol_engine::{AccountKey, BalanceChange, EventRow, StoredGraph, Transactio
 use serde::Serialize;
 
 use super::amounts::{signed, sol, with_decimals};
-use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, call_tree, names};
+use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, Tokens, call_tree, names};
 use crate::output::escaped;
 
 #[derive(Serialize)]
@@ -15,6 +15,8 @@ pub(crate) struct TransactionView<'a> {
     #[serde(flatten)]
     pub(crate) graph: &'a StoredGraph,
     pub(crate) events: &'a [EventRow],
+    #[serde(skip)]
+    pub(crate) tokens: &'a Tokens,
 }
 
 impl Display for TransactionView<'_> {
@@ -29,8 +31,9 @@ impl Display for TransactionView<'_> {
         if !bundle.balance_changes.is_empty() {
             writeln!(f, "\n{HEADING}Balance changes{HEADING:#}")?;
         }
-        let width = bundle.balance_changes.iter().map(|change| delta(change).len()).max().unwrap_or(0);
-        bundle.balance_changes.iter().try_for_each(|change| write_change(f, change, width))
+        let width =
+            bundle.balance_changes.iter().map(|change| delta(change, self.tokens).len()).max().unwrap_or(0);
+        bundle.balance_changes.iter().try_for_each(|change| write_change(f, change, self.tokens, width))
     }
 }
 
@@ -92,21 +95,23 @@ fn write_key(f: &mut Formatter<'_>, key: &AccountKey) -> fmt::Result {
     }
 }
 
-fn write_change(f: &mut Formatter<'_>, change: &BalanceChange, width: usize) -> fmt::Result {
+fn write_change(f: &mut Formatter<'_>, change: &BalanceChange, tokens: &Tokens, width: usize) -> fmt::Result {
     let style = if change.delta < 0 { DOUBTFUL } else { GOOD };
-    let asset = change.mint.as_ref().map_or("SOL", names::or_address);
+    let asset = tokens.asset(change.mint.as_ref());
     writeln!(
         f,
         "{:>4} {:<44} {style}{:>width$}{style:#} {asset}",
         change.account_index,
         change.account,
-        delta(change)
+        delta(change, tokens)
     )?;
     if change.mint.is_none() {
         return Ok(());
     }
     let amount = |amount: Option<u64>, absent: &str| {
-        amount.map_or(absent.into(), |n| with_decimals(n, change.decimals))
+        amount.map_or(absent.into(), |n| {
+            with_decimals(tokens.scaled(change.mint.as_ref(), n.into()), change.decimals)
+        })
     };
     let owner = match (change.pre_owner, change.post_owner) {
         (Some(before), Some(after)) if before != after => format!(", owner {before} → {after}"),
@@ -124,6 +129,6 @@ fn write_change(f: &mut Formatter<'_>, change: &BalanceChange, width: usize) -> 
     )
 }
 
-fn delta(change: &BalanceChange) -> String {
-    signed(change.delta, change.decimals)
+fn delta(change: &BalanceChange, tokens: &Tokens) -> String {
+    signed(tokens.scaled(change.mint.as_ref(), change.delta), change.decimals)
 }

@@ -12,6 +12,7 @@ mod token;
 use kb_sol_engine::{Decoder, Pubkey};
 
 use program::CoreProgram;
+pub(crate) use token::{INITIALIZE_TOKEN_METADATA, UPDATE_TOKEN_METADATA_FIELD};
 
 const PROGRAMS: [CoreProgram; 7] = [
     system::PROGRAM,

@@ -36,7 +36,7 @@ pub(super) struct TradeSide {
 ///
 /// In old history a call's height can be unknown. Those that follow may then be its own, up to the program's
 /// next.
-pub(super) fn calls_under(call: Call<'_>) -> (&[Instruction], bool) {
+pub(crate) fn calls_under(call: Call<'_>) -> (&[Instruction], bool) {
     let later = call.bundle().instructions.get(call.instruction().execution_index as usize + 1..);
     let later = later.unwrap_or_default();
     let certain = call.descendants().count().min(later.len());

@@ -18,6 +18,7 @@ mod venue;
 use kb_sol_engine::materialize::Venue;
 use kb_sol_engine::{Decoder, Pubkey};
 
+pub(crate) use context::calls_under;
 pub use custom::{PoolSwap, TokenTransfer, token_held_by, token_transfers};
 pub(crate) use programs::raydium_amm_v4::ID as RAYDIUM_AMM_V4;
 

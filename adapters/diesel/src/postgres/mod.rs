@@ -35,6 +35,7 @@ impl Dialect for PgConnection {
         include_str!("../../migrations/postgres/0000kbsol0002_stages/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0003_wallets/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0004_datasets/up.sql"),
+        include_str!("../../migrations/postgres/0000kbsol0007_launches/up.sql"),
     ];
     const AROUND_MIGRATIONS: [&str; 2] = [""; 2];
 

@@ -4,6 +4,9 @@ use crate::layout::MaybeStatic::Static;
 use crate::layout::Type;
 use crate::native::instruction::{CoreInstruction, NO_ARGS, instruction};
 
+pub(crate) const INITIALIZE_TOKEN_METADATA: [u8; 8] = [210, 225, 30, 162, 88, 184, 77, 141];
+pub(crate) const UPDATE_TOKEN_METADATA_FIELD: [u8; 8] = [221, 233, 49, 45, 181, 202, 220, 200];
+
 /// One of the three fixed fields, or a key of the user's.
 const METADATA_FIELD: Type = Type::Enum(Static(&[
     (Static("name"), None),
@@ -17,13 +20,13 @@ const ON_GROUP: &[&str] = &["group", "update_authority"];
 
 pub(super) const INSTRUCTIONS: &[CoreInstruction] = &[
     instruction(
-        &[210, 225, 30, 162, 88, 184, 77, 141],
+        &INITIALIZE_TOKEN_METADATA,
         "initialize_token_metadata",
         &["metadata", "update_authority", "mint", "mint_authority"],
         fields! { name: Text(4), symbol: Text(4), uri: Text(4) },
     ),
     instruction(
-        &[221, 233, 49, 45, 181, 202, 220, 200],
+        &UPDATE_TOKEN_METADATA_FIELD,
         "update_token_metadata_field",
         ON_METADATA,
         fields! { field: METADATA_FIELD, value: Text(4) },

@@ -12,6 +12,8 @@ use kb_sol_engine::token::opcodes::BATCH;
 
 use super::program::CoreProgram;
 
+pub(crate) use interfaces::{INITIALIZE_TOKEN_METADATA, UPDATE_TOKEN_METADATA_FIELD};
+
 pub(super) const SPL_TOKEN: CoreProgram = CoreProgram {
     name: "spl_token",
     title: "SPL Token",
