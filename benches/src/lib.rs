@@ -1,10 +1,12 @@
 //! What the criterion benchmarks and `scripts/compare` share.
 
+mod without_log;
 mod workload;
 
 use kb_sol_engine::{Input, Sighting};
 use kb_sol_rpc::{ReadOptions, read_json};
 
+pub use without_log::WithoutLog;
 pub use workload::Workload;
 
 const SERVER_SETTINGS: &str = "-c shared_buffers=2GB -c max_wal_size=16GB";

@@ -20,7 +20,7 @@
 //!
 //! `kb-sol-rpc` turns RPC replies and files into [`Sighting`]s, each with its [`CanonicalTransaction`]. A [`Pipeline`]
 //! derives events, trades and [other datasets](materialize) from one, with no database or on any [`store`]. [`read`] gives
-//! back what is stored. [`acquisition`] has the rules of filling a store from [`sources`], and `kb-sol-runtime` runs them.
+//! back what is stored, and [`feed`] how it changes. [`acquisition`] has the rules of filling a store from [`sources`], and `kb-sol-runtime` runs them.
 
 #[macro_use]
 mod macros;
@@ -34,6 +34,7 @@ mod digest;
 mod dtos;
 mod error;
 mod extract;
+pub mod feed;
 mod key;
 pub mod materialize;
 mod pipeline;

@@ -14,12 +14,21 @@ static CTRL_C: LazyLock<CancelHandle> = LazyLock::new(CancelHandle::new);
 
 /// Gives the handle that Ctrl-C cancels.
 pub(crate) fn install() -> anyhow::Result<CancelHandle> {
-    ctrlc::set_handler(|| {
+    install_saying(Some("finishing the batch; Ctrl-C again stops at once, which is safe too"))
+}
+
+/// The same for a command that stops without delay.
+pub(crate) fn install_quietly() -> anyhow::Result<CancelHandle> {
+    install_saying(None)
+}
+
+fn install_saying(note: Option<&'static str>) -> anyhow::Result<CancelHandle> {
+    ctrlc::set_handler(move || {
         if is_requested() {
             std::process::exit(EXIT_STATUS.into());
         }
         CTRL_C.cancel();
-        output::message("note", "finishing the batch; Ctrl-C again stops at once, which is safe too");
+        note.iter().for_each(|note| output::message("note", note));
     })?;
     Ok(CTRL_C.clone())
 }

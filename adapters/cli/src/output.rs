@@ -182,8 +182,12 @@ impl JsonLines {
         BARS.suspend(|| writeln!(self.out, "{safe}").and_then(|()| self.out.flush()))
     }
 
-    pub(crate) fn finish(mut self) -> io::Result<()> {
+    pub(crate) fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
+    }
+
+    pub(crate) fn finish(mut self) -> io::Result<()> {
+        self.flush()
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use backon::{BlockingRetryable, ExponentialBuilder};
 use diesel::connection::{AnsiTransactionManager, TransactionManager};
 use diesel::result::{DatabaseErrorKind, Error};
+use kb_sol_engine::store::Listener;
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
 use crate::dialect::Dialect;
@@ -51,7 +52,7 @@ impl<'c, C: Dialect> Connections<'c, C> {
             Self::Lent(connection) => {
                 return once(&mut connection.lock().unwrap_or_else(PoisonError::into_inner));
             }
-            Self::Pool(pool) => &pool.0,
+            Self::Pool(own) => &own.pool,
         };
         let attempt = || loop {
             match pool.get() {
@@ -78,6 +79,14 @@ impl<'c, C: Dialect> Connections<'c, C> {
             }
         };
         attempt.retry(BACK_OFF).sleep(std::thread::sleep).when(StoreError::is_retryable).notify(log).call()
+    }
+
+    /// A listener has a connection of its own, which a store on a lent one cannot open.
+    pub(crate) fn listen(&self) -> Result<Option<Box<dyn Listener>>, StoreError> {
+        match self {
+            Self::Pool(pool) => C::listen(&pool.location),
+            Self::Lent(_) => Ok(None),
+        }
     }
 
     pub(crate) fn has_one_writer(&self) -> bool {

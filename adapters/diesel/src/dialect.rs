@@ -5,8 +5,8 @@ use diesel::r2d2::R2D2Connection;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
 use diesel::{Connection, ConnectionResult, QueryResult};
 use diesel_migrations::EmbeddedMigrations;
-use kb_sol_engine::StoreErrorKind;
-use kb_sol_engine::store::{ColumnType, Lock};
+use kb_sol_engine::store::{ColumnType, Listener, Lock};
+use kb_sol_engine::{StoreError, StoreErrorKind};
 
 use crate::entities::statement::Statement;
 use crate::entities::values::AnyRow;
@@ -50,6 +50,16 @@ pub(crate) trait Dialect:
 
     /// Holds until the transaction ends.
     fn lock(&mut self, lock: Lock, is_shared: bool) -> QueryResult<()>;
+
+    /// Wakes the listeners when the transaction commits.
+    fn notify_listeners(&mut self) -> QueryResult<()> {
+        Ok(())
+    }
+
+    /// Gives `None` where commits cannot be heard of.
+    fn listen(_location: &str) -> Result<Option<Box<dyn Listener>>, StoreError> {
+        Ok(None)
+    }
 
     /// Opens one of our own connections.
     fn open(location: &str) -> ConnectionResult<Opened<Self>>;

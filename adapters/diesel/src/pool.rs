@@ -36,16 +36,20 @@ pub(crate) fn build<C: R2D2Connection + Send + 'static>(
         .connection_timeout(Duration::from_secs(3))
         .error_handler(Box::new(r2d2::NopErrorHandler));
     // An in-memory database lasts only as long as its one connection.
-    Ok(OwnPool(if size == 1 { pool.idle_timeout(None) } else { pool }.build_unchecked(manager)))
+    let pool = if size == 1 { pool.idle_timeout(None) } else { pool }.build_unchecked(manager);
+    Ok(OwnPool { pool, location: location.into() })
 }
 
 /// A pool that closes its one SQLite connection as it is dropped, which folds the `-wal` file in and removes it. r2d2's
 /// own thread may hold the pool a moment longer, and the process can end first.
-pub(crate) struct OwnPool<C: R2D2Connection + Send + 'static>(pub(crate) Pool<Manager<C>>);
+pub(crate) struct OwnPool<C: R2D2Connection + Send + 'static> {
+    pub(crate) pool: Pool<Manager<C>>,
+    pub(crate) location: String,
+}
 
 impl<C: R2D2Connection + Send + 'static> Drop for OwnPool<C> {
     fn drop(&mut self) {
-        if let Some(mut opened) = (self.0.max_size() == 1).then(|| self.0.try_get()).flatten() {
+        if let Some(mut opened) = (self.pool.max_size() == 1).then(|| self.pool.try_get()).flatten() {
             opened.is_outdated = Box::new(|| true);
         }
     }

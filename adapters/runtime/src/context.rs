@@ -7,9 +7,12 @@ use std::time::Instant;
 
 use kb_sol_engine::acquisition::{AcquisitionError, Batch, Host, RunEvent};
 use kb_sol_engine::store::Storage;
-use kb_sol_engine::{CoreExtractionSelectionFilter, Pager, Pipeline, ProcessingState, Report, StoreError};
+use kb_sol_engine::{
+    CoreExtractionSelectionFilter, Pager, Pipeline, ProcessingState, Report, Sighting, StoreError,
+};
 
 use crate::cancel::CancelHandle;
+use crate::preview::Preview;
 use crate::settings::Settings;
 use crate::summary::Summary;
 
@@ -21,6 +24,7 @@ pub(crate) struct Context {
     pub(crate) stop: CancelHandle,
     storage: Box<dyn Storage + Send + Sync>,
     pipeline: RwLock<Pipeline>,
+    preview: Mutex<Option<Preview>>,
     outcome: Mutex<Outcome>,
 }
 
@@ -43,10 +47,18 @@ impl Context {
         storage: Box<dyn Storage + Send + Sync>,
         pipeline: Pipeline,
         observer: Option<Observer>,
+        preview: Option<Preview>,
         stop: CancelHandle,
     ) -> Self {
         let outcome = Mutex::new(Outcome { observer, ..Outcome::default() });
-        Self { settings, stop, storage, pipeline: RwLock::new(pipeline), outcome }
+        Self {
+            settings,
+            stop,
+            storage,
+            pipeline: RwLock::new(pipeline),
+            preview: Mutex::new(preview),
+            outcome,
+        }
     }
 
     pub(crate) fn pipeline(&self) -> RwLockReadGuard<'_, Pipeline> {
@@ -82,8 +94,9 @@ impl Context {
         lock(&self.outcome).node_tip_at
     }
 
-    /// Drops the observer, so that a thread that is still blocked on a socket never calls it.
+    /// Drops the callbacks, so that a thread that is still blocked on a socket never calls them.
     pub(crate) fn finish(&self) -> Result<Summary, AcquisitionError> {
+        lock(&self.preview).take();
         let Outcome { summary, error, .. } = std::mem::take(&mut *lock(&self.outcome));
         error.map_or(Ok(summary), Err)
     }
@@ -120,6 +133,14 @@ impl Host for Context {
             && self.report(self.pipeline().extract_batch(self.storage(), &listed, false)?)
         {}
         Ok(())
+    }
+
+    fn preview(&self, seen: &Sighting) {
+        if let Some(preview) = &mut *lock(&self.preview) {
+            // The guard is not held over the user's code.
+            let pipeline = self.pipeline().clone();
+            preview.show(&pipeline, seen);
+        }
     }
 
     fn notify(&self, event: RunEvent<'_>) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kb_sol_engine::acquisition::{AcquisitionError, RunEvent, Target};
+use kb_sol_engine::materialize::Derived;
 use kb_sol_engine::sources::{NodeApi, Source, TransactionFilter};
 use kb_sol_engine::store::Storage;
 use kb_sol_engine::{Commitment, IngestOptions, Pipeline, Signature, StoreError};
@@ -13,6 +14,7 @@ use crate::cancel::CancelHandle;
 use crate::context::{Context, Observer};
 use crate::maintenance::Reload;
 use crate::node::PacedNode;
+use crate::preview::Preview;
 use crate::settings::Settings;
 use crate::summary::Summary;
 
@@ -72,6 +74,7 @@ pub struct IndexerBuilder {
     sources: Vec<Box<dyn Source>>,
     commitment: Option<Commitment>,
     observer: Option<Observer>,
+    preview: Option<Preview>,
     cancel: CancelHandle,
     settings: Settings,
 }
@@ -226,6 +229,15 @@ impl IndexerBuilder {
         self
     }
 
+    /// Calls `callback` with each transaction's rows as it arrives, before they are stored. Its source waits for it.
+    ///
+    /// A repeat in the same slot is left out, among the last 50,000 transactions of this run. Nothing here is retracted
+    /// or made up for after a stop: a [`Tail`](crate::Tail) does both.
+    pub fn on_rows(mut self, callback: impl FnMut(&Derived) + Send + 'static) -> Self {
+        self.preview = Some(Preview::new(callback));
+        self
+    }
+
     /// Stops the run when `handle` is cancelled.
     pub fn cancel_with(mut self, handle: CancelHandle) -> Self {
         self.cancel = handle;
@@ -234,7 +246,8 @@ impl IndexerBuilder {
 
     /// Checks the settings. It touches neither the store nor a source.
     pub fn build(self) -> Result<Indexer, BuildError> {
-        let Self { storage, pipeline, reload, sources, commitment, observer, cancel, mut settings } = self;
+        let Self { storage, pipeline, reload, sources, commitment, observer, preview, cancel, mut settings } =
+            self;
         let storage = storage.ok_or(BuildError::Missing("store"))?;
         let pipeline = pipeline.ok_or(BuildError::Missing("pipeline"))?;
         if sources.is_empty() {
@@ -255,7 +268,7 @@ impl IndexerBuilder {
             }
             (asked, node) => asked.or(node).unwrap_or(Commitment::Finalized),
         };
-        let context = Arc::new(Context::new(settings, storage, pipeline, observer, cancel.child()));
+        let context = Arc::new(Context::new(settings, storage, pipeline, observer, preview, cancel.child()));
         Ok(Indexer { context, sources, node, reload, cancel })
     }
 }

@@ -141,6 +141,7 @@ impl Sink {
                 true
             }
             Update::Input(input) => {
+                input.iter().for_each(|seen| self.context.preview(seen));
                 let bytes = input_size(input);
                 self.context.notify(RunEvent::Planned(1));
                 self.queue.send(Message::Update(update, self.delivery), bytes)

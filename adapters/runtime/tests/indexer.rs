@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use kb_sol_diesel::Store;
+use kb_sol_engine::materialize::{Derived, Trade};
 use kb_sol_engine::sources::{Delivery, ReadRequest, Reply, Source, SourceError, SourceErrorKind, Update};
 use kb_sol_engine::{Commitment, Input, ObservationStatus};
 use kb_sol_rpc::{ReadOptions, RpcClient, read_json};
@@ -205,4 +206,42 @@ fn settings_that_cannot_work_are_refused() {
     ] {
         assert_eq!(builder.build().err(), Some(error));
     }
+}
+
+#[test]
+fn rows_reach_the_callback_once_and_while_the_store_is_busy() {
+    let (db, (sender, receiver), (seen, arrivals)) =
+        (TestDatabase::sqlite(), mpsc::channel(), mpsc::channel());
+    let on_rows =
+        move |derived: &Derived| seen.send((derived.bundle.slot, derived.rows::<Trade>().len())).unwrap();
+    let indexer = builder(&db).source(receiver.into_iter()).on_rows(on_rows).build().unwrap();
+    let run = std::thread::spawn(|| indexer.run());
+    let (input_side, output) = ((Mint::new("usdc", 6), 3_000_000), (Mint::new("coin", 9), 2_000_000_000));
+    let swap = Swap { pool: "pool", trader: "alice", input: input_side, output };
+    let send = |n, slot: u64| sender.send(input(&swap.direct(n).with("/slot", slot).json())).unwrap();
+    let next = || arrivals.recv_timeout(Duration::from_secs(60)).ok();
+    send(1, 7);
+    assert_eq!(next(), Some((7, 1)));
+    wait_until(|| db.count(RAW) == 1);
+
+    let lock = db.locked_sqlite();
+    [(1, 7), (2, 8), (2, 8), (2, 9)].into_iter().for_each(|(n, slot)| send(n, slot));
+    assert_eq!((next(), next(), db.count(RAW)), (Some((8, 1)), Some((9, 1)), 1));
+    drop((lock, sender));
+    run.join().unwrap().unwrap();
+    assert_eq!((next(), db.count(RAW)), (None, 2));
+}
+
+#[test]
+fn what_a_node_gives_reaches_the_callback_before_it_is_stored() {
+    let (db, node, (seen, arrivals)) =
+        (Arc::new(TestDatabase::sqlite()), Node::serving(sample()), mpsc::channel());
+    let shared = db.clone();
+    let on_rows = move |derived: &Derived| {
+        seen.send(shared.count(&format!("{RAW} WHERE signature = '{}'", derived.bundle.signature))).unwrap();
+    };
+    let indexer = builder(&db).source(RpcClient::new(&node.url, Commitment::Finalized).unwrap());
+    indexer.backfill(Target::Blocks, 1000..=1004).on_rows(on_rows).build().unwrap().run().unwrap();
+    assert!(db.count(RAW) > 0);
+    assert_eq!(Vec::from_iter(arrivals), vec![0; db.count(RAW)]);
 }

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::event::RunEvent;
 use super::recorder::Batch;
-use crate::StoreError;
 use crate::sources::{NodeApi, Reply};
 use crate::store::Storage;
+use crate::{Sighting, StoreError};
 
 /// The store and the observer of a run.
 pub trait Host {
@@ -18,6 +18,9 @@ pub trait Host {
 
     /// Runs the pipeline on the transactions in `slots` that are stored and not yet extracted.
     fn extract_pending(&self, slots: RangeInclusive<u64>) -> Result<(), StoreError>;
+
+    /// Is shown each transaction that a node gave, before it is committed.
+    fn preview(&self, _: &Sighting) {}
 
     /// Tells the observer.
     fn notify(&self, event: RunEvent<'_>);

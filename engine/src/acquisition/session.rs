@@ -113,6 +113,7 @@ impl<'a, R: Requester> Acquisition<'a, R> {
     /// Fails after the commit if a request in the batch shows that the endpoint cannot serve the run.
     fn commit_unfiltered(&mut self, batch: Batch, requests: usize) -> Result<()> {
         let errors: Vec<_> = batch.failures.iter().map(|failure| failure.error.clone()).collect();
+        batch.inputs.iter().flatten().for_each(|seen| self.host.preview(seen));
         self.host.commit(batch)?;
         self.advance(requests as u64);
 

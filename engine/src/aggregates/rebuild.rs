@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use super::catalogs::{self, PoolRow};
 use super::markets;
 use super::pruned_minutes::PRUNED_CANDLES;
-use crate::BlockContext;
+use crate::feed::Changes;
 use crate::materialize::{Candle, Candles, Dataset, Pair, Tick, Trade};
 use crate::store::{
     Column, Lock, OnConflict, PAGE_ROWS, Query, Result, Row, Session, Table, Value, settings,
 };
+use crate::{BlockContext, Signature};
 
 const VERSION_SETTING: &str = "candles_version";
 
@@ -80,8 +81,20 @@ fn rewrite<R: Row>(
         page.after = vec![Value::Integer((*last).into())];
         let (ids, changed): (Vec<_>, Vec<_>) =
             rows.iter().filter_map(|(id, row)| Some((*id, change(row)?))).unzip();
+        if table == Trade::TABLE {
+            log_rewriting(session, &ids)?;
+        }
         if session.remove(&Query::on(table).any_of(Column::ID, &ids))? > 0 {
             session.insert(table, &Vec::from_iter(changed.iter().map(R::to_values)), OnConflict::Reject)?;
         }
     }
+}
+
+/// Trades are the only rows here that the feed gives.
+fn log_rewriting(session: &mut dyn Session, ids: &[i64]) -> Result<()> {
+    let trades = Query::of::<Trade>().any_of(Column::ID, ids);
+    let (signatures, mut changes) =
+        (session.column::<Signature>(trades, Column::SIGNATURE)?, Changes::default());
+    changes.keep_former(session, Trade::TABLE, &BTreeSet::from_iter(signatures))?;
+    changes.append(session, |_| ())
 }

@@ -39,3 +39,8 @@ pub(crate) fn built_in_tables() -> Vec<Table<'static>> {
     let of_programs = [LiquidityEvent::TABLE, Launch::TABLE, Graduation::TABLE, MetadataEvent::TABLE];
     built_in().iter().map(|dataset| dataset.table()).chain(of_programs).collect()
 }
+
+/// The tables of the built-in datasets whose rows have their transaction's block time and position.
+pub(crate) fn dated_tables() -> Vec<Table<'static>> {
+    built_in_tables().into_iter().filter(|table| table.columns.contains(&Trade::block_time)).collect()
+}

@@ -1,18 +1,23 @@
 //! Brings a batch of locked transactions up to date: every stage that is due, in memory, and then one write of each row.
 
+use std::collections::HashMap;
+
 use super::bundles::{self, GraphChange};
 use super::job::{Job, Terms};
 use super::{core_rows, invalidation, outputs, stages};
 use crate::aggregates::usage;
+use crate::feed::Changes;
+use crate::materialize::Place;
 use crate::store::{Result, Session, ledger};
-use crate::{Report, Stage};
+use crate::{RawTransaction, Report, Stage};
 
 pub(super) fn commit(session: &mut dyn Session, mut jobs: Vec<Job>, terms: Terms<'_>) -> Result<Report> {
-    let mut report = Report::default();
+    let (mut report, mut changes) = (Report::default(), Changes::default());
     // It is the order of the indexes, and of the locks on new rows.
     jobs.sort_by_key(|job| job.state.raw.signature);
-    invalidation::retract(session, &mut jobs)?;
-    invalidation::redate(session, &mut jobs, terms.registry)?;
+    invalidation::retract(session, &mut jobs, terms.registry, &mut changes)?;
+    invalidation::redate(session, &mut jobs, terms.registry, &mut changes)?;
+    invalidation::finalize(&jobs, &mut changes);
     let mut bundles = bundles::prepare(session, &mut jobs, terms, &mut report)?;
     core_rows::write_raw(session, &mut jobs)?;
     core_rows::write_graphs(session, &jobs, &bundles)?;
@@ -31,8 +36,13 @@ pub(super) fn commit(session: &mut dyn Session, mut jobs: Vec<Job>, terms: Terms
             stale_slots.push(state.raw.slot);
         }
     }
-    outputs::write(session, &outputs)?;
+    outputs::write(session, &outputs, &mut changes)?;
     usage::mark_stale(session, stale_slots)?;
     ledger::save(session, jobs.iter().map(|job| (&job.state.raw, &job.state.ledger)))?;
+    let place = |raw: &RawTransaction| {
+        (raw.signature, Place::new(raw.slot, raw.context.transaction_index, raw.signature, (0, 0)))
+    };
+    let places: HashMap<_, _> = jobs.iter().map(|job| place(&job.state.raw)).collect();
+    changes.append(session, |signature| places.get(signature).copied())?;
     Ok(report)
 }

@@ -91,10 +91,11 @@ impl Pipeline {
                 jobs.iter_mut()
                     .filter(|job| self.through.is_some() && is_due(job))
                     .for_each(|job| job.extract_if_possible(&mut report));
-                report += self.commit(session, &registry, jobs, rejection)?;
+                // These go first, because the commit ends with the change log, at which writers take turns.
                 session.add(&merge.observations)?;
                 multipliers::record(session, &merge.multipliers)?;
                 session.put(merge.quarantine.values(), OnConflict::Skip(1))?;
+                report += self.commit(session, &registry, jobs, rejection)?;
                 if part.end == batch.len() {
                     session.add(&Vec::from_iter(failures.iter().map(FailedRequest::observation)))?;
                     progress.map_or(Ok(()), |progress| coverage::record(session, progress))?;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::stages::Output;
 use crate::aggregates::{markets, names};
+use crate::feed::Changes;
 use crate::materialize::{MetadataEvent, Tick, Trade};
 use crate::store::{Column, ColumnType, Field, OnConflict, Query, Result, Row, Session, Table, Value};
 use crate::{EventRow, InstructionPath, Signature, TransactionStatus};
@@ -16,7 +17,7 @@ struct Replacement<'a> {
     rows: Vec<Values<'a>>,
 }
 
-pub(super) fn write(session: &mut dyn Session, outputs: &[Output]) -> Result<()> {
+pub(super) fn write(session: &mut dyn Session, outputs: &[Output], changes: &mut Changes) -> Result<()> {
     let (mut events, mut tables) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
     for output in outputs {
         let replacement = |rows| Replacement { output, rows };
@@ -30,13 +31,13 @@ pub(super) fn write(session: &mut dyn Session, outputs: &[Output]) -> Result<()>
 
     let [decoder, path] = [EventRow::decoder_name, EventRow::instruction_path]
         .map(|column| EventRow::TABLE.position(column.name));
-    replace(session, EventRow::TABLE, events, |output, _, row| {
+    replace(session, EventRow::TABLE, events, None, |output, _, row| {
         let (Some(decoder), Some(path)) = (text(row, decoder), parsed(row, path)) else { return false };
         !output.decoders.contains(decoder) || output.failed_decodings.contains(&(decoder.into(), path))
     })?;
     for (table, replacements) in tables.into_values() {
         let path = table.position(Trade::instruction_path.name);
-        let changed = replace(session, table, replacements, |output, new, row| {
+        let changed = replace(session, table, replacements, Some(changes), |output, new, row| {
             parsed(row, path).is_some_and(|at| output.unresolved.contains(&at))
                 && new.iter().all(|new| text(new, path) != text(row, path))
         })?;
@@ -70,6 +71,7 @@ fn replace<'a>(
     session: &mut dyn Session,
     table: Table<'_>,
     replacements: Vec<Replacement<'a>>,
+    mut changes: Option<&mut Changes>,
     stays: impl Fn(&Output, &[Values<'_>], &[Value<'_>]) -> bool,
 ) -> Result<Vec<Values<'a>>> {
     let signatures = replacements
@@ -86,7 +88,9 @@ fn replace<'a>(
 
     let (mut new, mut gone, mut ids) = (Vec::new(), Vec::new(), Vec::new());
     for Replacement { output, mut rows } in replacements {
-        if let Some(stored) = stored.remove(&output.derived.bundle.signature) {
+        let (signature, gone_before, mut stored_count) = (output.derived.bundle.signature, gone.len(), 0);
+        if let Some(stored) = stored.remove(&signature) {
+            stored_count = stored.len();
             let mut unmatched = HashMap::<_, Vec<_>>::new();
             rows.iter().enumerate().for_each(|(position, row)| {
                 unmatched.entry(fingerprint(table, row)).or_default().push(position)
@@ -104,6 +108,10 @@ fn replace<'a>(
             }
             let mut positions = 0..;
             rows.retain(|_| positions.next().is_some_and(|position| !unchanged.contains(&position)));
+        }
+        if let Some(changes) = &mut changes {
+            let gone = &gone[gone_before..];
+            changes.replace(table, signature, gone, &rows, stored_count + rows.len() > gone.len());
         }
         new.append(&mut rows);
     }

@@ -5,6 +5,7 @@ use super::job::Job;
 use super::registry::Registry;
 use super::run::isolating_rejections;
 use crate::aggregates::{markets, names, usage};
+use crate::feed::retention;
 use crate::materialize::{MetadataEvent, Tick, Trade};
 use crate::store::state::{self, Load, State};
 use crate::store::tables::{DocumentRow, LedgerRow, ObservationRow, QuarantineRow, RawRow, time_bound};
@@ -146,6 +147,7 @@ fn delete(
     names::keep(session, &signatures)?;
     multipliers::prune(session, &signatures)?;
     usage::mark_stale(session, states.iter().map(|state| state.raw.slot))?;
+    retention::forget(session, &signatures)?;
     graph::delete(session, &signatures)?;
     let traces =
         [ObservationRow::TABLE, QuarantineRow::TABLE].into_iter().filter(|_| action == PruneAction::Delete);
@@ -163,11 +165,17 @@ pub enum Expiring {
     Observations,
     /// The quarantine.
     Quarantine,
+    /// The change log's retractions and former rows. A [cursor](crate::feed::Cursor) from before one of them expires.
+    Changes,
 }
 
 /// Counts the rows written before `before`, in seconds since 1970, and deletes them unless `dry_run`.
 pub fn expire(storage: &dyn Storage, table: Expiring, before: i64, dry_run: bool) -> Result<u64> {
-    let table = if table == Expiring::Observations { ObservationRow::TABLE } else { QuarantineRow::TABLE };
+    let table = match table {
+        Expiring::Observations => ObservationRow::TABLE,
+        Expiring::Quarantine => QuarantineRow::TABLE,
+        Expiring::Changes => return retention::expire(storage, time_bound(before), dry_run),
+    };
     let old = Query::on(table).select(&[]).filter(Column::CREATED_AT, Comparison::Less, &time_bound(before));
     match dry_run {
         true => store::read(storage, |session| next(&mut session.count(&old, None)?.into_iter().flatten())),

@@ -48,6 +48,19 @@ impl<'a> Registry<'a> {
             .filter(move |other| other.stage == stage && !self.is_active(stage, &other.name))
     }
 
+    /// The tables of the built-in datasets and of the active ones.
+    pub(super) fn tables(&self) -> Vec<Table<'static>> {
+        let mut tables = crate::materialize::built_in_tables();
+        for step in &self.active {
+            if let Worker::Dataset(dataset) = &step.worker
+                && !tables.contains(&dataset.table())
+            {
+                tables.push(dataset.table());
+            }
+        }
+        tables
+    }
+
     pub(super) fn is_active(&self, stage: Stage, name: &str) -> bool {
         self.active.iter().any(|step| step.processor.stage == stage && step.processor.name == name)
     }
@@ -94,6 +107,7 @@ impl Pipeline {
 
     fn register_in(&self, session: &mut dyn Session) -> Result<Vec<Processor>> {
         session.lock(Lock::Registry, false)?;
+        crate::feed::log::start(session)?;
         let before = processors(session)?;
         let mut has_new_dataset = false;
         for Step { processor, worker } in self.steps_in_use() {

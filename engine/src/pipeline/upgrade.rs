@@ -8,6 +8,7 @@ use crate::{BATCH_ROWS, BlockContext, Digest};
 
 /// Brings stored rows to this release's rules. A store calls it in the transaction that migrates its schema.
 pub fn upgrade(session: &mut dyn Session) -> Result<()> {
+    crate::feed::log::start(session)?;
     clean_quarantine(session)?;
     convert_block_times(session)?;
     if rebuild::is_current(session)? { Ok(()) } else { rebuild::rebuild(session) }

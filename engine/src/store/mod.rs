@@ -20,7 +20,7 @@ pub(crate) mod tables;
 mod value;
 
 pub(crate) use error::StoreError;
-pub use port::{Lock, OnConflict, Session, Storage, Work};
+pub use port::{Listener, Lock, OnConflict, Session, Storage, Work};
 pub use query::{Comparison, Query};
 pub(crate) use session::{PAGE_ROWS, next, read, write};
 pub use table::{Column, Row, Table};

@@ -1,5 +1,7 @@
 //! What a database must do to hold a kb-sol store.
 
+use std::time::Duration;
+
 use super::{Column, Query, StoreError, Table, Value};
 
 /// The statements of one database transaction.
@@ -18,6 +20,18 @@ pub trait Storage {
 
     /// Whether writes from several threads would only wait for each other. Such a store may ignore locks.
     fn has_one_writer(&self) -> bool;
+
+    /// Begins to listen for [`Session::notify_listeners`], in any process. A store that gives `None` is polled.
+    fn listen(&self) -> Result<Option<Box<dyn Listener>>, StoreError> {
+        Ok(None)
+    }
+}
+
+/// Hears of commits that added to the [change log](crate::feed).
+pub trait Listener {
+    /// Waits for up to `timeout`, and says whether there was such a commit since the last call. After an error, some
+    /// may have been missed, and the listener is of no more use.
+    fn wait(&mut self, timeout: Duration) -> Result<bool, StoreError>;
 }
 
 /// One open database transaction.
@@ -57,6 +71,11 @@ pub trait Session {
 
     /// Waits for `lock`, and holds it until the session ends. Any number of writers can hold it shared.
     fn lock(&mut self, lock: Lock, is_shared: bool) -> Result<(), StoreError>;
+
+    /// Wakes every [`Listener`] once this transaction has committed.
+    fn notify_listeners(&mut self) -> Result<(), StoreError> {
+        Ok(())
+    }
 }
 
 /// What an insert does with a row whose unique key is taken. The number is how many leading columns make up the key.

@@ -28,6 +28,22 @@ impl Column {
     pub const fn new(name: &'static str, kind: ColumnType, is_nullable: bool) -> Self {
         Self { name, kind, is_nullable }
     }
+
+    pub(crate) fn to_json(self, value: Value<'_>) -> serde_json::Value {
+        match (value, self.kind) {
+            (Value::Null, _) => serde_json::Value::Null,
+            (Value::Bool(flag), _) => flag.into(),
+            (Value::Float(number), _) => number.into(),
+            (Value::Integer(number), ColumnType::Amount | ColumnType::Total) => number.to_string().into(),
+            (Value::Integer(number), _) => serde_json::Number::from_i128(number).into(),
+            (Value::Text(text), ColumnType::Json) => serde_json::from_str(&text).unwrap_or_default(),
+            (Value::Text(text), _) => text.into(),
+            (Value::Bytes(bytes), ColumnType::ByteList) => bytes.into_owned().into(),
+            (Value::Bytes(bytes), _) => {
+                base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes).into()
+            }
+        }
+    }
 }
 
 /// A table, with the columns that a statement reads or writes.
@@ -74,22 +90,7 @@ pub trait Row: Sized {
 
     /// Each column's name and JSON value. Amounts are decimal strings, which JavaScript can read, and bytes are base64.
     fn to_json_members(&self) -> Vec<(&'static str, serde_json::Value)> {
-        let member = |(column, value): (&Column, Value<'_>)| {
-            let json = match (value, column.kind) {
-                (Value::Null, _) => serde_json::Value::Null,
-                (Value::Bool(flag), _) => flag.into(),
-                (Value::Float(number), _) => number.into(),
-                (Value::Integer(number), ColumnType::Amount | ColumnType::Total) => number.to_string().into(),
-                (Value::Integer(number), _) => serde_json::Number::from_i128(number).into(),
-                (Value::Text(text), ColumnType::Json) => serde_json::from_str(&text).unwrap_or_default(),
-                (Value::Text(text), _) => text.into(),
-                (Value::Bytes(bytes), ColumnType::ByteList) => bytes.into_owned().into(),
-                (Value::Bytes(bytes), _) => {
-                    base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes).into()
-                }
-            };
-            (column.name, json)
-        };
+        let member = |(column, value): (&Column, Value<'_>)| (column.name, column.to_json(value));
         Self::TABLE.columns.iter().zip(self.to_values()).map(member).collect()
     }
 }

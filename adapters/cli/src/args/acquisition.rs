@@ -163,6 +163,9 @@ pub(crate) struct Prune {
     /// Remove all quarantined input older than this, for good
     #[arg(long, value_name = "AGE", value_parser = age, group = "action")]
     pub(crate) delete_quarantine: Option<SignedDuration>,
+    /// Forget the feed's retractions that are older than this; a cursor from before one of them expires
+    #[arg(long, value_name = "AGE", value_parser = age, group = "action")]
+    pub(crate) delete_changes: Option<SignedDuration>,
     /// Count, and change nothing
     #[arg(long)]
     pub(crate) dry_run: bool,

@@ -18,6 +18,12 @@ pub(crate) struct Listing {
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
     pub(crate) csv: bool,
+    #[command(flatten)]
+    pub(crate) filter: Filter,
+}
+
+#[derive(Args)]
+pub(crate) struct Filter {
     /// Between these two mints, with the first priced in the second; SOL, USDC and other quotes stand for theirs
     #[arg(long, value_name = "BASE/QUOTE", value_parser = pair, help_heading = FILTER)]
     pair: Option<Pair>,
@@ -40,8 +46,8 @@ pub(crate) struct Listing {
 
 const FILTER: &str = "Filter (all must hold)";
 
-impl Listing {
-    pub(crate) fn filter(&self, trader: Option<Pubkey>) -> MarketFilter {
+impl Filter {
+    pub(crate) fn with_trader(&self, trader: Option<Pubkey>) -> MarketFilter {
         let mut filter = MarketFilter::default();
         (filter.pair, filter.pool, filter.mint, filter.trader) = (self.pair, self.pool, self.mint, trader);
         (filter.since, filter.until) = (self.since, self.until);

@@ -7,6 +7,7 @@ mod monitoring;
 mod selection;
 mod stages;
 mod stream;
+mod tail;
 mod wallet;
 
 use std::path::PathBuf;
@@ -17,12 +18,13 @@ use kb_sol_rpc::ReadOptions;
 
 pub(crate) use acquisition::{Backfill, Fetch, Follow, Prune, given};
 pub(crate) use launches::Launches;
-pub(crate) use markets::{Candles, Listing};
+pub(crate) use markets::{Candles, Filter, Listing};
 pub(crate) use monitoring::Monitoring;
 use selection::slot_range;
 pub(crate) use selection::{Scope, Selection};
 pub(crate) use stages::{Decode, Idls, Programs, Replay, Through, Work};
 pub(crate) use stream::Stream;
+pub(crate) use tail::{Kind, Tail};
 pub(crate) use wallet::{WalletCommand, Wallets};
 
 /// Keeps one canonical copy of each Solana transaction, and turns it into rows.
@@ -86,6 +88,10 @@ pub(crate) enum Command {
     Launches(Launches),
     /// List the creation of pools, deposits and withdrawals; --trader is the provider
     Liquidity(Listing),
+    /// Print changes to trades or other rows in commit order, each with a cursor to go on from
+    ///
+    /// Each change gives a transaction's current rows, in place of any before. With no rows, it is retracted.
+    Tail(Tail),
     /// Watch public addresses, and show what an address gained and lost
     #[command(subcommand)]
     Wallet(WalletCommand),

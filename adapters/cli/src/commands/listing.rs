@@ -10,12 +10,20 @@ use serde_json::Value;
 use super::stages::note_if_behind;
 use super::wallet;
 use crate::Exit;
-use crate::args::{Global, Listing};
+use crate::args::{Filter, Global, Listing};
 use crate::output::{self, JsonLines};
 use crate::render::{MarketRow, Tokens, table};
 
 const ROWS_IN_A_TABLE: u32 = 50;
 const ROWS_AT_ONCE: u32 = 10_000;
+
+pub(super) fn filter(store: &Store<'_>, args: &Filter) -> Result<MarketFilter> {
+    let trader =
+        args.trader.as_ref().map(|name| wallet::resolve(&read::wallets(store)?, name).context("--trader"));
+    let filter = args.with_trader(trader.transpose()?);
+    ensure!(filter.until.is_none() || filter.since < filter.until, "--since must be before --until");
+    Ok(filter)
+}
 
 pub(super) fn list<R: MarketRow>(
     global: &Global,
@@ -23,10 +31,7 @@ pub(super) fn list<R: MarketRow>(
     fetch: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
 ) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
-    let trader =
-        args.trader.as_ref().map(|name| wallet::resolve(&read::wallets(&store)?, name).context("--trader"));
-    let filter = args.filter(trader.transpose()?);
-    ensure!(filter.until.is_none() || filter.since < filter.until, "--since must be before --until");
+    let filter = filter(&store, &args.filter)?;
     let each_row = |print: &mut dyn FnMut(&R) -> Result<()>| {
         if let Some(limit) = args.limit {
             return fetch(&store, &filter, Page::Last(limit))?.iter().try_for_each(print);

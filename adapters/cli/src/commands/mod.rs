@@ -22,6 +22,7 @@ mod stage_counts;
 mod stages;
 mod status;
 mod stream;
+mod tail;
 mod targets;
 mod verify;
 mod wallet;
@@ -55,6 +56,7 @@ pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
         Command::Candles(args) => markets::candles(&global, &args),
         Command::Launches(args) => launches::launches(&global, &args),
         Command::Liquidity(args) => launches::liquidity(&global, &args),
+        Command::Tail(args) => tail::run(&global, &args),
         Command::Wallet(command) => wallet::run(&global, command),
         Command::Show(args) => show::run(&global, args),
         Command::Canonical(files) => convert::canonical(&files),

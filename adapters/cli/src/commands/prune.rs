@@ -25,6 +25,8 @@ struct Summary {
     skipped: u64,
     observations: u64,
     quarantine: u64,
+    /// The change log's former rows.
+    changes: u64,
 }
 
 pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
@@ -75,6 +77,7 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     summary.skipped += unfinished;
     summary.observations = expired(Expiring::Observations, args.delete_observations)?;
     summary.quarantine = expired(Expiring::Quarantine, args.delete_quarantine)?;
+    summary.changes = expired(Expiring::Changes, args.delete_changes)?;
 
     let text = tally(&[
         (summary.archived, "archived"),
@@ -83,6 +86,7 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
         (summary.skipped, "skipped"),
         (summary.observations, &format!("{} deleted", plural(summary.observations, "observation"))),
         (summary.quarantine, &format!("{} deleted", plural(summary.quarantine, "quarantined input"))),
+        (summary.changes, &format!("{} deleted", plural(summary.changes, "former row"))),
     ]);
     let heading = if args.dry_run { "Dry run, so nothing changed" } else { "Pruning" };
     output::result(global.json, &summary, format_args!("{heading}: {text}."))?;

@@ -3,6 +3,7 @@
 mod activity;
 mod amounts;
 mod call_tree;
+mod changes;
 mod events;
 mod launches;
 mod markets;
@@ -14,6 +15,7 @@ mod transaction;
 use anstyle::{AnsiColor, Style};
 
 pub(crate) use activity::activity;
+pub(crate) use changes::{ChangeLine, ChangeTable};
 pub(crate) use launches::LaunchView;
 pub(crate) use markets::{CandleView, MarketRow};
 pub(crate) use table::table;

@@ -36,7 +36,7 @@ fn is_root(own_folder: &TempDir) -> bool {
 }
 
 /// The folder of a cluster's socket.
-fn socket_folder(db: &TestDatabase) -> &str {
+pub(crate) fn socket_folder(db: &TestDatabase) -> &str {
     db.url.split_once("host=").unwrap().1.split('&').next().unwrap()
 }
 
@@ -149,14 +149,14 @@ fn postgresql_is_reached_over_tls_only_with_a_certificate_that_can_be_trusted() 
 }
 
 /// PgBouncer in transaction mode, which hands two server connections out in turn.
-struct Pooler {
+pub(crate) struct Pooler {
     process: Child,
-    url: String,
+    pub(crate) url: String,
     _folder: TempDir,
 }
 
 impl Pooler {
-    fn before(db: &TestDatabase) -> Self {
+    pub(crate) fn before(db: &TestDatabase) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let (path, settings) = (text(folder.path()), folder.path().join("pgbouncer.ini"));
         let server = format!("[databases]\n* = host={} user=postgres", socket_folder(db));

@@ -17,6 +17,7 @@ mod retention;
 mod secrets;
 mod show;
 mod stream;
+mod tail;
 mod trades;
 mod verify;
 mod wallets;

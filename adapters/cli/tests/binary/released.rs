@@ -8,6 +8,7 @@ use kb_sol_testkit::databases::{CORE_TABLES, Cluster, LEDGER, RAW, TestDatabase}
 use kb_sol_testkit::repository;
 use serde_json::Value;
 
+use crate::tail::{Reader, listed};
 use crate::{command, feed, run};
 
 kb_sol_testkit::on_both_backends!(
@@ -153,13 +154,19 @@ fn assert_opens_whole(db: &TestDatabase) {
         (counts, trades, volume, activity)
     };
     let before = summary();
+    run(db, &["tail"]).exits(2).says("kb-sol migrate");
     let status = run(db, &["status", "--json"]).json();
     assert_eq!(status["schema"]["pending_migrations"][0], "0000kbsol0004");
     run(db, &["migrate"]).exits(0);
     assert_eq!(run(db, &["status", "--json"]).exits(0).json()["is_healthy"], true);
     assert_eq!(summary(), before);
+    let mut reader = Reader::default();
+    reader.catch_up(db, &[]);
+    assert_eq!(reader.rows, listed(db, &[]));
     for command in ["extract", "materialize"] {
         run(db, &[command]).exits(0);
     }
+    reader.catch_up(db, &[]);
+    assert_eq!(reader.rows, listed(db, &[]));
     assert_eq!(summary(), before);
 }

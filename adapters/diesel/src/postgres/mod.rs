@@ -1,16 +1,18 @@
 //! What is particular to PostgreSQL.
 
+mod listener;
 mod session;
 mod statement;
 #[cfg(feature = "bundled-postgres")]
 mod system_paths;
+mod url;
 
 use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
-use kb_sol_engine::StoreErrorKind;
-use kb_sol_engine::store::{ColumnType, Lock};
+use kb_sol_engine::store::{ColumnType, Listener, Lock};
+use kb_sol_engine::{StoreError, StoreErrorKind};
 
 use crate::dialect::Dialect;
 use crate::entities::statement::Statement;
@@ -36,6 +38,7 @@ impl Dialect for PgConnection {
         include_str!("../../migrations/postgres/0000kbsol0003_wallets/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0004_datasets/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0007_launches/up.sql"),
+        include_str!("../../migrations/postgres/0000kbsol0009_feed/up.sql"),
     ];
     const AROUND_MIGRATIONS: [&str; 2] = [""; 2];
 
@@ -82,6 +85,14 @@ impl Dialect for PgConnection {
         let function = if is_shared { "pg_advisory_xact_lock_shared" } else { "pg_advisory_xact_lock" };
         let statement = diesel::sql_query(format!("SELECT {function}($1, hashtext({OWN_SCHEMA}))"));
         statement.bind::<diesel::sql_types::Integer, _>(0x6b62_7300 + lock as i32).execute(self).map(drop)
+    }
+
+    fn notify_listeners(&mut self) -> QueryResult<()> {
+        listener::notify(self)
+    }
+
+    fn listen(url: &str) -> Result<Option<Box<dyn Listener>>, StoreError> {
+        listener::listen(url)
     }
 
     fn open(url: &str) -> ConnectionResult<Opened<Self>> {

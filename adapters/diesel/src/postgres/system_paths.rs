@@ -4,6 +4,8 @@ use std::path::Path;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::url::{place_and_query, with_parameters};
+
 /// Debian's and Red Hat's, and then PostgreSQL's own. libpq tries each in turn.
 const SOCKET_FOLDERS: &str = "/var/run/postgresql,/tmp";
 
@@ -14,12 +16,10 @@ pub(super) fn complete(url: &str) -> String {
     with_defaults(url, variable, roots.as_deref())
 }
 
-/// Only appends parameters, of which libpq takes the last. Its URLs are not those of RFC 3986: they may name several
-/// hosts or none, and a password may hold `?`.
+/// Only appends parameters.
 fn with_defaults(url: &str, variable: impl Fn(&str) -> Option<String>, roots: Option<&Path>) -> String {
-    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let rest = rest.split_once('@').filter(|(user, _)| !user.contains('/')).map_or(rest, |(_, rest)| rest);
-    let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (place, query) = place_and_query(url);
+    let query = query.unwrap_or_default();
     let setting = |name: &str| {
         let given = query.rsplit('&').filter_map(|pair| pair.split_once('=')).find(|(key, _)| *key == name);
         let given = given.map(|(_, value)| percent_decode_str(value).decode_utf8_lossy().into_owned());
@@ -41,13 +41,7 @@ fn with_defaults(url: &str, variable: impl Fn(&str) -> Option<String>, roots: Op
             utf8_percent_encode(roots, NON_ALPHANUMERIC)
         ));
     }
-    let separator = match rest.contains('?') {
-        _ if added.is_empty() => "",
-        false => "?",
-        true if query.is_empty() || query.ends_with('&') => "",
-        true => "&",
-    };
-    format!("{url}{separator}{}", added.join("&"))
+    with_parameters(url, &added.join("&"))
 }
 
 #[cfg(test)]

@@ -85,4 +85,8 @@ impl<C: Dialect> Session for SqlSession<'_, C> {
     fn lock(&mut self, lock: Lock, is_shared: bool) -> Result<(), StoreError> {
         self.with(|conn| Ok(conn.lock(lock, is_shared)?))
     }
+
+    fn notify_listeners(&mut self) -> Result<(), StoreError> {
+        self.with(|conn| Ok(conn.notify_listeners()?))
+    }
 }

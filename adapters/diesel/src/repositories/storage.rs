@@ -1,6 +1,6 @@
 //! The storage port.
 
-use kb_sol_engine::store::{Storage, Work};
+use kb_sol_engine::store::{Listener, Storage, Work};
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
 use super::earlier_schema::EarlierSchema;
@@ -23,5 +23,9 @@ impl Storage for Store<'_> {
 
     fn has_one_writer(&self) -> bool {
         on_backend!(self, |db| db.has_one_writer())
+    }
+
+    fn listen(&self) -> Result<Option<Box<dyn Listener>>, StoreError> {
+        on_backend!(self, |db| db.listen())
     }
 }

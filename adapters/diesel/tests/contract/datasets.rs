@@ -20,10 +20,10 @@ on_every_store!(
 
 kb_sol_engine::row! {
     #[derive(Debug, PartialEq)]
-    struct Volume in "order" {
+    pub(crate) struct Volume in "order" {
         signature: Signature,
         block_time: Option<i64>,
-        select: u64 as Amount,
+        pub(crate) select: u64 as Amount,
         label: String,
     }
 }
@@ -51,7 +51,7 @@ impl Dataset for Volumes {
     }
 }
 
-fn with_volumes(version: &'static str) -> Pipeline {
+pub(crate) fn with_volumes(version: &'static str) -> Pipeline {
     with_venue().with_dataset(Volumes(version))
 }
 

@@ -9,6 +9,7 @@ mod datasets;
 mod decoders;
 mod decoding;
 mod extraction;
+mod feed;
 mod histories;
 mod ingest;
 mod lent;

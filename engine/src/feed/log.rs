@@ -1,0 +1,123 @@
+//! The change log's entries and its head.
+
+use std::collections::HashSet;
+
+use crate::pipeline::registry::processors;
+use crate::store::tables::{LedgerRow, Processor};
+use crate::store::{Column, OnConflict, Query, Result, Row, Session, StoreError, Table, Value};
+use crate::{Signature, materialize};
+
+crate::row! {
+    /// The latest change to one transaction's rows in one dataset.
+    pub(super) struct Entry in "kb_sol_ops_change_log" standalone {
+        pub(super) signature: Signature,
+        pub(super) dataset: String,
+        /// A transaction's changes in one commit share it.
+        pub(super) position: u64,
+        pub(super) has_rows: bool,
+    }
+}
+
+/// The leading columns that name an entry.
+pub(super) const ENTRY_KEY: usize = 2;
+
+crate::row! {
+    /// The log's one row of state.
+    pub(super) struct Head in "kb_sol_ops_change_log_head" standalone {
+        id: i64,
+        pub(super) last_position: u64,
+        /// The last position at which rows went or were replaced.
+        pub(super) last_removal: u64,
+        /// What went at this position or before is forgotten.
+        pub(super) expired_through: u64,
+        /// The engine has no randomness, so the database chooses it. Without one, `created_at` tells stores apart.
+        pub(super) store_key: Option<String>,
+        pub(super) created_at: i128 as Time,
+    }
+}
+
+/// The head's leading columns: its id, and the positions.
+const WRITTEN: usize = 4;
+
+impl Head {
+    pub(super) fn read(session: &mut dyn Session) -> Result<Option<Self>> {
+        Ok(session.fetch(&Self::query())?.pop())
+    }
+
+    /// Locks it until the commit. So writers take their positions in the order in which they commit, and no snapshot
+    /// has a position without all those before it.
+    pub(super) fn lock(session: &mut dyn Session) -> Result<Self> {
+        let mut query = Self::query();
+        query.is_locking = true;
+        if let Some(head) = session.fetch(&query)?.pop() {
+            return Ok(head);
+        }
+        start(session)?;
+        session.fetch(&query)?.pop().ok_or_else(|| StoreError::corrupt("the change log has no head"))
+    }
+
+    pub(super) fn save(&self, session: &mut dyn Session) -> Result<()> {
+        let table = Table::new(Self::TABLE.name, &Self::TABLE.columns[..WRITTEN]).standalone();
+        session.update(table, 1, &[self.to_values()[..WRITTEN].to_vec()])
+    }
+
+    pub(super) fn next_position(&mut self) -> u64 {
+        self.last_position += 1;
+        self.last_position
+    }
+
+    fn query() -> Query {
+        Query::of::<Self>().order(&[Column::ID]).limit(1)
+    }
+}
+
+/// Begins the log, unless the store has one, with an entry for all that is stored.
+pub(crate) fn start(session: &mut dyn Session) -> Result<()> {
+    if Head::read(session)?.is_some() {
+        return Ok(());
+    }
+    let positions = Table::new(Head::TABLE.name, &Head::TABLE.columns[1..WRITTEN]).standalone();
+    session.insert(positions, &[vec![Value::Integer(0); WRITTEN - 1]], OnConflict::Retry)?;
+    let mut head = Head::lock(session)?;
+
+    let built_in = materialize::built_in_tables();
+    let mut sources = Vec::from_iter(built_in.iter().map(|table| (table.name.to_owned(), Query::on(*table))));
+    // A user may have dropped a table of their own, so the ledger says which transactions gave it rows.
+    for Processor { name, stage, .. } in processors(session)?.into_iter().filter(Processor::is_dataset) {
+        if built_in.iter().all(|table| table.name != name) {
+            let ledger = Query::of::<LedgerRow>().equal(LedgerRow::stage, &stage);
+            sources.push((name.clone(), ledger.equal(LedgerRow::processor_name, &name)));
+        }
+    }
+    for (dataset, rows) in sources {
+        let mut rows = rows.select(&[Column::SIGNATURE]).order(&[Column::ID]);
+        while let Some(page) = session.next_page::<Owner>(&mut rows)? {
+            let mut seen = HashSet::new();
+            // A damaged signature is for `verify` to report.
+            let signatures = page.iter().filter_map(|row| row.signature.parse::<Signature>().ok());
+            let entries = signatures.filter(|signature| seen.insert(*signature)).map(|signature| Entry {
+                signature,
+                dataset: dataset.clone(),
+                position: head.next_position(),
+                has_rows: true,
+            });
+            session.put(&Vec::from_iter(entries), OnConflict::Update(ENTRY_KEY))?;
+        }
+    }
+    head.save(session)
+}
+
+crate::row! {
+    /// The transaction that a row of any table belongs to.
+    struct Owner in "" {
+        signature: String,
+    }
+}
+
+/// The entries of those datasets in which these transactions have rows.
+pub(super) fn with_rows<'a>(
+    session: &mut dyn Session,
+    signatures: impl IntoIterator<Item = &'a Signature>,
+) -> Result<Vec<Entry>> {
+    session.fetch(&Query::of::<Entry>().any_of(Column::SIGNATURE, signatures).equal(Entry::has_rows, &true))
+}
