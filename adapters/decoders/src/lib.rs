@@ -20,16 +20,17 @@ use kb_sol_engine::{Decoder, Pipeline, Pubkey, StoreError, read};
 pub use anchor::{anchor_discriminator, anchor_events};
 pub use datasets::with_datasets;
 pub use idl::{IdlDecoder, IdlError};
-pub use venues::{PoolSwap, TokenTransfer, token_held_by, token_transfers, venues};
+pub use venues::{PoolSwap, TokenTransfer, TransferInference, token_held_by, token_transfers, venues};
 
 /// The decoders of the core programs and of the covered swap venues.
 pub fn built_in() -> Vec<Box<dyn Decoder>> {
     native::decoders().chain(venues::decoders()).collect()
 }
 
-/// A pipeline with every built-in decoder, venue and dataset.
+/// A pipeline with every built-in decoder, venue and dataset, and with inference for the other programs.
 pub fn pipeline() -> Pipeline {
-    with_datasets(Pipeline::new().with_decoders(built_in()).with_venues(venues()))
+    let with_venues = Pipeline::new().with_decoders(built_in()).with_venues(venues());
+    with_datasets(with_venues.with_inference(TransferInference))
 }
 
 /// Adds a decoder for each IDL that the store keeps. The work of one that cannot be read stays queued.

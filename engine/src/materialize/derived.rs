@@ -17,7 +17,7 @@ pub struct Derived {
     pub token_accounts: Vec<TokenAccount>,
     /// Its decoded events, in call order.
     pub events: Vec<EventRow>,
-    /// What venues found in its calls, in call order.
+    /// What venues and inference found in its calls, in call order.
     pub swaps: Vec<VenueSwaps>,
     /// The instructions and datasets that failed, and so gave nothing.
     pub failures: Vec<StageFailure>,

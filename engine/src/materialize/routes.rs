@@ -2,6 +2,7 @@
 
 use super::dataset::Dataset;
 use super::derived::{Derived, VenueSwaps};
+use super::venue::Evidence;
 use crate::{Call, Diagnostic, InstructionPath, Pubkey, Signature};
 
 crate::row! {
@@ -52,7 +53,7 @@ impl Dataset for Routes {
     type Row = Route;
 
     fn version(&self) -> &str {
-        "1"
+        "2"
     }
 
     fn rows(&self, transaction: &Derived) -> Result<Vec<Route>, Diagnostic> {
@@ -75,9 +76,21 @@ impl Dataset for Routes {
                 output_mint: route.output.mint,
                 output_decimals: route.output.decimals,
                 output_amount: route.output_amount,
-                is_fully_covered: route.is_fully_covered,
+                is_fully_covered: route.is_fully_covered
+                    || route.leg_count.is_some_and(|legs| covered_callees(transaction, call) >= legs),
             })
         };
         Ok(transaction.calls_with_swaps().filter_map(row).collect())
     }
+}
+
+/// How many of the calls that `route` makes are declared swaps, on whichever venues the pipeline has.
+fn covered_callees(transaction: &Derived, route: Call<'_>) -> usize {
+    let is_covered = |callee: &Call<'_>| {
+        transaction.swaps.iter().any(|found| {
+            found.execution_index == callee.instruction().execution_index
+                && found.swaps.legs.iter().any(|leg| leg.evidence != Evidence::Inferred)
+        })
+    };
+    route.children().filter(is_covered).count()
 }

@@ -62,7 +62,7 @@ crate::row! {
         pub quote_mint: Pubkey,
         /// What the trader did with the base.
         pub side: Side,
-        /// Whole quote tokens for one whole base token. There is none without both amounts and both decimals.
+        /// Whole quote tokens for one whole base token, before fees. There is none without both amounts and decimals.
         pub price: Option<f64>,
         /// Where the amounts come from.
         pub evidence: Evidence,
@@ -72,6 +72,24 @@ crate::row! {
         pub input_program_id: Option<Pubkey>,
         /// The output's token program.
         pub output_program_id: Option<Pubkey>,
+        /// The input that was exchanged, with no fee in it. A row of an earlier release has none.
+        pub priced_input_amount: Option<u64> as Amount,
+        /// The output that it bought, before any fee was taken from that.
+        pub priced_output_amount: Option<u64> as Amount,
+        /// The mint of `lp_fee` and `protocol_fee`.
+        pub fee_mint: Option<Pubkey>,
+        /// The fee for the pool's liquidity providers. A fee that is not known is `None`, and is part of the price.
+        pub lp_fee: Option<u64> as Amount,
+        /// The fee for the venue, its platforms and its referrers.
+        pub protocol_fee: Option<u64> as Amount,
+        /// The mint of `creator_fee`.
+        pub creator_fee_mint: Option<Pubkey>,
+        /// The fee for the creator of the token or of the pool.
+        pub creator_fee: Option<u64> as Amount,
+        /// What the pool holds of the input's token after the trade.
+        pub input_reserve: Option<u64> as Amount,
+        /// The same for the output's token.
+        pub output_reserve: Option<u64> as Amount,
     }
 }
 
@@ -83,13 +101,14 @@ impl Dataset for Trades {
     type Row = Trade;
 
     fn version(&self) -> &str {
-        "1"
+        "2"
     }
 
     fn rows(&self, transaction: &Derived) -> Result<Vec<Trade>, Diagnostic> {
         let (Derived { bundle, context, .. }, mut trades) = (transaction, Vec::new());
         for (call, found) in transaction.calls_with_swaps() {
             for (leg, leg_index) in found.swaps.legs.iter().zip(0..) {
+                let priced = leg.priced_amounts.unwrap_or((leg.input_amount, leg.output_amount));
                 let trade = Trade {
                     signature: bundle.signature,
                     slot: bundle.slot,
@@ -121,6 +140,15 @@ impl Dataset for Trades {
                     disagreement: leg.disagreement.clone(),
                     input_program_id: leg.input.known_program(),
                     output_program_id: leg.output.known_program(),
+                    priced_input_amount: Some(priced.0),
+                    priced_output_amount: Some(priced.1),
+                    fee_mint: leg.fee_mint,
+                    lp_fee: leg.lp_fee,
+                    protocol_fee: leg.protocol_fee,
+                    creator_fee_mint: leg.creator_fee_mint,
+                    creator_fee: leg.creator_fee,
+                    input_reserve: leg.input_reserve,
+                    output_reserve: leg.output_reserve,
                 };
                 trades.push(
                     trade.priced_in(Pair::of([leg.input.mint, leg.output.mint], leg.quote_mint).quote_mint),
@@ -137,6 +165,17 @@ impl Trade {
         Pair { base_mint: self.base_mint, quote_mint: self.quote_mint }
     }
 
+    /// Whether it was recognized by its transfers alone. Such a trade sets no candle's price.
+    pub fn is_inferred(&self) -> bool {
+        self.evidence == Evidence::Inferred
+    }
+
+    /// The input and the output from which its price comes.
+    pub fn priced_amounts(&self) -> (u64, u64) {
+        let priced = self.priced_input_amount.zip(self.priced_output_amount);
+        priced.unwrap_or((self.input_amount, self.output_amount))
+    }
+
     /// The same trade with `quote`, which is one of its two mints, as the quote.
     pub fn priced_in(self, quote: Pubkey) -> Self {
         let side = if self.output_mint == quote { Side::Sell } else { Side::Buy };
@@ -145,10 +184,8 @@ impl Trade {
             let end = |decimals: Option<u8>, amount: u64| {
                 Some((i32::from(decimals?), amount)).filter(|_| amount > 0)
             };
-            let (input, output) = (
-                end(self.input_decimals, self.input_amount)?,
-                end(self.output_decimals, self.output_amount)?,
-            );
+            let (input, output) = self.priced_amounts();
+            let (input, output) = (end(self.input_decimals, input)?, end(self.output_decimals, output)?);
             let ((base_decimals, base), (quote_decimals, quote)) = side.arrange(input, output);
             // Powers of ten are exact and their reciprocals are not.
             let scale = |exponent: i32| 10f64.powi(exponent.max(0));

@@ -26,6 +26,26 @@ pub trait Venue: Send + Sync {
     ///
     /// `token_accounts` has all that the document lists, changed or not. It is empty if the document was purged.
     fn swaps(&self, call: Call<'_>, token_accounts: &[TokenAccount]) -> Result<Swaps, Diagnostic>;
+
+    /// Whether it gives way to any other venue for the same program, as the built-in ones do.
+    fn is_fallback(&self) -> bool {
+        false
+    }
+}
+
+/// The `surface` of the trades that an [`Inference`] finds.
+pub const INFERRED_SURFACE: &str = "inferred";
+
+/// Finds swaps in the instructions of programs that have no [`Venue`].
+///
+/// It is not asked about a call that wraps a venue's instruction or an inferred swap, nor about the calls that a
+/// venue's instruction makes, unless that is a route.
+pub trait Inference: Send + Sync {
+    /// When this changes, every transaction is materialized again.
+    fn version(&self) -> &str;
+
+    /// The swap that one instruction of a successful transaction made, if any. It is marked [`Evidence::Inferred`].
+    fn leg(&self, call: Call<'_>, token_accounts: &[TokenAccount]) -> Option<Leg>;
 }
 
 /// A mint, with what the transaction says of it.
@@ -120,6 +140,22 @@ pub struct Leg {
     pub evidence: Evidence,
     /// How the event and the transfers differ, if they do.
     pub disagreement: Option<String>,
+    /// The input and the output with no fee on either side, where fees make them differ from the amounts above.
+    pub priced_amounts: Option<(u64, u64)>,
+    /// The mint of `lp_fee` and `protocol_fee`.
+    pub fee_mint: Option<Pubkey>,
+    /// The fee for the pool's liquidity providers.
+    pub lp_fee: Option<u64>,
+    /// The fee for the venue, its platforms and its referrers.
+    pub protocol_fee: Option<u64>,
+    /// The mint of `creator_fee`.
+    pub creator_fee_mint: Option<Pubkey>,
+    /// The fee for the creator of the token or of the pool.
+    pub creator_fee: Option<u64>,
+    /// What the pool holds of the input's token after the swap.
+    pub input_reserve: Option<u64>,
+    /// The same for the output's token.
+    pub output_reserve: Option<u64>,
 }
 
 impl Leg {
@@ -140,6 +176,14 @@ impl Leg {
             quote_mint: None,
             evidence: Evidence::Transfers,
             disagreement: None,
+            priced_amounts: None,
+            fee_mint: None,
+            lp_fee: None,
+            protocol_fee: None,
+            creator_fee_mint: None,
+            creator_fee: None,
+            input_reserve: None,
+            output_reserve: None,
         }
     }
 }
@@ -153,6 +197,8 @@ text_enum! {
         Transfers = "transfers",
         /// The two together.
         Both = "both",
+        /// The token transfers under an instruction that nobody declared to be a swap.
+        Inferred = "inferred",
     }
 }
 
@@ -172,13 +218,15 @@ pub struct RouteSummary {
     pub output_amount: u64,
     /// Whether every leg is on a covered venue, and so is a trade.
     pub is_fully_covered: bool,
+    /// How many legs it has. If venues give trades for that many of its callees, it is fully covered too.
+    pub leg_count: Option<usize>,
 }
 
 impl RouteSummary {
     /// A route of these tokens and amounts, which is not known to be fully covered.
     pub fn new(trader: Option<Pubkey>, input: (Token, u64), output: (Token, u64)) -> Self {
         let ((input, input_amount), (output, output_amount)) = (input, output);
-        Self { trader, input, input_amount, output, output_amount, is_fully_covered: false }
+        Self { trader, input, input_amount, output, output_amount, is_fully_covered: false, leg_count: None }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::step::{self, Step, Worker};
-use crate::materialize::{self, Dataset, Derived, Venue};
+use crate::materialize::{self, Dataset, Derived, Inference, Venue};
 use crate::{BlockContext, CanonicalTransaction, Decoder, DocumentError, ExtractionBundle, Stage};
 
 /// The decoders, venues and datasets that turn a transaction into rows.
@@ -43,6 +43,12 @@ impl Pipeline {
         self.with(venues.into_iter().map(Worker::Venue))
     }
 
+    /// Looks for swaps in the programs that have no venue. It takes the place of any earlier inference.
+    pub fn with_inference(mut self, inference: impl Inference + 'static) -> Self {
+        self.steps.retain(|step| !step.processor.is_inference());
+        self.with([Worker::Inference(Box::new(inference))])
+    }
+
     /// Adds a dataset, which sees the rows of those before it.
     pub fn with_dataset(self, dataset: impl Dataset) -> Self {
         self.with([Worker::Dataset(materialize::erase(dataset))])
@@ -77,7 +83,7 @@ impl Pipeline {
     fn run(&self, mut derived: Derived) -> Derived {
         let steps =
             self.steps.iter().map(|step| &**step).filter(|step| Some(step.processor.stage) <= self.through);
-        step::run(&Vec::from_iter(steps), &mut derived, false);
+        step::run(&Vec::from_iter(steps), &[], &mut derived, false);
         derived
     }
 

@@ -109,7 +109,7 @@ impl Pipeline {
         session.lock(Lock::Registry, false)?;
         crate::feed::log::start(session)?;
         let before = processors(session)?;
-        let mut has_new_dataset = false;
+        let mut needs_all = false;
         for Step { processor, worker } in self.steps_in_use() {
             if !processor.needs_registering(&before) {
                 continue;
@@ -117,7 +117,9 @@ impl Pipeline {
             session.put([processor], OnConflict::Update(2))?;
             if let Worker::Dataset(dataset) = worker {
                 session.create_table(dataset.table())?;
-                has_new_dataset = true;
+            }
+            if processor.sees_all() {
+                needs_all = true;
                 continue;
             }
             // What the version before made of a program that this one drops must go too.
@@ -125,7 +127,7 @@ impl Pipeline {
             let programs = processor.programs.iter().chain(dropped).copied().collect();
             enqueue(session, Subset::Calling(programs), processor.stage, Some(&processor.name))?;
         }
-        if has_new_dataset {
+        if needs_all {
             enqueue(session, Subset::Extracted, Stage::Materialization, None)?;
         }
         if !rebuild::is_current(session)? {

@@ -192,7 +192,8 @@ impl Replay {
             path.as_ref().is_none_or(|path| path == call.path())
                 && self.filter.program_id.is_none_or(|program| program == *call.program_id())
                 && call.data().starts_with(self.discriminator.as_deref().unwrap_or_default())
-                && (self.surface.is_none() || on_surface.clone().any(|processor| processor.covers(call)))
+                && (self.surface.is_none()
+                    || on_surface.clone().any(|own| own.covers(call) || own.is_inference() && path.is_some()))
         };
         // A dataset follows the instructions that are replayed, so its own row is chosen only as a whole.
         let is_dataset = *stage == Stage::Materialization && path.is_none();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::bundles::{GraphChange, Prepared};
 use super::job::Terms;
 use super::registry::Registry;
-use super::step::{self, StepResult};
+use super::step::{self, INFERENCE_NAME, StepResult};
 use crate::materialize::Derived;
 use crate::store::ledger::Ledger;
 use crate::store::state::State;
@@ -68,7 +68,8 @@ pub(super) fn run(
     let mut derived = Derived::new(bundle, state.raw.context, token_accounts.unwrap_or_default());
     let steps: Vec<_> = registry.active.iter().copied().filter(|step| step.processor.stage <= last).collect();
     let needs_decimals = !has_document && state.ledger.last_stage() == Some(Stage::Materialization);
-    let mut results = step::run(&steps, &mut derived, needs_decimals);
+    let absent: Vec<_> = registry.others(Stage::Materialization).collect();
+    let mut results = step::run(&steps, &absent, &mut derived, needs_decimals);
     if let Some(rejection) = rejection {
         results
             .iter_mut()
@@ -110,7 +111,10 @@ pub(super) fn run(
                 .filter(|result| result.verdict.is_err())
                 .filter_map(|result| result.path),
         );
-        let absent: Vec<_> = registry.others(last).collect();
+        if absent.iter().any(|other| other.is_inference()) {
+            let inferred = state.ledger.rows.keys().filter(|(_, name, _)| name == INFERENCE_NAME);
+            output.unresolved.extend(inferred.filter_map(|(.., path)| path.clone()));
+        }
         let is_absent = |call: &_| absent.iter().any(|venue| venue.covers(*call));
         output
             .unresolved
@@ -200,7 +204,7 @@ fn record(
             .next()
             .is_some_and(|(key, _)| (key.0, &key.1) == (stage, &other.name));
         requested.contains(&other.name)
-            || if other.is_dataset() {
+            || if other.sees_all() {
                 is_for_all || has_changed
             } else {
                 is_for_all && !has_seen && other.has_work_in(&derived.bundle)

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use super::inference;
 use crate::decode::events;
-use crate::materialize::{AnyDataset, Derived, Swaps, Venue, VenueSwaps};
+use crate::materialize::{AnyDataset, Derived, INFERRED_SURFACE, Inference, Swaps, Venue, VenueSwaps};
 use crate::store::ledger::{LedgerKey, Verdict};
 use crate::store::tables::Processor;
 use crate::store::{Table, Value};
@@ -15,6 +16,8 @@ use crate::{
 
 /// In bytes.
 const WIDEST_DISCRIMINATOR: u8 = 16;
+/// No dataset of a user can have this name, because of its prefix.
+pub(super) const INFERENCE_NAME: &str = "kb_sol_inference";
 
 pub(crate) struct Step {
     pub(crate) processor: Processor,
@@ -24,6 +27,7 @@ pub(crate) struct Step {
 pub(crate) enum Worker {
     Decoder(Box<dyn Decoder>),
     Venue(Box<dyn Venue>),
+    Inference(Box<dyn Inference>),
     Dataset(Arc<dyn AnyDataset>),
 }
 
@@ -44,6 +48,9 @@ impl Step {
             Worker::Venue(venue) => {
                 (Stage::Materialization, venue.name(), venue.version(), venue.name(), 0, venue.programs())
             }
+            Worker::Inference(inference) => {
+                (Stage::Materialization, INFERENCE_NAME, inference.version(), INFERRED_SURFACE, 0, &[][..])
+            }
             Worker::Dataset(dataset) => {
                 let name = dataset.table().name;
                 (Stage::Materialization, name, dataset.any_version(), name, 0, &[][..])
@@ -59,8 +66,17 @@ impl Step {
 }
 
 impl Processor {
-    pub(crate) fn is_dataset(&self) -> bool {
+    /// Whether it is given every transaction, as datasets and inference are.
+    pub(crate) fn sees_all(&self) -> bool {
         self.stage == Stage::Materialization && self.programs.is_empty()
+    }
+
+    pub(crate) fn is_dataset(&self) -> bool {
+        self.sees_all() && !self.is_inference()
+    }
+
+    pub(crate) fn is_inference(&self) -> bool {
+        self.sees_all() && self.name == INFERENCE_NAME
     }
 
     /// Whether `call` is its work. What a failed transaction did was undone, so it gives no trade.
@@ -71,7 +87,7 @@ impl Processor {
     }
 
     pub(crate) fn has_work_in(&self, bundle: &ExtractionBundle) -> bool {
-        self.is_dataset() || bundle.calls().any(|call| self.covers(call))
+        self.sees_all() || bundle.calls().any(|call| self.covers(call))
     }
 }
 
@@ -100,15 +116,23 @@ impl StepResult<'_> {
     }
 }
 
-/// Runs the decoders and the venues on each call, and then the datasets. A fault costs only that one result.
+/// Runs the decoders and the venues on each call, then inference, and then the datasets. A fault costs only that one
+/// result.
 ///
+/// `absent` are the store's other processors of materialization, whose instructions are left to them.
 /// With `needs_decimals`, a swap that lacks some fails, which keeps the row that the document once gave.
 pub(crate) fn run<'a>(
     steps: &[&'a Step],
+    absent: &[&Processor],
     derived: &mut Derived,
     needs_decimals: bool,
 ) -> Vec<StepResult<'a>> {
     let (mut results, mut fallbacks) = (Vec::new(), HashSet::new());
+    let materializers = steps.iter().map(|step| &step.processor).chain(absent.iter().copied());
+    let materializers = Vec::from_iter(materializers.filter(|other| other.stage == Stage::Materialization));
+    let has_rival = |own: &Processor, call| {
+        materializers.iter().any(|other| other.name != own.name && other.covers(call))
+    };
     for call in derived.bundle.calls() {
         for Step { processor, worker } in steps.iter().filter(|step| step.processor.covers(call)) {
             let mut result = StepResult {
@@ -123,12 +147,10 @@ pub(crate) fn run<'a>(
                     fallbacks.extend(decoder.is_fallback().then_some(&*processor.name));
                     Ok(events::decode(&**decoder, call)?.map(|events| derived.events.extend(events)).err())
                 }
+                Worker::Venue(venue) if venue.is_fallback() && has_rival(processor, call) => Ok(None),
                 Worker::Venue(venue) => {
                     let swaps = venue.swaps(call, &derived.token_accounts)?;
-                    if needs_decimals && lacks_decimals(&swaps) {
-                        let message = "its decimals are only in the document, which is archived or purged";
-                        return Err(Diagnostic::new("document_gone", message));
-                    }
+                    check_decimals(&swaps, needs_decimals)?;
                     (result.rows, result.routes) = (swaps.legs.len(), swaps.route.iter().count());
                     let (surface, execution_index) =
                         (processor.name.clone(), call.instruction().execution_index);
@@ -139,13 +161,20 @@ pub(crate) fn run<'a>(
                     }));
                     Ok(None)
                 }
-                Worker::Dataset(_) => Ok(None),
+                Worker::Inference(_) | Worker::Dataset(_) => Ok(None),
             });
             derived.failures.extend(result.failure(&derived.bundle));
             results.push(result);
         }
     }
     events::drop_repeats(&mut derived.events, &derived.bundle, &fallbacks);
+
+    for Step { processor, worker } in steps {
+        let Worker::Inference(rule) = worker else { continue };
+        let inferred = inference::run(processor, &**rule, &materializers, &results, derived, needs_decimals);
+        derived.failures.extend(inferred.iter().filter_map(|result| result.failure(&derived.bundle)));
+        results.extend(inferred);
+    }
 
     for Step { processor, worker } in steps {
         let Worker::Dataset(dataset) = worker else { continue };
@@ -174,13 +203,17 @@ fn own_rows(table: Table<'_>, rows: Vec<Vec<Value<'_>>>, derived: &Derived) -> R
     Ok(rows.len())
 }
 
-fn lacks_decimals(swaps: &Swaps) -> bool {
+pub(super) fn check_decimals(swaps: &Swaps, needs_decimals: bool) -> Result<(), Diagnostic> {
     let legs = swaps.legs.iter().flat_map(|leg| [leg.input, leg.output]);
-    legs.chain(swaps.route.iter().flat_map(|route| [route.input, route.output]))
-        .any(|token| token.decimals.is_none())
+    let mut tokens = legs.chain(swaps.route.iter().flat_map(|route| [route.input, route.output]));
+    if needs_decimals && tokens.any(|token| token.decimals.is_none()) {
+        let message = "its decimals are only in the document, which is archived or purged";
+        return Err(Diagnostic::new("document_gone", message));
+    }
+    Ok(())
 }
 
-fn guarded<T>(work: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());

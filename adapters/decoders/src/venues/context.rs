@@ -8,7 +8,7 @@ use kb_sol_engine::{AccountKey, Call, Instruction, InstructionPath, Pubkey};
 use super::error::SwapError;
 use super::events::EmittedEvent;
 use super::spec::{SwapSpec, VenueSpec, find_swap};
-use super::swap_kind::{ROUTE_USER, SwapKind};
+use super::swap_kind::{Parties, ROUTE_USER, SwapKind};
 
 pub(super) struct SwapContext<'a> {
     pub(super) call: Call<'a>,
@@ -21,6 +21,9 @@ pub(super) struct SwapContext<'a> {
     pub(super) movements: Vec<Movement<'a>>,
     pub(super) events: Vec<EmittedEvent<'a>>,
     pub(super) tokens: Tokens<'a>,
+    pub(super) token_accounts: &'a [TokenAccount],
+    /// Whether a pool's vaults hold its tokens alone, so that their balances are its reserves.
+    pub(super) has_own_vaults: bool,
 }
 
 /// One side of a trade.
@@ -54,7 +57,18 @@ impl<'a> SwapContext<'a> {
         let (under, is_exact) = calls_under(call);
         let tokens = Tokens::as_of(call.bundle(), under.last().unwrap_or(call.instruction()), token_accounts);
         let (movements, events) = (movements(under), Vec::new());
-        Self { call, venues, account_names: &[], under, is_exact, movements, events, tokens }
+        Self {
+            call,
+            venues,
+            account_names: &[],
+            under,
+            is_exact,
+            movements,
+            events,
+            tokens,
+            token_accounts,
+            has_own_vaults: true,
+        }
     }
 
     /// The declaration of `instruction`, if it is a swap or a route of a built-in venue.
@@ -66,6 +80,21 @@ impl<'a> SwapContext<'a> {
     pub(super) fn account(&self, name: &'static str) -> Result<u8, SwapError> {
         named_account(self.account_names, self.call.instruction(), name)
             .ok_or(SwapError::MissingAccount(name))
+    }
+
+    /// The same for the account at `position` among the call's, which has this role.
+    pub(super) fn account_at(&self, position: usize, role: &'static str) -> Result<u8, SwapError> {
+        self.call.instruction().account_indexes.get(position).copied().ok_or(SwapError::MissingAccount(role))
+    }
+
+    /// The pool and the user.
+    pub(super) fn parties(&self, Parties { pool, user }: Parties) -> Result<[u8; 2], SwapError> {
+        Ok([self.account_at(pool, "pool")?, self.account_at(user, "user")?])
+    }
+
+    /// The token that `movement` moves, if the transaction names it.
+    pub(super) fn token_of(&self, movement: &Movement<'_>) -> Option<Token> {
+        self.tokens.moved(Some(movement), [movement.from, movement.to])
     }
 
     pub(super) fn key(&self, index: u8) -> Result<&'a AccountKey, SwapError> {

@@ -7,6 +7,7 @@ use kb_sol_engine::{BalanceKind, Instruction, Pubkey};
 use super::context::{SwapContext, TradeSide, difference};
 use super::error::SwapError;
 use super::events::EmittedEvent;
+use super::fees::Fees;
 use super::record::{Record, ZERO_KEY};
 use super::swap_kind::CurveAccounts;
 
@@ -82,7 +83,10 @@ impl CurveSwap<'_> {
             }
         };
 
-        let fees = event.and_then(|_| sum(self.events.iter().map(|event| fees(event.record()))));
+        let total =
+            |names| event.and_then(|_| sum(self.events.iter().map(|event| event.record().sum(names))));
+        // Events gave no fee before the creator's fee was introduced. Cashback is that fee, kept for the trader.
+        let (protocol_fee, fees) = (total("fee"), total("fee creator_fee cashback"));
         let with_fees =
             fees.and_then(|fees| if self.is_buy { price.checked_add(fees) } else { price.checked_sub(fees) });
         // The lamports that a buyer sends may also be rent for the program's accounts.
@@ -94,6 +98,16 @@ impl CurveSwap<'_> {
         let sides = if self.is_buy { [quote, coin] } else { [coin, quote] };
         let mut leg = context.leg([curve, user], sides, evidence, &differences)?;
         leg.quote_mint = Some(quote_mint);
+        if let Some((protocol, all)) = protocol_fee.zip(fees) {
+            let fees = Fees::new([0, protocol, all - protocol].map(Some), self.is_buy);
+            Fees { apart: all, ..fees }.apply(&mut leg);
+        }
+        // A buy that goes past the curve's end leaves no curve.
+        if let [event] = self.events {
+            let quote = if quote_mint == WRAPPED_SOL { "real_sol_reserves" } else { "real_quote_reserves" };
+            let [coin, quote] = ["real_token_reserves", quote].map(|name| event.record().number(name));
+            (leg.input_reserve, leg.output_reserve) = if self.is_buy { (quote, coin) } else { (coin, quote) };
+        }
         Ok(leg)
     }
 
@@ -133,12 +147,6 @@ impl CurveSwap<'_> {
 
 fn sum(mut amounts: impl Iterator<Item = Option<u64>>) -> Option<u64> {
     amounts.try_fold(0, |sum: u64, amount| sum.checked_add(amount?))
-}
-
-/// Events gave no fee before the creator's fee was introduced.
-fn fees(event: Record<'_>) -> Option<u64> {
-    let mut later = ["creator_fee", "cashback"].into_iter().filter_map(|name| event.number(name));
-    later.try_fold(event.number("fee")?, u64::checked_add)
 }
 
 fn tokens(

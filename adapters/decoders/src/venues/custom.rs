@@ -72,7 +72,7 @@ pub fn token_transfers(call: Call<'_>, token_accounts: &[TokenAccount]) -> Vec<T
             destination: key(movement.to)?,
             authority: key(movement.authority)?,
             amount: movement.amount,
-            token: context.tokens.moved(Some(movement), [movement.from, movement.to]),
+            token: context.token_of(movement),
         })
     };
     context

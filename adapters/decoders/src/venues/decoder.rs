@@ -34,7 +34,9 @@ impl Decoder for &VenueSpec {
     }
 
     fn decode(&self, call: Call<'_>) -> Decoded {
-        let Some(known) = self.lookup(call.instruction()) else { return Decoded::Unknown };
+        let Some(known) = self.lookup(call.instruction()).filter(|_| self.width > 0) else {
+            return Decoded::Unknown;
+        };
         let Some(swap) = known.variant(call.instruction()) else {
             let mut event = DecodedEvent::name_only(known.name);
             event.has_fields = carries_decoded_event(self, call);
@@ -44,13 +46,17 @@ impl Decoder for &VenueSpec {
             Ok(body) => body.fields,
             Err(error) => return error.within(known.name).into(),
         };
-        let accounts: Value =
-            swap.accounts.iter().copied().zip(call.accounts().map(|key| key.pubkey.as_str())).collect();
-        let payload = Value::from_iter([("accounts", accounts), ("args", args)]);
+        let instruction = if swap.accounts.is_empty() {
+            DecodedEvent::name_only(known.name)
+        } else {
+            let accounts: Value =
+                swap.accounts.iter().copied().zip(call.accounts().map(|key| key.pubkey.as_str())).collect();
+            DecodedEvent::new(known.name, Value::from_iter([("accounts", accounts), ("args", args)]))
+        };
         let events = self.events_of(call, calls_under(call).0).into_iter();
         let events = events
             .map(|event| DecodedEvent::new(event.spec.name, Value::from_iter([("fields", event.fields)])));
-        Decoded::Events(std::iter::once(DecodedEvent::new(known.name, payload)).chain(events).collect())
+        Decoded::Events(std::iter::once(instruction).chain(events).collect())
     }
 }
 

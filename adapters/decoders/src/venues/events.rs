@@ -4,6 +4,7 @@ use kb_sol_engine::programs::EVENT_INSTRUCTION;
 use kb_sol_engine::{Call, Instruction};
 use serde_json::Value;
 
+use super::fees::Fees;
 use super::record::Record;
 use crate::anchor::logged_bytes;
 use crate::layout::{self, Layout};
@@ -29,6 +30,7 @@ pub(super) struct ReportedAmounts {
     pub(super) withheld: Option<[u64; 2]>,
     /// Whether the input went to the second of the pool's vaults, if it says.
     pub(super) is_reversed: Option<bool>,
+    pub(super) fees: Option<Fees>,
 }
 
 impl ReportedAmounts {
@@ -81,5 +83,11 @@ pub(super) fn emitted<'s>(
 /// The amounts of each pool's swap, as far as the events go. A program may report a swap in two types of event.
 pub(super) fn reports(events: &[EmittedEvent<'_>]) -> Vec<Option<ReportedAmounts>> {
     let preferred = events.iter().map(|event| event.spec.rank).min();
-    events.iter().filter(|event| Some(event.spec.rank) == preferred).map(EmittedEvent::amounts).collect()
+    let chosen = events.iter().filter(|event| Some(event.spec.rank) == preferred);
+    let mut reports: Vec<_> = chosen.map(EmittedEvent::amounts).collect();
+    // The later type of event is emitted last, and says more of the fees.
+    if let [Some(report)] = reports.as_mut_slice() {
+        report.fees = events.iter().rev().find_map(|event| event.amounts()?.fees);
+    }
+    reports
 }

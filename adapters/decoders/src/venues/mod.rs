@@ -6,10 +6,17 @@ mod custom;
 mod decoder;
 mod error;
 mod events;
+mod exchange;
+mod fees;
+mod inference;
 mod multi_hop;
+mod order_book;
 mod pools;
 mod programs;
+mod purpose;
 mod record;
+mod reserves;
+mod rfq;
 mod route;
 mod spec;
 mod swap_kind;
@@ -20,6 +27,7 @@ use kb_sol_engine::{Decoder, Pubkey};
 
 pub(crate) use context::calls_under;
 pub use custom::{PoolSwap, TokenTransfer, token_held_by, token_transfers};
+pub use inference::TransferInference;
 pub(crate) use programs::raydium_amm_v4::ID as RAYDIUM_AMM_V4;
 
 /// The covered venues.

@@ -8,6 +8,7 @@ use kb_sol_engine::token::{Movement, gain, net_flow, withheld};
 use super::context::{SwapContext, TradeSide, difference};
 use super::error::SwapError;
 use super::events::{ReportedAmounts, reports};
+use super::reserves;
 use super::swap_kind::{Direction, PoolAccounts};
 
 /// [`PoolAccounts`], as positions among the transaction's keys.
@@ -66,7 +67,7 @@ impl Hop {
         let [a, b, c, d] = self.flow;
         let candidates: &[_] = match self.direction {
             Direction::Fixed | Direction::Buy | Direction::Sell => return Some(self.flow),
-            Direction::EitherVault => &[self.flow, [a, c, b, d]],
+            Direction::EitherVault | Direction::SellOrBuy => &[self.flow, [a, c, b, d]],
             Direction::EitherWay => &[self.flow, [d, c, b, a]],
             Direction::Any => &[self.flow, [a, c, b, d], [d, c, b, a], [d, b, c, a]],
         };
@@ -154,8 +155,18 @@ impl Hop {
         leg.quote_mint = match self.direction {
             Direction::Buy => Some(leg.input.mint),
             Direction::Sell => Some(leg.output.mint),
+            Direction::SellOrBuy if input_vault == self.flow[1] => Some(leg.output.mint),
+            Direction::SellOrBuy => Some(leg.input.mint),
             _ => None,
         };
+        if let Some(fees) = report.and_then(|report| report.fees) {
+            fees.apply(&mut leg);
+        }
+        if context.has_own_vaults {
+            let end = own.last().map(|movement| movement.call.execution_index);
+            leg.input_reserve = reserves::after(context, end, input_vault, &leg.input.mint);
+            leg.output_reserve = reserves::after(context, end, output_vault, &leg.output.mint);
+        }
         Ok(leg)
     }
 }

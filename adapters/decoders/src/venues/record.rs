@@ -16,6 +16,13 @@ impl<'a> Record<'a> {
         value.as_u64().or_else(|| value.as_str()?.parse().ok())
     }
 
+    /// The sum of the fields that spaces separate in `names`. Those that the data lacks count as 0, but not the first.
+    pub(super) fn sum(self, names: &str) -> Option<u64> {
+        let mut numbers = names.split_whitespace().map(|name| self.number(name));
+        let first = numbers.next().unwrap_or(Some(0))?;
+        numbers.flatten().try_fold(first, u64::checked_add)
+    }
+
     /// A `bool`, or an enum of two variants.
     pub(super) fn flag(self, name: &str) -> Option<bool> {
         self.0[name].as_bool().or_else(|| Some(self.number(name)? == 1))

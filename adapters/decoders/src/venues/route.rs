@@ -59,7 +59,7 @@ pub(super) fn summary(
     let trader = context.key(context.account(ROUTE_USER)?)?.pubkey;
     let got = got.ok_or(SwapError::UnresolvedRoute("output"))?;
     let mut route = RouteSummary::new(Some(trader), (input, paid), (output, got));
-    route.is_fully_covered = is_fully_covered(context, legs.len());
+    (route.is_fully_covered, route.leg_count) = coverage(context, legs.len());
     Ok(route)
 }
 
@@ -136,18 +136,22 @@ fn closing_fees(context: &SwapContext<'_>, destination: u8) -> i128 {
     closing.map(|movement| -movement.effect_on(destination).min(0)).sum()
 }
 
+/// Whether the built-in venues cover every leg, and how many legs there are.
+///
 /// `reported` counts the legs in the events. Without events, a leg is a callee that moves tokens.
-fn is_fully_covered(context: &SwapContext<'_>, reported: usize) -> bool {
+fn coverage(context: &SwapContext<'_>, reported: usize) -> (bool, Option<usize>) {
     let route = context.call;
     let is_covered = |callee: &Instruction| {
         context.find_swap(callee).is_some_and(|swap| !matches!(swap.kind, SwapKind::Route(_)))
     };
     let covered = route.children().filter(|callee| is_covered(callee.instruction())).count();
     if reported > 0 {
-        return covered >= reported;
+        return (covered >= reported, Some(reported));
     }
     let is_leg = |callee: &Call<'_>| {
         !is_token_program(callee.program_id()) && !movements(calls_under(*callee).0).is_empty()
     };
-    covered > 0 && route.children().filter(is_leg).all(|leg| is_covered(leg.instruction()))
+    let legs: Vec<_> = route.children().filter(is_leg).collect();
+    let is_full = covered > 0 && legs.iter().all(|leg| is_covered(leg.instruction()));
+    (is_full, Some(legs.len()).filter(|count| *count > 0))
 }

@@ -19,6 +19,10 @@ pub(super) struct VenueSpec {
     pub(super) id: Pubkey,
     /// The length of a discriminator, of instructions and events alike.
     pub(super) width: usize,
+    /// Whether all its instructions are declared. If not, a swap is inferred in the others.
+    pub(super) is_complete: bool,
+    /// Whether a pool's vaults hold its tokens alone.
+    pub(super) has_own_vaults: bool,
     /// What may come before an event's base64 in a log line, in order of preference.
     log_prefixes: &'static [&'static str],
     /// In order of preference.
@@ -26,6 +30,17 @@ pub(super) struct VenueSpec {
     /// For a program whose discriminator is a position in a list, that list.
     numbered: Vec<&'static str>,
     instructions: HashMap<Vec<u8>, InstructionSpec>,
+}
+
+/// How an instruction's data starts.
+#[derive(Clone, Copy)]
+pub(super) enum Tag {
+    /// With the Anchor discriminator of one of these names.
+    Anchor(&'static str),
+    /// With this byte, which has this name.
+    Byte(u8, &'static str),
+    /// With anything, because the program scrambles its data.
+    Hidden,
 }
 
 pub(super) struct InstructionSpec {
@@ -36,6 +51,7 @@ pub(super) struct InstructionSpec {
 
 /// The shape of a swap or a route.
 pub(super) struct SwapSpec {
+    /// Empty if its accounts are known only by position.
     pub(super) accounts: Vec<&'static str>,
     pub(super) args: Layout,
     pub(super) kind: SwapKind,
@@ -56,6 +72,8 @@ impl VenueSpec {
             version,
             id,
             width: anchor::WIDTH,
+            is_complete: true,
+            has_own_vaults: true,
             log_prefixes: &[anchor::DATA_PREFIX, anchor::TEXT_PREFIX],
             events: Vec::new(),
             numbered: Vec::new(),
@@ -73,18 +91,35 @@ impl VenueSpec {
         names: &'static str,
     ) -> Self {
         let (numbered, instructions) = (names.split_whitespace().collect(), HashMap::new());
-        Self {
-            surface,
-            title,
-            version,
-            id,
-            width: 1,
-            log_prefixes,
-            events: Vec::new(),
-            numbered,
-            instructions,
-        }
-        .others(names)
+        let base = Self::anchor(surface, title, version, id);
+        Self { width: 1, log_prefixes, numbered, instructions, ..base }.others(names)
+    }
+
+    /// Says that it has instructions that are not declared.
+    pub(super) fn incomplete(self) -> Self {
+        Self { is_complete: false, ..self }
+    }
+
+    /// Says that its vaults serve several pools, or hold traders' deposits.
+    pub(super) fn with_shared_vaults(self) -> Self {
+        Self { has_own_vaults: false, ..self }
+    }
+
+    /// Declares swaps whose arguments and account names are not read. All of a venue's tags are of one kind.
+    pub(super) fn tagged_swap(mut self, tag: Tag, kind: SwapKind) -> Self {
+        let variant =
+            || SwapSpec { accounts: Vec::new(), args: Layout { required: &[], appended: &[] }, kind };
+        let (name, bytes) = match tag {
+            Tag::Anchor(names) => {
+                names.split_whitespace().for_each(|name| self.declare(name).variants.push(variant()));
+                return self;
+            }
+            Tag::Byte(byte, name) => (name, vec![byte]),
+            Tag::Hidden => ("swap", Vec::new()),
+        };
+        self.width = bytes.len();
+        self.instructions.insert(bytes, InstructionSpec { name, variants: vec![variant()] });
+        self
     }
 
     /// Declares swaps or routes of one shape. One that has several is declared with the most accounts first.

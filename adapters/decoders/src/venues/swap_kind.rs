@@ -15,8 +15,29 @@ pub(super) enum SwapKind {
     PoolHops,
     /// Those hops of its caller, a PumpSwap multi-hop swap, that are on curves.
     CurveHops,
+    /// A swap that its own transfers show.
+    Exchange(Parties),
+    /// The same in an instruction that need not swap: an order that may find no match, or any instruction of a
+    /// program that hides its discriminators.
+    PossibleExchange(Parties),
+    /// An order on Phoenix that is paid from the trader's wallet.
+    PhoenixOrder(Parties),
+    /// Orders on Manifest that are paid from the trader's deposits.
+    ManifestOrders(Parties),
+    /// Orders on OpenBook that are paid from the trader's deposits.
+    OpenBookOrders(Parties),
+    /// A market maker's quote, filled between the two wallets.
+    Quote,
     /// An aggregator's route.
     Route(RouteAccounts),
+}
+
+/// Positions among an instruction's accounts.
+#[derive(Clone, Copy)]
+pub(super) struct Parties {
+    pub(super) pool: usize,
+    /// The authority over the input.
+    pub(super) user: usize,
 }
 
 pub(super) struct PoolAccounts {
@@ -38,6 +59,8 @@ pub(super) enum Direction {
     Sell,
     /// The two vaults may be exchanged.
     EitherVault,
+    /// The same, and the second vault holds the pool's quote.
+    SellOrBuy,
     /// All of it may run backwards.
     EitherWay,
     /// The vaults may be exchanged, and so may the user's two accounts.

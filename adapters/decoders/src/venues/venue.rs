@@ -10,7 +10,7 @@ use super::error::SwapError;
 use super::record::Record;
 use super::spec::VenueSpec;
 use super::swap_kind::SwapKind;
-use super::{curve, multi_hop, pools, programs, route};
+use super::{curve, exchange, inference, multi_hop, order_book, pools, programs, rfq, route};
 use crate::layout;
 
 impl Venue for &VenueSpec {
@@ -26,8 +26,15 @@ impl Venue for &VenueSpec {
         std::slice::from_ref(&self.id)
     }
 
+    fn is_fallback(&self) -> bool {
+        true
+    }
+
     fn swaps(&self, call: Call<'_>, token_accounts: &[TokenAccount]) -> Result<Swaps, Diagnostic> {
         let Some(known) = self.lookup(call.instruction()) else {
+            if !self.is_complete {
+                return Ok(Vec::from_iter(inference::leg(call, token_accounts)).into());
+            }
             if !looks_like_a_swap(self, call) {
                 return Ok(Swaps::default());
             }
@@ -39,6 +46,7 @@ impl Venue for &VenueSpec {
         let Some(swap) = known.variant(call.instruction()) else { return Ok(Swaps::default()) };
         let mut context = SwapContext::new(call, &programs::ALL, token_accounts);
         context.account_names = &swap.accounts;
+        context.has_own_vaults = self.has_own_vaults;
         context.events = self.events_of(call, context.under);
         let result = match swap.kind {
             SwapKind::Pools(accounts) => pools::declared(&context, accounts).map(Swaps::from),
@@ -46,6 +54,12 @@ impl Venue for &VenueSpec {
             SwapKind::Curve(accounts) => curve::declared(&context, accounts).map(Swaps::from),
             SwapKind::PoolHops => multi_hop::in_pools(&context).map(Swaps::from),
             SwapKind::CurveHops => multi_hop::on_curves(&context).map(Swaps::from),
+            SwapKind::Exchange(parties) => exchange::certain(&context, parties).map(Swaps::from),
+            SwapKind::PossibleExchange(parties) => exchange::possible(&context, parties).map(Swaps::from),
+            SwapKind::PhoenixOrder(parties) => order_book::phoenix(&context, parties).map(Swaps::from),
+            SwapKind::ManifestOrders(parties) => order_book::manifest(&context, parties).map(Swaps::from),
+            SwapKind::OpenBookOrders(parties) => order_book::open_book(&context, parties).map(Swaps::from),
+            SwapKind::Quote => rfq::fill(&context).map(Swaps::from),
             SwapKind::Route(ends) => {
                 let args = layout::read(swap.args, &call.data()[self.width..])
                     .map_or(Value::Null, |body| body.fields);

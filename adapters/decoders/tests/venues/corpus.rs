@@ -37,7 +37,7 @@ impl Corpus {
     }
 }
 
-fn place(call: Call<'_>) -> String {
+pub(crate) fn place(call: Call<'_>) -> String {
     format!("{} {}", call.bundle().signature, call.path())
 }
 
@@ -54,7 +54,7 @@ fn event<'a>(call: Call<'a>, name: &str) -> Option<&'a [u8]> {
 }
 
 /// The change of a token account's balance.
-fn change(bundle: &ExtractionBundle, account: &Pubkey) -> i128 {
+pub(crate) fn change(bundle: &ExtractionBundle, account: &Pubkey) -> i128 {
     let changes =
         bundle.balance_changes.iter().filter(|change| change.account == *account && change.mint.is_some());
     changes.map(|change| change.delta).sum()
@@ -65,7 +65,7 @@ fn change(bundle: &ExtractionBundle, account: &Pubkey) -> i128 {
 fn every_swap_gives_a_whole_trade_and_nothing_fails() {
     let corpus = Corpus::read();
     let trades = corpus.trades();
-    assert_eq!(trades.len(), 173);
+    assert_eq!(trades.len(), 221);
     let mut counts: BTreeMap<_, usize> = BTreeMap::new();
     for (call, trade) in &trades {
         assert_ne!(trade.input.mint, trade.output.mint, "{}", place(*call));
@@ -121,7 +121,7 @@ fn amounts_are_those_that_the_programs_report() {
 }
 
 /// Each token transfer under `call`: sender, recipient and amount.
-fn transfers(call: Call<'_>) -> Vec<(Pubkey, Pubkey, i128)> {
+pub(crate) fn transfers(call: Call<'_>) -> Vec<(Pubkey, Pubkey, i128)> {
     let transfer = |callee: Call<'_>| {
         let recipient = match callee.data().first().filter(|_| is_of(callee, &["Token"]))? {
             3 => 1,
@@ -133,10 +133,10 @@ fn transfers(call: Call<'_>) -> Vec<(Pubkey, Pubkey, i128)> {
     call.descendants().filter_map(transfer).collect()
 }
 
-/// The positions of the two vaults and of the trader's two accounts.
-fn positions(call: Call<'_>) -> ([usize; 2], [usize; 2]) {
+/// The positions of the two vaults and of the trader's two accounts, on the venues whose IDLs the corpus has.
+fn positions(call: Call<'_>) -> Option<([usize; 2], [usize; 2])> {
     let is_v2 = call.data().starts_with(&anchor("global:swap_v2", &[]));
-    match &call.program_id().as_str()[..4] {
+    Some(match &call.program_id().as_str()[..4] {
         "675k" if call.accounts().count() == 17 => ([4, 5], [14, 15]),
         "675k" => ([5, 6], [15, 16]),
         "6EF8" => ([4, 4], [5, 5]),
@@ -148,8 +148,8 @@ fn positions(call: Call<'_>) -> ([usize; 2], [usize; 2]) {
         "LBUZ" => ([2, 3], [4, 5]),
         "Eo7W" => ([5, 6], [1, 2]),
         "cpam" => ([4, 5], [2, 3]),
-        other => panic!("the corpus had no swap of {other}"),
-    }
+        _ => return None,
+    })
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn a_pool_that_is_touched_once_changes_by_its_trade_and_its_fees() {
     let (mut compared, mut with_fees) = (0, 0);
     for (call, trade) in Corpus::read().trades() {
         let bundle = call.bundle();
-        let (vaults, holders) = positions(call);
+        let Some((vaults, holders)) = positions(call) else { continue };
         let [vaults, holders] = [vaults, holders].map(|pair| pair.map(|at| call.account(at).unwrap().pubkey));
         let uses = |transfers: &[(Pubkey, Pubkey, i128)]| {
             transfers.iter().filter(|(from, to, _)| vaults.contains(from) || vaults.contains(to)).count()
@@ -231,23 +231,28 @@ fn routes_agree_with_their_legs_and_with_what_jupiter_returns() {
         uncovered += usize::from(!route.is_fully_covered);
         circular += usize::from(route.input.mint == route.output.mint);
     }
-    assert_eq!((routes, uncovered, circular), (38, 21, 18));
+    assert_eq!((routes, uncovered, circular), (38, 0, 18));
     assert_eq!((partly_filled, with_own_fee), (1, 1));
 }
 
 #[test]
 #[ignore = "needs KB_SOL_CORPUS"]
-fn every_successful_instruction_of_a_venue_is_decoded() {
+fn no_instruction_of_a_venue_is_malformed_and_those_of_the_idls_are_all_known() {
     let (venues, mut decoded) = (crate::venue_decoders(), 0);
     for call in Corpus::read().0.iter().flat_map(|(bundle, _)| bundle.calls()) {
         let Some(venue) = venues.iter().find(|venue| venue.programs().contains(call.program_id())) else {
             continue;
         };
         let result = venue.decode(call);
+        if result == Decoded::Unknown
+            && !crate::idls::IDLS.iter().any(|(_, id)| *id == call.program_id().as_str())
+        {
+            continue;
+        }
         assert!(matches!(result, Decoded::Events(_)), "{}: {result:?}", place(call));
         decoded += 1;
     }
-    assert_eq!(decoded, 391);
+    assert_eq!(decoded, 584);
 }
 
 #[test]

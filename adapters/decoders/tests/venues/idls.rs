@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::decoding::events;
 use crate::*;
 
-const IDLS: [(&str, &str); 11] = [
+pub(crate) const IDLS: [(&str, &str); 11] = [
     ("jupiter_v6", JUPITER),
     ("meteora_damm_v1", DAMM_V1),
     ("meteora_damm_v2", DAMM_V2),

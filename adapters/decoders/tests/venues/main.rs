@@ -4,19 +4,24 @@ mod corpus;
 mod curve;
 mod custom;
 mod decoding;
+mod exchanges;
 mod failures;
 mod fees;
 mod hops;
 mod idls;
+mod inference;
 mod kept_fees;
+mod market;
 mod missing_records;
+mod order_books;
+mod prices;
 mod quotes;
 mod routes;
 mod variants;
 
 use kb_sol_decoders::venues;
-use kb_sol_engine::materialize::{Leg, Swaps, TokenAccount};
-use kb_sol_engine::{Call, Decoder, Diagnostic, ExtractionBundle, Pubkey};
+use kb_sol_engine::materialize::{Derived, Leg, Swaps, TokenAccount};
+use kb_sol_engine::{Call, Decoder, Diagnostic, ExtractionBundle, Pipeline, Pubkey};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::{TOKEN_2022, Tx};
 use kb_sol_testkit::script::{Mint, Script, address_bytes, anchor};
@@ -57,6 +62,16 @@ fn rows(tx: &Tx) -> (ExtractionBundle, Vec<TokenAccount>) {
     let transaction = read_json(&tx.json(), &ReadOptions::default()).remove(0).unwrap().transaction;
     let listed = transaction.token_accounts();
     (transaction.extract().unwrap(), listed)
+}
+
+fn derive(pipeline: &Pipeline, tx: &Tx) -> Derived {
+    let sighting = read_json(&tx.json(), &ReadOptions::default()).remove(0).unwrap();
+    pipeline.derive(sighting.transaction, sighting.context).unwrap()
+}
+
+/// The program of a built-in venue.
+fn program_of(surface: &str) -> String {
+    venues().iter().find(|venue| venue.name() == surface).unwrap().programs()[0].to_string()
 }
 
 fn results(tx: &Tx) -> Result<Vec<Swaps>, Diagnostic> {

@@ -30,6 +30,8 @@ fn assert_is_found(program: &str, data: &[u8], accounts: &str) {
     let mut expected = Leg::new(key("pool"), key("user"), (token(USD), 100), (token(COIN), 7));
     (expected.trader, expected.quote_mint) = (Some(key("user")), trade.quote_mint);
     (expected.paid_amount, expected.received_amount) = (Some(100), Some(7));
+    (expected.input_reserve, expected.output_reserve) =
+        if program == DAMM_V1 { (None, None) } else { (Some(100), Some(0)) };
     assert_eq!(trade.quote_mint.is_some(), [PUMP_SWAP, LAUNCHLAB].contains(&program), "{program}");
     assert_eq!(trade, expected, "{program} {accounts}");
 }

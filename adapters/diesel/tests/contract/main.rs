@@ -11,6 +11,7 @@ mod decoding;
 mod extraction;
 mod feed;
 mod histories;
+mod inference;
 mod ingest;
 mod lent;
 mod markets;

@@ -10,7 +10,7 @@ use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{RouteAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("JUP6LkbZbjS1jKKwapdHNy74zcZ3tLUZoi5QNyVTaV4");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 const OWN: SwapKind = SwapKind::Route(RouteAccounts {
     source: "user_source_token_account",

@@ -4,11 +4,13 @@
 use kb_sol_engine::Pubkey;
 
 use crate::venues::events::ReportedAmounts;
+use crate::venues::fees::Fees;
+use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("Eo7WjKq67rjJQSZxS6z3YkapzY3eMj6Xy8X5EQVn5UaB");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "pool",
@@ -26,8 +28,16 @@ pub(super) fn spec() -> VenueSpec {
         fields! { in_amount: U64, out_amount: U64, trade_fee: U64, protocol_fee: U64, host_fee: U64 };
     VenueSpec::anchor("meteora_damm_v1", "Meteora DAMM v1", VERSION, ID)
         .swap("swap", &accounts, fields! { in_amount: U64, minimum_out_amount: U64 }, SWAP)
-        .event("Swap", swapped, Some(|event| ReportedAmounts::of(event, "in_amount", "out_amount")))
+        .event("Swap", swapped, Some(report))
         .others(OTHERS)
+        .with_shared_vaults()
+}
+
+/// The trader pays the protocol and the host directly.
+fn report(event: Record<'_>) -> Option<ReportedAmounts> {
+    let fees = Fees::of(event, ["trade_fee", "protocol_fee host_fee", ""], true);
+    let fees = fees.protocol.map(|apart| Fees { apart, ..fees });
+    Some(ReportedAmounts { fees, ..ReportedAmounts::of(event, "in_amount", "out_amount")? })
 }
 
 const OTHERS: &str = "

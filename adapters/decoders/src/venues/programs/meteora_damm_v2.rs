@@ -4,12 +4,13 @@ use kb_sol_engine::Pubkey;
 
 use crate::layout::Layout;
 use crate::venues::events::ReportedAmounts;
+use crate::venues::fees::Fees;
 use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "pool",
@@ -27,7 +28,7 @@ pub(super) fn spec() -> VenueSpec {
         .swap("swap", &accounts, fields! { amount_in: U64, minimum_amount_out: U64 }, SWAP)
         .swap("swap2", &accounts, fields! { amount_0: U64, amount_1: U64, swap_mode: U8 }, SWAP)
         .event("EvtSwap2", SWAPPED_2, Some(report_with_fees))
-        .event("EvtSwap", SWAPPED, Some(|event| report(event, "amount_in", "output_amount")))
+        .event("EvtSwap", SWAPPED, Some(early_report))
         .others(OTHERS)
 }
 
@@ -38,11 +39,20 @@ fn report(event: Record<'_>, input: &str, output: &str) -> Option<ReportedAmount
     })
 }
 
+/// A swap from A to B pays its fees in the output. The other way that depends on the pool, and this event does not say.
+fn early_report(event: Record<'_>) -> Option<ReportedAmounts> {
+    let report = report(event, "amount_in", "output_amount")?;
+    let fees = Fees::of(event, ["lp_fee", "protocol_fee partner_fee referral_fee", ""], false);
+    Some(ReportedAmounts { fees: Some(fees).filter(|_| report.is_reversed == Some(false)), ..report })
+}
+
 fn report_with_fees(event: Record<'_>) -> Option<ReportedAmounts> {
     let report = report(event, "included_transfer_fee_amount_in", "included_transfer_fee_amount_out")?;
     let input_fee = report.input.checked_sub(event.number("included_fee_input_amount")?);
     let output_fee = report.output.checked_sub(event.number("excluded_transfer_fee_amount_out")?);
-    Some(ReportedAmounts { withheld: input_fee.zip(output_fee).map(Into::into), ..report })
+    let on_input = event.number("excluded_fee_input_amount")? < event.number("included_fee_input_amount")?;
+    let fees = Fees::of(event, ["claiming_fee compounding_fee", "protocol_fee referral_fee", ""], on_input);
+    Some(ReportedAmounts { withheld: input_fee.zip(output_fee).map(Into::into), fees: Some(fees), ..report })
 }
 
 // The program nests the parameters and the result. Here they are flat.

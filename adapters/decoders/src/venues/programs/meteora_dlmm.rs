@@ -4,12 +4,13 @@ use kb_sol_engine::Pubkey;
 
 use crate::layout::Layout;
 use crate::venues::events::ReportedAmounts;
+use crate::venues::fees::Fees;
 use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("LBUZKhRxPF3XUpBCjp4YzTKgLccjZhTSDM9YuVaPwxo");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "lb_pair",
@@ -42,8 +43,18 @@ pub(super) fn spec() -> VenueSpec {
 fn report(event: Record<'_>) -> Option<ReportedAmounts> {
     Some(ReportedAmounts {
         is_reversed: Some(!event.flag("swap_for_y")?),
+        fees: fees(event),
         ..ReportedAmounts::of(event, "amount_in", "amount_out")?
     })
+}
+
+/// The first event gives the whole fee, which was always on the input. The trader pays the host's part of that directly.
+fn fees(event: Record<'_>) -> Option<Fees> {
+    let (protocol, on_input) =
+        (event.sum("protocol_fee host_fee")?, event.flag("fees_on_input").unwrap_or(true));
+    let lp = event.sum("mm_fee limit_order_fee").or_else(|| event.number("fee")?.checked_sub(protocol))?;
+    let apart = event.number("host_fee").filter(|_| on_input).unwrap_or(0);
+    Some(Fees { apart, ..Fees::new([lp, protocol, 0].map(Some), on_input) })
 }
 
 /// Which of the remaining accounts serve a transfer hook.

@@ -1,10 +1,15 @@
-//! One declaration for each venue.
+//! The venues' declarations.
 
+mod by_transfers;
+mod forks;
 mod jupiter_v6;
+mod jupiter_z;
 mod meteora_damm_v1;
 mod meteora_damm_v2;
+mod meteora_dbc;
 mod meteora_dlmm;
 mod orca_whirlpool;
+mod order_books;
 mod pump_fun;
 mod pump_swap;
 pub(super) mod raydium_amm_v4;
@@ -17,7 +22,7 @@ use std::sync::LazyLock;
 use super::spec::VenueSpec;
 
 pub(super) static ALL: LazyLock<Vec<VenueSpec>> = LazyLock::new(|| {
-    vec![
+    let mut all = vec![
         pump_fun::spec(),
         pump_swap::spec(),
         raydium_amm_v4::spec(),
@@ -29,5 +34,11 @@ pub(super) static ALL: LazyLock<Vec<VenueSpec>> = LazyLock::new(|| {
         meteora_damm_v1::spec(),
         meteora_damm_v2::spec(),
         jupiter_v6::spec(),
-    ]
+        meteora_dbc::spec(),
+        jupiter_z::spec(),
+    ];
+    all.extend(forks::specs());
+    all.extend(order_books::specs());
+    all.extend(by_transfers::specs());
+    all
 });

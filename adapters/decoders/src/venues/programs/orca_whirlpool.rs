@@ -4,12 +4,13 @@ use kb_sol_engine::Pubkey;
 
 use crate::layout::{Layout, Type};
 use crate::venues::events::ReportedAmounts;
+use crate::venues::fees::Fees;
 use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("whirLbMiicVdio4qvUfM5KAg6Ct8VwpYzGff3uctyCc");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 const SWAP: SwapKind = SwapKind::Pools(&[pool_accounts(
     "whirlpool",
@@ -29,7 +30,7 @@ const TWO_HOPS: SwapKind = SwapKind::Pools(&[
     ),
 ]);
 /// The intermediate token goes from vault to vault.
-const TWO_HOPS_V2: SwapKind = SwapKind::Pools(&[
+pub(super) const TWO_HOPS_V2: SwapKind = SwapKind::Pools(&[
     pool_accounts(
         "whirlpool_one",
         ["token_owner_account_input", "token_vault_one_input", BETWEEN[0], BETWEEN[1]],
@@ -41,6 +42,11 @@ const TWO_HOPS_V2: SwapKind = SwapKind::Pools(&[
         Direction::Fixed,
     ),
 ]);
+pub(super) const TWO_HOP_V2_ACCOUNTS: &str = "
+    whirlpool_one whirlpool_two token_mint_input token_mint_intermediate token_mint_output token_program_input
+    token_program_intermediate token_program_output token_owner_account_input token_vault_one_input
+    token_vault_one_intermediate token_vault_two_intermediate token_vault_two_output token_owner_account_output
+    token_authority";
 const BETWEEN: [&str; 2] = ["token_vault_one_intermediate", "token_vault_two_intermediate"];
 
 const fn pool_accounts(pool: &'static str, flow: [&'static str; 4], direction: Direction) -> PoolAccounts {
@@ -55,10 +61,6 @@ pub(super) fn spec() -> VenueSpec {
     let two_hops = "token_program token_authority whirlpool_one whirlpool_two token_owner_account_one_a
         token_vault_one_a token_owner_account_one_b token_vault_one_b token_owner_account_two_a
         token_vault_two_a token_owner_account_two_b token_vault_two_b";
-    let two_hops_v2 = "whirlpool_one whirlpool_two token_mint_input token_mint_intermediate token_mint_output
-        token_program_input token_program_intermediate token_program_output token_owner_account_input
-        token_vault_one_input token_vault_one_intermediate token_vault_two_intermediate
-        token_vault_two_output token_owner_account_output token_authority";
     let ticks = "tick_array_one_0 tick_array_one_1 tick_array_one_2 tick_array_two_0 tick_array_two_1
         tick_array_two_2 oracle_one oracle_two";
     VenueSpec::anchor("orca_whirlpool", "Orca Whirlpool", VERSION, ID)
@@ -70,7 +72,7 @@ pub(super) fn spec() -> VenueSpec {
         )
         .swap("swap_v2", &[v2, tail], ARGS, SWAP)
         .swap("two_hop_swap", &[two_hops, ticks], Layout { appended: &[], ..TWO_HOP_ARGS }, TWO_HOPS)
-        .swap("two_hop_swap_v2", &[two_hops_v2, ticks, "memo_program"], TWO_HOP_ARGS, TWO_HOPS_V2)
+        .swap("two_hop_swap_v2", &[TWO_HOP_V2_ACCOUNTS, ticks, "memo_program"], TWO_HOP_ARGS, TWO_HOPS_V2)
         .event("Traded", TRADED, Some(report))
         .others(OTHERS)
 }
@@ -79,6 +81,7 @@ fn report(event: Record<'_>) -> Option<ReportedAmounts> {
     Some(ReportedAmounts {
         withheld: Some([event.number("input_transfer_fee")?, event.number("output_transfer_fee")?]),
         is_reversed: Some(!event.flag("a_to_b")?),
+        fees: Some(Fees::of(event, ["lp_fee", "protocol_fee", ""], true)),
         ..ReportedAmounts::of(event, "input_amount", "output_amount")?
     })
 }
@@ -90,7 +93,7 @@ const ARGS: Layout = fields! {
     a_to_b: Bool;
     remaining_accounts_info: optional(&ACCOUNT_SLICES)
 };
-const TWO_HOP_ARGS: Layout = fields! {
+pub(super) const TWO_HOP_ARGS: Layout = fields! {
     amount: U64, other_amount_threshold: U64, amount_specified_is_input: Bool, a_to_b_one: Bool,
     a_to_b_two: Bool, sqrt_price_limit_one: U128, sqrt_price_limit_two: U128;
     remaining_accounts_info: optional(&ACCOUNT_SLICES)

@@ -7,7 +7,7 @@ use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{CurveAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 pub(super) fn spec() -> VenueSpec {
     let head = "global fee_recipient mint bonding_curve associated_bonding_curve associated_user user

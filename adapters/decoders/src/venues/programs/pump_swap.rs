@@ -4,12 +4,13 @@ use kb_sol_engine::Pubkey;
 
 use crate::layout::Layout;
 use crate::venues::events::ReportedAmounts;
+use crate::venues::fees::Fees;
 use crate::venues::record::{Record, ZERO_KEY};
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 const BASE: &str = "pool_base_token_account";
 const QUOTE: &str = "pool_quote_token_account";
@@ -71,11 +72,7 @@ pub(super) fn spec() -> VenueSpec {
             BOOST,
         )
         .event("BuyEvent", BOUGHT, Some(bought))
-        .event(
-            "SellEvent",
-            SOLD,
-            Some(|event| ReportedAmounts::of(event, "base_amount_in", "user_quote_amount_out")),
-        )
+        .event("SellEvent", SOLD, Some(sold))
         .event(
             "BoostBuyAndBurnEvent",
             BURNT,
@@ -87,11 +84,23 @@ pub(super) fn spec() -> VenueSpec {
 /// An event that names no fee recipient is of a swap whose fees are paid into the vault.
 fn bought(event: Record<'_>) -> Option<ReportedAmounts> {
     let report = ReportedAmounts::of(event, "quote_amount_in_with_lp_fee", "base_amount_out")?;
-    if event.key("protocol_fee_recipient") != Some(ZERO_KEY) {
-        return Some(report);
-    }
-    let mut fees = ["protocol_fee", "coin_creator_fee"].into_iter().filter_map(|name| event.number(name));
-    Some(ReportedAmounts { input: fees.try_fold(report.input, u64::checked_add)?, ..report })
+    let is_kept = event.key("protocol_fee_recipient") == Some(ZERO_KEY);
+    let kept = if is_kept { event.sum("protocol_fee coin_creator_fee")? } else { 0 };
+    // Which fees pass through the vault differs from one instruction to the next.
+    let priced_input = report.input.checked_sub(event.number("lp_fee")?);
+    let fees = Some(Fees { priced_input, ..fees(event, true) });
+    Some(ReportedAmounts { input: report.input.checked_add(kept)?, fees, ..report })
+}
+
+fn sold(event: Record<'_>) -> Option<ReportedAmounts> {
+    let report = ReportedAmounts::of(event, "base_amount_in", "user_quote_amount_out")?;
+    Some(ReportedAmounts { fees: Some(fees(event, false)), ..report })
+}
+
+/// All are in the quote. Cashback is the creator's fee, kept for the trader to claim.
+fn fees(event: Record<'_>, is_buy: bool) -> Fees {
+    let fees = Fees::of(event, ["lp_fee", "protocol_fee", "coin_creator_fee cashback"], is_buy);
+    Fees { creator: fees.creator.or(Some(0)), ..fees }
 }
 
 const BOUGHT: Layout = fields! {

@@ -4,12 +4,13 @@ use kb_sol_engine::Pubkey;
 
 use crate::layout::Layout;
 use crate::venues::events::ReportedAmounts;
+use crate::venues::fees::{Fees, constant_product_fee};
 use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 pub(crate) const ID: Pubkey = Pubkey::constant("675kPX9MHTjS2zt1qfr1NYHuzeLXfQM9H24wFSUt1Mp8");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
     pool: "amm",
@@ -46,10 +47,14 @@ pub(super) fn spec() -> VenueSpec {
 
 fn report(log: Record<'_>, input: &str, output: &str) -> Option<ReportedAmounts> {
     const PC_TO_COIN: u64 = 1;
-    Some(ReportedAmounts {
-        is_reversed: Some(log.number("direction")? == PC_TO_COIN),
-        ..ReportedAmounts::of(log, input, output)?
-    })
+    const FEE_BASIS_POINTS: u16 = 25;
+    let (report, is_reversed) =
+        (ReportedAmounts::of(log, input, output)?, log.number("direction")? == PC_TO_COIN);
+    let (coin, pc) = (log.number("pool_coin")?, log.number("pool_pc")?);
+    let reserves = if is_reversed { [pc, coin] } else { [coin, pc] };
+    let fee = constant_product_fee([report.input, report.output], reserves, &[FEE_BASIS_POINTS]);
+    let fees = fee.map(|fee| Fees::new([Some(fee), None, Some(0)], true));
+    Some(ReportedAmounts { is_reversed: Some(is_reversed), fees, ..report })
 }
 
 const BASE_IN: Layout = fields! {

@@ -4,12 +4,13 @@ use kb_sol_engine::Pubkey;
 
 use crate::layout::Layout;
 use crate::venues::events::ReportedAmounts;
+use crate::venues::fees::{Fees, constant_product_fee};
 use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 /// CLMM names these accounts alike.
 pub(super) const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
@@ -35,7 +36,21 @@ pub(super) fn spec() -> VenueSpec {
 fn report(event: Record<'_>) -> Option<ReportedAmounts> {
     let fees = [event.number("input_transfer_fee")?, event.number("output_transfer_fee")?];
     let report = ReportedAmounts::of(event, "input_amount", "output_amount")?;
-    Some(ReportedAmounts { input: report.input.checked_add(fees[0])?, withheld: Some(fees), ..report })
+    let input = report.input.checked_add(fees[0])?;
+    Some(ReportedAmounts { input, withheld: Some(fees), fees: pool_fees(event, report), ..report })
+}
+
+/// The rates of its fee tiers, in basis points. Early events give no fee, and pools then had no creator's fee.
+const TIERS: [u16; 7] = [25, 30, 50, 100, 150, 200, 400];
+
+fn pool_fees(event: Record<'_>, report: ReportedAmounts) -> Option<Fees> {
+    let Some(creator_on_input) = event.flag("creator_fee_on_input") else {
+        let reserves = [event.number("input_vault_before")?, event.number("output_vault_before")?];
+        let fee = constant_product_fee([report.input, report.output], reserves, &TIERS)?;
+        return Some(Fees::new([Some(fee), None, Some(0)], true));
+    };
+    let fees = Fees::new([event.number("trade_fee"), None, event.number("creator_fee")], true);
+    Some(Fees { creator_on_input, ..fees })
 }
 
 const SWAPPED: Layout = fields! {

@@ -4,12 +4,13 @@ use kb_sol_engine::Pubkey;
 
 use crate::layout::Layout;
 use crate::venues::events::ReportedAmounts;
+use crate::venues::fees::Fees;
 use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
 const ID: Pubkey = Pubkey::constant("LanMV9sAd7wArD4vJFi2qDdfnVhFxYSUg6eADduJ3uj");
-const VERSION: &str = "2";
+const VERSION: &str = "3";
 
 const BUY: SwapKind = SwapKind::Pools(&[pool_accounts(
     ["user_quote_token", "quote_vault", "base_vault", "user_base_token"],
@@ -42,7 +43,10 @@ pub(super) fn spec() -> VenueSpec {
 }
 
 fn report(event: Record<'_>) -> Option<ReportedAmounts> {
-    ReportedAmounts::of(event, "amount_in", "amount_out")
+    let is_sale = event.flag("trade_direction")?;
+    let fees = Fees::of(event, ["", "protocol_fee platform_fee share_fee", "creator_fee"], !is_sale);
+    let fees = Some(Fees { creator: fees.creator.or(Some(0)), ..fees });
+    Some(ReportedAmounts { fees, ..ReportedAmounts::of(event, "amount_in", "amount_out")? })
 }
 
 const TRADE: Layout = fields! {
