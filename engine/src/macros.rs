@@ -28,7 +28,7 @@ macro_rules! text_enum {
                 $crate::store::Value::Text(self.as_str().into())
             }
 
-            fn from_value(value: $crate::store::Value<'_>) -> Result<Self, $crate::StoreError> {
+            fn from_value(value: $crate::store::Value<'_>) -> ::std::result::Result<Self, $crate::StoreError> {
                 $crate::store::parse(value.as_text().unwrap_or_default())
             }
         }

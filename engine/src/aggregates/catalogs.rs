@@ -14,7 +14,7 @@ crate::row! {
     #[derive(Clone, PartialEq)]
     pub(crate) struct PoolRow in "kb_sol_catalog_pools" standalone {
         pub(crate) pool: Pubkey,
-        surface: String,
+        pub(crate) surface: String,
         program_id: Pubkey,
         pub(crate) base_mint: Pubkey,
         pub(crate) quote_mint: Pubkey,
@@ -81,7 +81,11 @@ pub(crate) fn of_pairs<'a>(query: Query, pairs: impl IntoIterator<Item = &'a Pai
 }
 
 /// Those of `pairs` that have a row in `table`.
-fn pairs_in(session: &mut dyn Session, table: Table<'_>, pairs: &BTreeSet<Pair>) -> Result<BTreeSet<Pair>> {
+pub(super) fn pairs_in(
+    session: &mut dyn Session,
+    table: Table<'_>,
+    pairs: &BTreeSet<Pair>,
+) -> Result<BTreeSet<Pair>> {
     let found = session.fetch(&of_pairs(Query::on(table).select(PairRow::TABLE.columns), pairs).limit(1))?;
     Ok(found.into_iter().map(|PairRow { base_mint, quote_mint }| Pair { base_mint, quote_mint }).collect())
 }

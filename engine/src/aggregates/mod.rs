@@ -2,8 +2,11 @@
 
 pub(crate) mod catalogs;
 pub(crate) mod markets;
+pub(crate) mod minutes;
 pub(crate) mod names;
+pub(crate) mod pool_candles;
 mod pruned_minutes;
 pub(crate) mod rebuild;
 pub(crate) mod usage;
 pub(crate) mod usage_totals;
+pub(crate) mod usd_prices;

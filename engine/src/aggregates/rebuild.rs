@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::catalogs::{self, PoolRow};
 use super::markets;
+use super::minutes::minute_of;
+use super::pool_candles::PoolCandle;
 use super::pruned_minutes::PRUNED_CANDLES;
+use super::usd_prices::PriceRow;
 use crate::feed::Changes;
 use crate::materialize::{Candle, Candles, Dataset, Pair, Tick, Trade};
-use crate::store::{
-    Column, Lock, OnConflict, PAGE_ROWS, Query, Result, Row, Session, Table, Value, settings,
-};
+use crate::store::{Column, Lock, PAGE_ROWS, Query, Result, Row, Session, Table, Value, settings};
 use crate::{BlockContext, Signature};
 
 const VERSION_SETTING: &str = "candles_version";
@@ -36,10 +37,13 @@ pub(crate) fn rebuild(session: &mut dyn Session) -> Result<()> {
         affects(trade.pair()).then(|| trade.clone().priced_in(trade.base_mint))
     })?;
     rewrite(session, Tick::TABLE, |tick: &Tick| affects(tick.pair()).then(|| tick.inverted()))?;
-    rewrite(session, PRUNED_CANDLES, |candle: &Candle| affects(candle.pair()).then(|| candle.inverted()))?;
-    rewrite(session, PRUNED_CANDLES, |candle: &Candle| {
+    rewrite(session, PRUNED_CANDLES, |&PoolCandle { pool, candle }| {
+        affects(candle.pair()).then(|| PoolCandle { pool, candle: candle.inverted() })
+    })?;
+    rewrite(session, PRUNED_CANDLES, |&PoolCandle { pool, candle }| {
         let start_time = BlockContext::in_seconds(candle.start_time.try_into().ok()?);
-        (start_time != candle.start_time).then_some(Candle { start_time, ..*candle })
+        (start_time != candle.start_time)
+            .then_some(PoolCandle { pool, candle: Candle { start_time, ..candle } })
     })?;
     rewrite(session, PoolRow::TABLE, |row: &PoolRow| {
         let mut inverted = row.clone();
@@ -47,7 +51,9 @@ pub(crate) fn rebuild(session: &mut dyn Session) -> Result<()> {
         affects(row.pair()).then_some(inverted)
     })?;
 
-    session.remove(&Query::of::<Candle>())?;
+    for table in [Candle::TABLE, PoolCandle::TABLE, PriceRow::TABLE] {
+        session.remove(&Query::on(table))?;
+    }
     let mut trades = Query::of::<Trade>().order(&[Column::ID]);
     while let Some(page) = session.next_page::<Trade>(&mut trades)? {
         markets::mark_stale(session, &page)?;
@@ -57,11 +63,9 @@ pub(crate) fn rebuild(session: &mut dyn Session) -> Result<()> {
         markets::mark_ticks_stale(session, &page)?;
     }
     let mut minutes = Query::on(PRUNED_CANDLES).order(&[Column::ID]);
-    while let Some(page) = session.next_page::<Candle>(&mut minutes)? {
-        markets::recompute(
-            session,
-            &Vec::from_iter(page.iter().map(|candle| (candle.pair(), candle.start_time))),
-        )?;
+    while let Some(page) = session.next_page::<PoolCandle>(&mut minutes)? {
+        let stale = page.iter().map(|row| (minute_of(row.candle.pair(), row.candle.start_time), row.pool));
+        markets::recompute(session, stale.collect())?;
     }
     while markets::refresh(session)? {}
     catalogs::recompute(session, BTreeSet::new(), pairs)?;
@@ -79,14 +83,11 @@ fn rewrite<R: Row>(
         let rows = session.fetch_with_ids::<R>(page.clone())?;
         let Some((last, _)) = rows.last() else { return Ok(()) };
         page.after = vec![Value::Integer((*last).into())];
-        let (ids, changed): (Vec<_>, Vec<_>) =
-            rows.iter().filter_map(|(id, row)| Some((*id, change(row)?))).unzip();
+        let changed = Vec::from_iter(rows.iter().filter_map(|(id, row)| Some((*id, change(row)?))));
         if table == Trade::TABLE {
-            log_rewriting(session, &ids)?;
+            log_rewriting(session, &Vec::from_iter(changed.iter().map(|(id, _)| *id)))?;
         }
-        if session.remove(&Query::on(table).any_of(Column::ID, &ids))? > 0 {
-            session.insert(table, &Vec::from_iter(changed.iter().map(R::to_values)), OnConflict::Reject)?;
-        }
+        session.replace(table, &changed)?;
     }
 }
 

@@ -1,12 +1,9 @@
-//! Candles, from trades and from each other.
+//! Candles, and how short ones make up longer ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::dataset::Dataset;
 use super::pair::Pair;
-use super::place::Place;
-use super::trades::Trade;
-use crate::{Diagnostic, Pubkey, Signature};
+use crate::Pubkey;
 
 /// A trade sets a price only if rounding its amounts to whole base units can have moved that by at most this share.
 const MAX_ROUNDING_ERROR: f64 = 0.001;
@@ -14,10 +11,14 @@ const MAX_ROUNDING_ERROR: f64 = 0.001;
 text_enum! {
     /// How long a candle lasts. Each is made of whole ones of the resolution before it.
     pub enum Resolution {
+        /// A second.
+        Second = "1s",
         /// A minute.
         Minute = "1m",
         /// Five minutes.
         FiveMinutes = "5m",
+        /// A quarter of an hour.
+        FifteenMinutes = "15m",
         /// An hour.
         Hour = "1h",
         /// A day in UTC.
@@ -26,24 +27,32 @@ text_enum! {
 }
 
 impl Resolution {
-    /// From the finest to the coarsest.
-    pub(crate) const ALL: [Self; 4] = [Self::Minute, Self::FiveMinutes, Self::Hour, Self::Day];
+    /// Those that a store keeps for a pair, from the finest. A read works the others out.
+    pub(crate) const STORED: [Self; 4] = [Self::Minute, Self::FiveMinutes, Self::Hour, Self::Day];
+
+    pub(crate) fn seconds(self) -> i64 {
+        match self {
+            Self::Second => 1,
+            Self::Minute => 60,
+            Self::FiveMinutes => 300,
+            Self::FifteenMinutes => 900,
+            Self::Hour => 3600,
+            Self::Day => 86_400,
+        }
+    }
 
     /// The seconds that the candle at `time` spans.
     pub fn span_at(self, time: i64) -> std::ops::Range<i64> {
-        let length = match self {
-            Self::Minute => 60,
-            Self::FiveMinutes => 300,
-            Self::Hour => 3600,
-            Self::Day => 86_400,
-        };
-        let start = time.saturating_sub(time.rem_euclid(length));
-        start..start.saturating_add(length)
+        let start = time.saturating_sub(time.rem_euclid(self.seconds()));
+        start..start.saturating_add(self.seconds())
     }
 }
 
 crate::row! {
-    /// A pair's prices and volumes over one span. It has no prices if all its trades are dust.
+    /// The prices and volumes of a pair, or of one of its pools, over one span. Volumes are in base units.
+    ///
+    /// Dust and inferred trades set no price, so a candle that has only those has no prices. A volume that is `None`
+    /// is unknown, because an earlier release pruned some of the trades or the store is not migrated yet.
     #[derive(Debug, Clone, Copy, PartialEq)]
     #[non_exhaustive]
     pub struct Candle in "kb_sol_agg_pair_candles" standalone {
@@ -63,122 +72,26 @@ crate::row! {
         pub low: Option<f64>,
         /// The last price.
         pub close: Option<f64>,
-        /// The base traded, in base units.
+        /// The base traded.
         pub base_volume: i128,
-        /// The quote traded, in base units.
+        /// The quote traded.
         pub quote_volume: i128,
         /// How many trades it has.
         pub trade_count: u64,
-    }
-}
-
-crate::row! {
-    /// What a candle needs of a trade. When `prune` deletes a trade it keeps this, so the candle can still be computed.
-    #[derive(Debug, Clone, Copy, PartialEq)]
-    pub struct Tick in "kb_sol_agg_pruned_trades" standalone {
-        pub(crate) signature: Signature,
-        pub(crate) slot: u64,
-        pub(crate) block_time: i64,
-        pub(crate) transaction_index: Option<u32>,
-        execution_index: u32,
-        leg_index: u32,
-        pub(crate) base_mint: Pubkey,
-        pub(crate) quote_mint: Pubkey,
-        pub(crate) base_amount: u64 as Amount,
-        pub(crate) quote_amount: u64 as Amount,
-        pub(crate) price: Option<f64>,
-    }
-}
-
-/// The dataset of one-minute [`Candle`]s. [`Candle::roll_up`] makes the longer ones.
-#[derive(Debug, Clone, Copy)]
-pub struct Candles;
-
-impl Dataset<[Tick]> for Candles {
-    type Row = Candle;
-
-    fn version(&self) -> &str {
-        "2"
-    }
-
-    fn rows(&self, ticks: &[Tick]) -> Result<Vec<Candle>, Diagnostic> {
-        let mut ticks: Vec<_> = ticks.iter().collect();
-        ticks.sort_by_key(|tick| tick.order());
-        Ok(Candle::roll_up(ticks.into_iter().map(|tick| tick.to_candle()), Resolution::Minute))
-    }
-}
-
-impl Tick {
-    /// A trade with no block time is in no candle.
-    pub fn of(trade: &Trade) -> Option<Self> {
-        let (base_amount, quote_amount) = trade.side.arrange(trade.input_amount, trade.output_amount);
-        let Trade {
-            signature,
-            slot,
-            transaction_index,
-            execution_index,
-            leg_index,
-            base_mint,
-            quote_mint,
-            price,
-            ..
-        } = *trade;
-        let block_time = trade.block_time?;
-        Some(Self {
-            signature,
-            slot,
-            block_time,
-            transaction_index,
-            execution_index,
-            leg_index,
-            base_mint,
-            quote_mint,
-            base_amount,
-            quote_amount,
-            price,
-        })
-    }
-
-    pub(crate) fn pair(&self) -> Pair {
-        Pair { base_mint: self.base_mint, quote_mint: self.quote_mint }
-    }
-
-    /// A transaction's trades in one pair count either as stored or as pruned, and pruned ones come first.
-    pub(crate) fn not_yet_pruned(trades: &[Trade], pruned: &[Self]) -> Vec<Self> {
-        let kept: BTreeSet<_> = pruned.iter().map(|tick| (tick.signature, tick.pair())).collect();
-        trades
-            .iter()
-            .filter(|trade| !kept.contains(&(trade.signature, trade.pair())))
-            .filter_map(Self::of)
-            .collect()
-    }
-
-    pub(crate) fn inverted(self) -> Self {
-        let (base_amount, quote_amount) = (self.quote_amount, self.base_amount);
-        let Pair { base_mint, quote_mint } = self.pair().inverted();
-        Self { base_mint, quote_mint, base_amount, quote_amount, price: self.price.map(f64::recip), ..self }
-    }
-
-    pub(crate) fn order(&self) -> Place {
-        Place::new(self.slot, self.transaction_index, self.signature, (self.execution_index, self.leg_index))
-    }
-
-    fn to_candle(self) -> Candle {
-        let Self { base_mint, quote_mint, price, .. } = self;
-        let candle = Candle {
-            start_time: self.block_time,
-            resolution: Resolution::Minute,
-            base_mint,
-            quote_mint,
-            open: price,
-            high: price,
-            low: price,
-            close: price,
-            base_volume: self.base_amount.into(),
-            quote_volume: self.quote_amount.into(),
-            trade_count: 1,
-        };
-        candle.without_dust_prices()
+        /// The mean of the prices, weighted by the base traded at each.
+        pub vwap: Option<f64>,
+        /// The base that traders bought.
+        pub buy_base_volume: Option<i128>,
+        /// The quote that they paid for it.
+        pub buy_quote_volume: Option<i128>,
+        /// The base that traders sold.
+        pub sell_base_volume: Option<i128>,
+        /// The quote that they got for it.
+        pub sell_quote_volume: Option<i128>,
+        /// The base of the trades that set a price, which is the weight of `vwap`.
+        pub priced_base_volume: Option<i128>,
+        /// The quote of those trades.
+        pub priced_quote_volume: Option<i128>,
     }
 }
 
@@ -203,16 +116,32 @@ impl Candle {
         candles.into_values().collect()
     }
 
-    /// The same candle, with the base as the quote.
+    /// The same candle, with the base as the quote. Who bought the one sold the other.
     pub fn inverted(self) -> Self {
-        let [open, high, low, close] =
-            [self.open, self.low, self.high, self.close].map(|price| price.map(f64::recip));
-        let (Pair { base_mint, quote_mint }, base_volume, quote_volume) =
-            (self.pair().inverted(), self.quote_volume, self.base_volume);
-        Self { base_mint, quote_mint, open, high, low, close, base_volume, quote_volume, ..self }
+        let [open, high, low, close, vwap] =
+            [self.open, self.low, self.high, self.close, self.vwap].map(|price| price.map(f64::recip));
+        Self {
+            base_mint: self.quote_mint,
+            quote_mint: self.base_mint,
+            open,
+            high,
+            low,
+            close,
+            base_volume: self.quote_volume,
+            quote_volume: self.base_volume,
+            vwap,
+            buy_base_volume: self.sell_quote_volume,
+            buy_quote_volume: self.sell_base_volume,
+            sell_base_volume: self.buy_quote_volume,
+            sell_quote_volume: self.buy_base_volume,
+            priced_base_volume: self.priced_quote_volume,
+            priced_quote_volume: self.priced_base_volume,
+            ..self
+        }
     }
 
     fn followed_by(self, next: Self) -> Self {
+        let sum = |volume: fn(&Self) -> Option<i128>| Some(volume(&self)? + volume(&next)?);
         Self {
             open: self.open.or(next.open),
             high: self.high.into_iter().chain(next.high).reduce(f64::max),
@@ -221,8 +150,22 @@ impl Candle {
             base_volume: self.base_volume + next.base_volume,
             quote_volume: self.quote_volume + next.quote_volume,
             trade_count: self.trade_count + next.trade_count,
+            vwap: self.vwap_with(next),
+            buy_base_volume: sum(|part| part.buy_base_volume),
+            buy_quote_volume: sum(|part| part.buy_quote_volume),
+            sell_base_volume: sum(|part| part.sell_base_volume),
+            sell_quote_volume: sum(|part| part.sell_quote_volume),
+            priced_base_volume: sum(|part| part.priced_base_volume),
+            priced_quote_volume: sum(|part| part.priced_quote_volume),
             ..self
         }
+    }
+
+    fn vwap_with(self, other: Self) -> Option<f64> {
+        let (Some(a), Some(b)) = (self.vwap, other.vwap) else { return self.vwap.or(other.vwap) };
+        let (of_a, of_b) = (self.priced_base_volume? as f64, other.priced_base_volume? as f64);
+        // Rounding must not carry a mean past the prices that it is of.
+        Some(((a * of_a + b * of_b) / (of_a + of_b)).max(a.min(b)).min(a.max(b)))
     }
 
     /// Adds the trades of a candle of the same span, where it is not known which came first.
@@ -233,10 +176,11 @@ impl Candle {
     /// Each amount may be one base unit off, and the errors of a quotient add up.
     pub(crate) fn without_dust_prices(self) -> Self {
         let error = 1.0 / self.base_volume as f64 + 1.0 / self.quote_volume as f64;
-        if error <= MAX_ROUNDING_ERROR {
-            self
-        } else {
-            Self { open: None, high: None, low: None, close: None, ..self }
+        if error <= MAX_ROUNDING_ERROR && self.close.is_some() {
+            return self;
         }
+        let (priced_base_volume, priced_quote_volume) = (Some(0), Some(0));
+        let [open, high, low, close, vwap] = [None; 5];
+        Self { open, high, low, close, vwap, priced_base_volume, priced_quote_volume, ..self }
     }
 }

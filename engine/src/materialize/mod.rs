@@ -11,21 +11,28 @@ mod metadata;
 mod pair;
 mod place;
 mod routes;
+mod ticks;
 mod trades;
+mod usd;
 mod venue;
+mod whole;
 
-pub use candles::{Candle, Candles, Resolution, Tick};
+pub use candles::{Candle, Resolution};
 pub use dataset::Dataset;
 pub(crate) use dataset::{AnyDataset, erase};
 pub use derived::{Derived, VenueSwaps};
 pub use launches::{Graduation, Launch};
 pub use liquidity::{LiquidityEvent, LiquidityKind};
 pub use metadata::MetadataEvent;
+pub(crate) use pair::is_quote;
 pub use pair::{Pair, QUOTES, Side};
 pub use place::Place;
 pub use routes::{Route, Routes};
+pub use ticks::{Candles, Tick};
 pub use trades::{Trade, Trades};
+pub use usd::{Usd, UsdPrice};
 pub use venue::*;
+pub use whole::WholeAmount;
 
 use crate::store::{Row, Table};
 

@@ -6,6 +6,7 @@ use crate::Pubkey;
 /// The usual quotes and their symbols: dollars, then SOL, then staked SOL. Each is the quote against those after it,
 /// and against every other mint.
 // Stored pairs depend on the order. Raise the version of `Candles` with any change, which turns them round.
+// The view `kb_sol_catalog_quotes` repeats the list.
 pub const QUOTES: &[(&str, Pubkey)] = &[
     ("USDC", Pubkey::constant("EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v")),
     ("USDT", Pubkey::constant("Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB")),
@@ -23,6 +24,11 @@ pub const QUOTES: &[(&str, Pubkey)] = &[
     ("hSOL", Pubkey::constant("he1iusmfkpAdwvxLNGV8Y1iSbj4rUy6yMhEA3fotn9A")),
     ("stSOL", Pubkey::constant("7dHbWXmci3dT8UFYWYZweBLXgycu7Y3iL6trKn1Y7ARj")),
 ];
+
+/// Whether `mint` is one of the [`QUOTES`].
+pub(crate) fn is_quote(mint: Pubkey) -> bool {
+    QUOTES.iter().any(|(_, quote)| *quote == mint)
+}
 
 /// Two mints that are traded for each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

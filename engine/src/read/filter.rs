@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use super::listing::TokenAmount;
 use crate::Pubkey;
-use crate::materialize::{Pair, Side, Trade};
-use crate::store::{Column, Comparison, Query};
+use crate::materialize::{Pair, Side, Trade, Usd, WholeAmount};
+use crate::store::{Column, Comparison, Query, Result, StoreError};
 
 /// Conditions that must all hold. The default selects everything.
 #[derive(Debug, Clone, Default)]
@@ -13,7 +14,7 @@ use crate::store::{Column, Comparison, Query};
 pub struct MarketFilter {
     /// It is between these two mints. Rows are given with this base and this quote, whichever way they are stored.
     pub pair: Option<Pair>,
-    /// It is in this pool. For candles, the pool stands for its pair.
+    /// It is in this pool.
     pub pool: Option<Pubkey>,
     /// It has this mint on either side.
     pub mint: Option<Pubkey>,
@@ -29,9 +30,94 @@ pub struct MarketFilter {
     pub venue: Option<String>,
     /// It buys or sells the base, which is that of `pair` if there is one.
     pub side: Option<Side>,
+    /// It moves at least so many whole tokens of `mint`, or else of the base of `pair`. One of the two must be given.
+    pub min_amount: Option<WholeAmount>,
+    /// It moves at most so many.
+    pub max_amount: Option<WholeAmount>,
+    /// It has a [dollar value](super::usd_values), which is at least this.
+    pub min_usd: Option<Usd>,
+    /// It has one, which is at most this.
+    pub max_usd: Option<Usd>,
+}
+
+text_enum! {
+    /// A kind of condition of a [`MarketFilter`]. A read refuses a filter that has one that it cannot honour.
+    pub enum Condition {
+        /// `pair`
+        Pair = "pair",
+        /// `pool`
+        Pool = "pool",
+        /// `mint`
+        Mint = "mint",
+        /// `trader`
+        Trader = "trader",
+        /// `since` and `until`
+        Time = "time",
+        /// `slots`
+        Slots = "slots",
+        /// `venue`
+        Venue = "venue",
+        /// `side`
+        Side = "side",
+        /// `min_amount` and `max_amount`
+        Amount = "amount",
+        /// `min_usd` and `max_usd`
+        Usd = "dollar value",
+    }
 }
 
 impl MarketFilter {
+    fn conditions(&self) -> impl Iterator<Item = Condition> {
+        let conditions = [
+            (Condition::Pair, self.pair.is_some()),
+            (Condition::Pool, self.pool.is_some()),
+            (Condition::Mint, self.mint.is_some()),
+            (Condition::Trader, self.trader.is_some()),
+            (Condition::Time, self.since.or(self.until).is_some()),
+            (Condition::Slots, self.slots.is_some()),
+            (Condition::Venue, self.venue.is_some()),
+            (Condition::Side, self.side.is_some()),
+            (Condition::Amount, self.min_amount.or(self.max_amount).is_some()),
+            (Condition::Usd, self.min_usd.or(self.max_usd).is_some()),
+        ];
+        conditions.into_iter().filter_map(|(condition, is_given)| is_given.then_some(condition))
+    }
+
+    pub(crate) fn has(&self, condition: Condition) -> bool {
+        self.conditions().any(|own| own == condition)
+    }
+
+    /// Fails if it has a condition that is not one of `allowed`.
+    pub(crate) fn allow(&self, allowed: &[Condition]) -> Result<()> {
+        self.refuse(&Vec::from_iter(self.conditions().filter(|own| !allowed.contains(own))))
+    }
+
+    /// Fails if it has one of the conditions `refused`, or an amount with no token.
+    pub(crate) fn refuse(&self, refused: &[Condition]) -> Result<()> {
+        if let Some(condition) = self.conditions().find(|own| refused.contains(own)) {
+            return Err(StoreError::rejected(format_args!("these rows cannot be filtered by {condition}")));
+        }
+        match self.has(Condition::Amount) && self.measured_mint().is_none() {
+            true => Err(StoreError::rejected("a filter by amount needs a mint or a pair")),
+            false => Ok(()),
+        }
+    }
+
+    fn measured_mint(&self) -> Option<Pubkey> {
+        self.mint.or(self.pair.map(|pair| pair.base_mint))
+    }
+
+    /// Whether a row that moves `amounts` meets the conditions on amounts. It does not if the decimals are unknown.
+    pub(super) fn has_amount(&self, amounts: Option<[TokenAmount; 2]>) -> bool {
+        let measured = amounts.into_iter().flatten().find(|own| Some(own.mint) == self.measured_mint());
+        is_between(measured.and_then(TokenAmount::whole), self.min_amount, self.max_amount)
+    }
+
+    /// Whether a row that is worth `value` meets the conditions on dollars.
+    pub fn has_value(&self, value: Option<Usd>) -> bool {
+        is_between(value, self.min_usd, self.max_usd)
+    }
+
     pub(crate) fn is_in_range(&self, slot: u64, block_time: Option<i64>) -> bool {
         self.slots.as_ref().is_none_or(|slots| slots.contains(&slot))
             && self.since.is_none_or(|since| block_time.is_some_and(|time| time >= since))
@@ -77,4 +163,11 @@ impl MarketFilter {
         let query = self.pool.iter().fold(Query::of::<Trade>(), |query, pool| query.equal(Trade::pool, pool));
         self.venue.iter().fold(query, |query, venue| query.equal(Trade::surface, venue))
     }
+}
+
+/// What is unknown passes only where there is no bound.
+fn is_between<T: Ord + Copy>(value: Option<T>, min: Option<T>, max: Option<T>) -> bool {
+    value.map_or(min.or(max).is_none(), |value| {
+        min.is_none_or(|min| min <= value) && max.is_none_or(|max| value <= max)
+    })
 }

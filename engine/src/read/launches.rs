@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::filter::MarketFilter;
+use super::filter::{Condition, MarketFilter};
 use super::listing::Listed;
 use crate::Pubkey;
 use crate::materialize::{Graduation, Launch, LiquidityEvent, Place, Trade};
 use crate::store::{self, Column, Query, Result, Row, Storage};
 
 impl Listed for Launch {
+    const REFUSED: &[Condition] = &[Condition::Side, Condition::Amount, Condition::Usd];
+
     fn place(&self) -> Place {
         Place::new(self.slot, self.transaction_index, self.signature, (self.execution_index, 0))
     }
@@ -28,6 +30,8 @@ impl Listed for Launch {
 }
 
 impl Listed for Graduation {
+    const REFUSED: &[Condition] = &[Condition::Trader, Condition::Side, Condition::Amount, Condition::Usd];
+
     fn place(&self) -> Place {
         Place::new(self.slot, self.transaction_index, self.signature, (self.execution_index, 0))
     }
@@ -47,6 +51,8 @@ impl Listed for Graduation {
 }
 
 impl Listed for LiquidityEvent {
+    const REFUSED: &[Condition] = &[Condition::Side, Condition::Amount, Condition::Usd];
+
     fn place(&self) -> Place {
         Place::new(
             self.slot,
@@ -94,8 +100,7 @@ fn walks<R: Row>(
 }
 
 fn has_parties(filter: &MarketFilter, venues: &[&String], pools: &[Pubkey], traders: &[Pubkey]) -> bool {
-    filter.side.is_none()
-        && filter.venue.as_ref().is_none_or(|venue| venues.contains(&venue))
+    filter.venue.as_ref().is_none_or(|venue| venues.contains(&venue))
         && filter.pool.is_none_or(|pool| pools.contains(&pool))
         && filter.trader.is_none_or(|trader| traders.contains(&trader))
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
-use super::filter::MarketFilter;
-use crate::Signature;
-use crate::materialize::{Place, Trade};
+use super::filter::{Condition, MarketFilter};
+use super::usd::values_in;
+use crate::materialize::{Place, Trade, WholeAmount};
 use crate::store::{self, Column, PAGE_ROWS, Query, Result, Row, Session, Storage};
+use crate::{Pubkey, Signature};
 
 /// Which part of a listing to give. Rows come in the listing's order either way.
 #[derive(Debug)]
@@ -17,11 +18,12 @@ pub enum Page<'a, T> {
     Last(u32),
 }
 
-impl<T> Page<'_, T> {
-    pub(super) fn limit(&self, query: Query) -> Query {
-        match *self {
-            Self::After(_, limit) => query.limit(limit.into()),
-            Self::Last(limit) => query.descending().limit(limit.into()),
+impl<'a, T> Page<'a, T> {
+    /// The same part of a listing of what each row holds.
+    pub fn map<U>(self, part: impl FnOnce(&'a T) -> &'a U) -> Page<'a, U> {
+        match self {
+            Self::After(row, limit) => Page::After(row.map(part), limit),
+            Self::Last(limit) => Page::Last(limit),
         }
     }
 
@@ -34,19 +36,45 @@ impl<T> Page<'_, T> {
     }
 }
 
+/// So much of a token.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TokenAmount {
+    /// The token.
+    pub mint: Pubkey,
+    /// How much.
+    pub base_units: u64,
+    /// The token's decimals.
+    pub decimals: Option<u8>,
+}
+
+impl TokenAmount {
+    /// In whole tokens, if the decimals are known.
+    pub fn whole(self) -> Option<WholeAmount> {
+        Some(WholeAmount::new(self.base_units.into(), self.decimals?))
+    }
+}
+
 /// A row that [`list`] can give. Its table has `signature`, `slot` and `block_time`.
 pub trait Listed: Row {
+    /// The conditions that mean nothing for such a row. A filter that has one is refused.
+    const REFUSED: &[Condition] = &[Condition::Amount, Condition::Usd];
+
     /// Where it is in the chain. No two rows share a place.
     fn place(&self) -> Place;
 
     /// Its block's time, in seconds since 1970.
     fn block_time(&self) -> Option<i64>;
 
+    /// What goes in and what comes out, which give its size and its dollar value. A row of one token has that twice.
+    fn amounts(&self) -> Option<[TokenAmount; 2]> {
+        None
+    }
+
     /// Queries that together find every row that [`matches`](Self::matches), and each walk an index by slot. They may
     /// find more. One on another table stands for the rows of the transactions that it finds.
     fn walks(filter: &MarketFilter) -> Vec<Query>;
 
-    /// Whether it meets the conditions other than those on slots and times. `trades` are its transaction's if
+    /// Whether it meets the conditions other than those on slots, times and size. `trades` are its transaction's if
     /// [`needs_trades`](Self::needs_trades), and may be empty otherwise.
     fn matches(&self, filter: &MarketFilter, trades: &[Trade]) -> bool;
 
@@ -60,9 +88,11 @@ pub trait Listed: Row {
         self
     }
 
-    /// Whether it meets all of the conditions.
+    /// Whether it meets all of the conditions but [those on dollars](MarketFilter::has_value), which need a store.
     fn is_selected(&self, filter: &MarketFilter, trades: &[Trade]) -> bool {
-        filter.is_in_range(self.place().slot, self.block_time()) && self.matches(filter, trades)
+        filter.is_in_range(self.place().slot, self.block_time())
+            && filter.has_amount(self.amounts())
+            && self.matches(filter, trades)
     }
 }
 
@@ -77,6 +107,7 @@ pub(crate) fn list_in<R: Listed>(
     filter: &MarketFilter,
     page: &Page<'_, R>,
 ) -> Result<Vec<R>> {
+    filter.refuse(R::REFUSED)?;
     let (after, wanted, is_descending) = match *page {
         Page::After(row, limit) => (row.map(R::place), limit as usize, false),
         Page::Last(limit) => (None, limit as usize, true),
@@ -90,7 +121,11 @@ pub(crate) fn list_in<R: Listed>(
     while let Some(slots) = left.take().filter(|slots| !slots.is_empty() && found.len() < wanted) {
         let window;
         (window, left) = next_window(session, &walks, slots, step, is_descending)?;
-        let rows = rows_in::<R>(session, &walks, &window)?;
+        let mut rows = rows_in::<R>(session, &walks, &window)?;
+        if filter.has(Condition::Usd) {
+            let mut values = values_in(session, &rows)?.into_iter();
+            rows.retain(|_| filter.has_value(values.next().flatten()));
+        }
         let signatures = rows.iter().filter(|_| R::needs_trades(filter)).map(|row| row.place().signature);
         let trades = trades_of(session, &signatures.collect())?;
         for row in rows {

@@ -1,5 +1,6 @@
 //! Reads of a store: trades, candles, wallets, programs and counts. Each runs on one snapshot.
 
+mod candles;
 mod decoding;
 mod filter;
 mod launches;
@@ -8,18 +9,25 @@ mod markets;
 mod providers;
 mod status;
 mod tokens;
+mod top;
 mod trades;
+mod usd;
+mod usd_candles;
 mod wallets;
 
+pub use candles::candles;
 pub use decoding::{ProgramFilter, RankedProgram, events, idls, processors, programs};
-pub use filter::MarketFilter;
+pub use filter::{Condition, MarketFilter};
 pub use launches::graduations;
-pub use listing::{Listed, Page, list};
-pub use markets::{candles, decimals};
+pub use listing::{Listed, Page, TokenAmount, list};
+pub use markets::decimals;
 pub use providers::{Provider, providers};
 pub use status::{has_failures, has_pending_work, status};
 pub use tokens::{TokenDisplay, token_displays};
+pub use top::{Ranked, Ranking, top};
 pub use trades::{trades, undated_trades};
+pub use usd::{UsdPrices, usd_values};
+pub use usd_candles::{UsdCandle, candles_with_usd};
 pub use wallets::{Activity, Change, Movement, Wallet, activity, unwatch_wallet, wallets, watch_wallet};
 
 pub use crate::aggregates::usage_totals::{DiscriminatorUsage, ProgramUsage};

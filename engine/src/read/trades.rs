@@ -1,17 +1,34 @@
 //! Trades.
 
-use super::filter::MarketFilter;
-use super::listing::{Listed, Page, list};
+use super::filter::{Condition, MarketFilter};
+use super::listing::{Listed, Page, TokenAmount, list};
 use crate::materialize::{Place, Side, Trade};
 use crate::store::{self, Column, Query, Result, Storage, next};
 
 impl Listed for Trade {
+    const REFUSED: &[Condition] = &[];
+
     fn place(&self) -> Place {
         self.order()
     }
 
     fn block_time(&self) -> Option<i64> {
         self.block_time
+    }
+
+    fn amounts(&self) -> Option<[TokenAmount; 2]> {
+        Some([
+            TokenAmount {
+                mint: self.input_mint,
+                base_units: self.input_amount,
+                decimals: self.input_decimals,
+            },
+            TokenAmount {
+                mint: self.output_mint,
+                base_units: self.output_amount,
+                decimals: self.output_decimals,
+            },
+        ])
     }
 
     fn walks(filter: &MarketFilter) -> Vec<Query> {

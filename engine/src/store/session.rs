@@ -1,6 +1,6 @@
 //! Typed reads and writes on the storage port.
 
-use super::{Column, Field, OnConflict, Query, Result, Row, Session, Storage, StoreError, Value};
+use super::{Column, Field, OnConflict, Query, Result, Row, Session, Storage, StoreError, Table, Value};
 use crate::StoreErrorKind;
 
 /// The rows that one read of a long listing takes.
@@ -82,6 +82,14 @@ impl dyn Session + '_ {
     pub(crate) fn set<'a, R: Row + 'a>(&mut self, rows: impl IntoIterator<Item = &'a R>) -> Result<()> {
         let rows: Vec<_> = rows.into_iter().map(R::to_values).collect();
         if rows.is_empty() { Ok(()) } else { self.update(R::TABLE, 1, &rows) }
+    }
+
+    /// Puts each row in the place of the one that has its id. It gets a new id.
+    pub(crate) fn replace<R: Row>(&mut self, table: Table<'_>, rows: &[(i64, R)]) -> Result<()> {
+        if self.remove(&Query::on(table).any_of(Column::ID, rows.iter().map(|(id, _)| id)))? == 0 {
+            return Ok(());
+        }
+        self.insert(table, &Vec::from_iter(rows.iter().map(|(_, row)| row.to_values())), OnConflict::Reject)
     }
 
     pub(crate) fn remove(&mut self, query: &Query) -> Result<u64> {

@@ -18,7 +18,7 @@ use kb_sol_rpc::ReadOptions;
 
 pub(crate) use acquisition::{Backfill, Fetch, Follow, Prune, given};
 pub(crate) use launches::Launches;
-pub(crate) use markets::{Candles, Filter, Listing};
+pub(crate) use markets::{Candles, Filter, Listing, Top};
 pub(crate) use monitoring::Monitoring;
 use selection::slot_range;
 pub(crate) use selection::{Scope, Selection};
@@ -82,16 +82,19 @@ pub(crate) enum Command {
     Programs(Programs),
     /// List trades
     Trades(Listing),
-    /// List candles; --pool and --trader choose pairs, and a candle covers all of its pair's pools
+    /// List the candles of pairs, or with --pool those of one pool; --trader chooses the pairs that it traded
     Candles(Candles),
     /// List new coins on Pump.fun, Raydium LaunchLab and Meteora DBC; --trader is the creator or the payer
     Launches(Launches),
     /// List the creation of pools, deposits and withdrawals; --trader is the provider
+    #[command(mut_args = markets::hiding(&["side", "min_amount", "max_amount", "min_usd", "max_usd"]))]
     Liquidity(Listing),
     /// Print changes to trades or other rows in commit order, each with a cursor to go on from
     ///
     /// Each change gives a transaction's current rows, in place of any before. With no rows, it is retracted.
     Tail(Tail),
+    /// Rank tokens, pools or traders by dollar volume
+    Top(Top),
     /// Watch public addresses, and show what an address gained and lost
     #[command(subcommand)]
     Wallet(WalletCommand),

@@ -16,11 +16,7 @@ pub(super) fn launches(global: &Global, args: &Launches) -> Result<Exit> {
         });
     }
     list(global, &args.listing, |store, filter, page: Page<'_, LaunchView>| {
-        let page = match page {
-            Page::After(row, limit) => Page::After(row.map(|row| &row.launch), limit),
-            Page::Last(limit) => Page::Last(limit),
-        };
-        let launches = read::list(store, filter, page)?;
+        let launches = read::list(store, filter, page.map(|view| &view.launch))?;
         let graduations = read::graduations(store, &launches.iter().map(|launch| launch.pool).collect())?;
         let view = |launch: Launch| LaunchView { graduation: graduations.get(&launch.pool).cloned(), launch };
         Ok(launches.into_iter().map(view).collect())

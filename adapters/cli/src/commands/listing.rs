@@ -7,7 +7,7 @@ use kb_sol_engine::{Stage, StoreError};
 use serde::Serializer;
 use serde_json::Value;
 
-use super::stages::note_if_behind;
+use super::stages::{note_if_behind, require_migrated};
 use super::wallet;
 use crate::Exit;
 use crate::args::{Filter, Global, Listing};
@@ -17,21 +17,13 @@ use crate::render::{MarketRow, Tokens, table};
 const ROWS_IN_A_TABLE: u32 = 50;
 const ROWS_AT_ONCE: u32 = 10_000;
 
-pub(super) fn filter(store: &Store<'_>, args: &Filter) -> Result<MarketFilter> {
-    let trader =
-        args.trader.as_ref().map(|name| wallet::resolve(&read::wallets(store)?, name).context("--trader"));
-    let filter = args.with_trader(trader.transpose()?);
-    ensure!(filter.until.is_none() || filter.since < filter.until, "--since must be before --until");
-    Ok(filter)
-}
-
 pub(super) fn list<R: MarketRow>(
     global: &Global,
     args: &Listing,
     fetch: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
 ) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
-    let filter = filter(&store, &args.filter)?;
+    let filter = filter_of(&store, &args.filter)?;
     let each_row = |print: &mut dyn FnMut(&R) -> Result<()>| {
         if let Some(limit) = args.limit {
             return fetch(&store, &filter, Page::Last(limit))?.iter().try_for_each(print);
@@ -43,23 +35,13 @@ pub(super) fn list<R: MarketRow>(
         }
         Ok(())
     };
-    if args.csv {
-        let mut out = csv::Writer::from_writer(output::stdout());
-        out.write_record(R::columns())?;
-        each_row(&mut |row| Ok(out.write_record(row.values().iter().map(cell))?))?;
-        out.flush()?;
-    } else if global.json {
-        let mut out = JsonLines::new();
-        each_row(&mut |row| {
-            let mut line = Vec::new();
-            serde_json::Serializer::new(&mut line).collect_map(R::columns().zip(row.values()))?;
-            Ok(out.line(str::from_utf8(&line)?)?)
-        })?;
-        out.finish()?;
+    if args.csv || global.json {
+        // A filter that is refused must leave no header behind.
+        fetch(&store, &filter, Page::Last(0))?;
+        print_lines(args.csv, each_row)?;
     } else {
         let rows = fetch(&store, &filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
-        let tokens = Tokens::read(&store, rows.iter().flat_map(R::mints))?;
-        output::result(false, &(), table(R::HEADINGS, rows.iter().map(|row| row.cells(&tokens))))?;
+        print_table(&store, &rows)?;
         if args.limit.is_none() && rows.len() == ROWS_IN_A_TABLE as usize {
             output::message("note", "these are the latest; --limit, --json or --csv gives more");
         }
@@ -72,6 +54,47 @@ pub(super) fn list<R: MarketRow>(
     }
     note_if_behind(&store, Stage::Materialization)?;
     Ok(Exit::Done)
+}
+
+pub(super) fn filter_of(store: &Store<'_>, args: &Filter) -> Result<MarketFilter> {
+    let trader =
+        args.trader.as_ref().map(|name| wallet::resolve(&read::wallets(store)?, name).context("--trader"));
+    let filter = args.with_trader(trader.transpose()?);
+    ensure!(filter.until.is_none() || filter.since < filter.until, "--since must be before --until");
+    ensure!(
+        filter.max_amount.is_none() || filter.min_amount <= filter.max_amount,
+        "--min-amount is above --max-amount"
+    );
+    ensure!(filter.max_usd.is_none() || filter.min_usd <= filter.max_usd, "--min-usd is above --max-usd");
+    if filter.min_usd.or(filter.max_usd).is_some() {
+        require_migrated(store, "dollar values")?;
+    }
+    Ok(filter)
+}
+
+pub(super) fn print_table<R: MarketRow>(store: &Store<'_>, rows: &[R]) -> Result<()> {
+    let tokens = Tokens::read(store, rows.iter().flat_map(R::mints))?;
+    Ok(output::result(false, &(), table(&R::headings(), rows.iter().map(|row| row.cells(&tokens))))?)
+}
+
+/// Prints the rows that `each_row` gives, as CSV or else as JSON.
+pub(super) fn print_lines<R: MarketRow>(
+    as_csv: bool,
+    each_row: impl FnOnce(&mut dyn FnMut(&R) -> Result<()>) -> Result<()>,
+) -> Result<()> {
+    if as_csv {
+        let mut out = csv::Writer::from_writer(output::stdout());
+        out.write_record(R::columns())?;
+        each_row(&mut |row| Ok(out.write_record(row.values().iter().map(cell))?))?;
+        return Ok(out.flush()?);
+    }
+    let mut out = JsonLines::new();
+    each_row(&mut |row| {
+        let mut line = Vec::new();
+        serde_json::Serializer::new(&mut line).collect_map(R::columns().zip(row.values()))?;
+        Ok(out.line(str::from_utf8(&line)?)?)
+    })?;
+    Ok(out.finish()?)
 }
 
 fn cell(value: &Value) -> String {

@@ -24,6 +24,7 @@ mod status;
 mod stream;
 mod tail;
 mod targets;
+mod top;
 mod verify;
 mod wallet;
 
@@ -57,6 +58,7 @@ pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
         Command::Launches(args) => launches::launches(&global, &args),
         Command::Liquidity(args) => launches::liquidity(&global, &args),
         Command::Tail(args) => tail::run(&global, &args),
+        Command::Top(args) => top::run(&global, &args),
         Command::Wallet(command) => wallet::run(&global, command),
         Command::Show(args) => show::run(&global, args),
         Command::Canonical(files) => convert::canonical(&files),

@@ -28,7 +28,7 @@ pub(super) fn run(global: &Global, args: &args::Tail) -> Result<Exit> {
 
 fn tail<R: Listed + MarketRow>(global: &Global, args: &args::Tail) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
-    let feed = Feed::<R>::new(&store).matching(listing::filter(&store, &args.filter)?);
+    let feed = Feed::<R>::new(&store).matching(listing::filter_of(&store, &args.filter)?);
     let mut feed = if args.from_end { feed.after_end()? } else { feed.after(args.after) };
     let (cancel, mut json, mut table) =
         (interrupt::install_quietly()?, JsonLines::new(), ChangeTable::default());

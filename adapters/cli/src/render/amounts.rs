@@ -1,14 +1,13 @@
 //! Exact numbers, spelled for reading.
 
+use kb_sol_engine::materialize::WholeAmount;
+
 pub(super) const SOL_DECIMALS: u8 = 9;
 
 /// Base units with the decimal point put in: 1500 with 3 decimals is `1.5`.
 pub(super) fn with_decimals(amount: impl Into<i128>, decimals: u8) -> String {
-    let (amount, decimals) = (amount.into(), usize::from(decimals));
-    let digits = format!("{:0width$}", amount.unsigned_abs(), width = decimals + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - decimals);
-    let (sign, fraction) = (if amount < 0 { "-" } else { "" }, fraction.trim_end_matches('0'));
-    format!("{sign}{whole}{}{fraction}", if fraction.is_empty() { "" } else { "." })
+    let amount = amount.into();
+    format!("{}{}", if amount < 0 { "-" } else { "" }, WholeAmount::new(amount.unsigned_abs(), decimals))
 }
 
 pub(super) fn signed(delta: i128, decimals: u8) -> String {

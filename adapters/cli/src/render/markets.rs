@@ -2,6 +2,7 @@
 
 use kb_sol_engine::Pubkey;
 use kb_sol_engine::materialize::{Candle, Trade};
+use kb_sol_engine::read::UsdCandle;
 use kb_sol_engine::store::Row;
 use serde_json::Value;
 
@@ -10,6 +11,10 @@ use super::{Tokens, names};
 
 pub(crate) trait MarketRow {
     const HEADINGS: &[&str];
+
+    fn headings() -> Vec<&'static str> {
+        Self::HEADINGS.to_vec()
+    }
 
     /// The members of its JSON, in the order of the CSV. Scripts rely on it, so a new one goes last.
     fn columns() -> impl Iterator<Item = &'static str>;
@@ -26,6 +31,12 @@ pub(crate) trait MarketRow {
 /// These are kept for the token catalog, and say nothing of a trade.
 const NOT_PRINTED: [&str; 2] = ["input_program_id", "output_program_id"];
 
+/// The time in ISO 8601, and the two amounts in whole tokens.
+const FOR_PEOPLE: [&str; 3] = ["time", "base_tokens", "quote_tokens"];
+
+/// So many of a candle's columns come before its decimals.
+const BEFORE_DECIMALS: usize = 11;
+
 pub(super) fn columns_of<R: Row>() -> impl Iterator<Item = &'static str> {
     R::TABLE.columns.iter().map(|column| column.name).filter(|name| !NOT_PRINTED.contains(name))
 }
@@ -39,11 +50,15 @@ impl MarketRow for Trade {
         &["time", "venue", "side", "amount", "base", "for", "quote", "price", "trader", "signature"];
 
     fn columns() -> impl Iterator<Item = &'static str> {
-        columns_of::<Self>()
+        columns_of::<Self>().chain(FOR_PEOPLE)
     }
 
     fn values(&self) -> Vec<Value> {
-        values_of(self).collect()
+        let (base, quote) = (self.side).arrange(
+            whole_tokens(self.input_amount, self.input_decimals),
+            whole_tokens(self.output_amount, self.output_decimals),
+        );
+        values_of(self).chain([self.block_time.map(time).into(), base, quote]).collect()
     }
 
     fn mints(&self) -> Vec<Pubkey> {
@@ -73,20 +88,52 @@ impl MarketRow for Trade {
 /// A candle, with the decimals that its volumes are read by.
 pub(crate) struct CandleView {
     pub(crate) candle: Candle,
+    pub(crate) usd: UsdCandle,
+    pub(crate) pool: Option<Pubkey>,
     pub(crate) base_decimals: Option<u8>,
     pub(crate) quote_decimals: Option<u8>,
 }
 
 impl MarketRow for CandleView {
-    const HEADINGS: &[&str] =
-        &["start", "base", "quote", "open", "high", "low", "close", "base volume", "quote volume", "trades"];
+    const HEADINGS: &[&str] = &[
+        "start",
+        "base",
+        "quote",
+        "open",
+        "high",
+        "low",
+        "close",
+        "vwap",
+        "base volume",
+        "quote volume",
+        "bought",
+        "usd",
+        "trades",
+    ];
 
     fn columns() -> impl Iterator<Item = &'static str> {
-        columns_of::<Candle>().chain(["base_decimals", "quote_decimals"])
+        let in_dollars = ["open_usd", "high_usd", "low_usd", "close_usd", "volume_usd"];
+        let own = || columns_of::<Candle>();
+        (own().take(BEFORE_DECIMALS).chain(["base_decimals", "quote_decimals"]))
+            .chain(own().skip(BEFORE_DECIMALS))
+            .chain(["pool"])
+            .chain(in_dollars)
+            .chain(FOR_PEOPLE)
     }
 
     fn values(&self) -> Vec<Value> {
-        values_of(&self.candle).chain([self.base_decimals.into(), self.quote_decimals.into()]).collect()
+        let Self { candle, usd, base_decimals, quote_decimals, pool } = *self;
+        let mut values = Vec::from_iter(values_of(&candle));
+        values.splice(BEFORE_DECIMALS..BEFORE_DECIMALS, [base_decimals.into(), quote_decimals.into()]);
+        values.push(pool.map(|pool| pool.to_string()).into());
+        values.extend([usd.open, usd.high, usd.low, usd.close].map(Value::from));
+        values.extend([
+            super::usd::number(usd.volume),
+            time(candle.start_time).into(),
+            whole_tokens(candle.base_volume, base_decimals),
+            whole_tokens(candle.quote_volume, quote_decimals),
+        ]);
+        values
     }
 
     fn mints(&self) -> Vec<Pubkey> {
@@ -97,11 +144,15 @@ impl MarketRow for CandleView {
         let candle = &self.candle;
         let mints = candle.pair().mints();
         let mints = mints.map(|mint| tokens.full(&mint));
-        let prices = [candle.open, candle.high, candle.low, candle.close]
+        let prices = [candle.open, candle.high, candle.low, candle.close, candle.vwap]
             .map(|price| tokens.price(candle.pair(), price));
         let counts = [
             tokens.amount(&candle.base_mint, candle.base_volume, self.base_decimals),
             tokens.amount(&candle.quote_mint, candle.quote_volume, self.quote_decimals),
+            candle
+                .buy_base_volume
+                .map_or("-".into(), |bought| tokens.amount(&candle.base_mint, bought, self.base_decimals)),
+            super::usd::dollars(self.usd.volume),
             candle.trade_count.to_string(),
         ];
         [time(candle.start_time)].into_iter().chain(mints).chain(prices).chain(counts).collect()
@@ -111,6 +162,11 @@ impl MarketRow for CandleView {
 pub(super) fn amount(units: impl Into<i128>, decimals: Option<u8>) -> String {
     let units = units.into();
     decimals.map_or_else(|| format!("{units} units"), |decimals| with_decimals(units, decimals))
+}
+
+/// Exact decimal text, or null if the decimals are unknown.
+pub(super) fn whole_tokens(units: impl Into<i128>, decimals: Option<u8>) -> Value {
+    decimals.map(|decimals| with_decimals(units, decimals)).into()
 }
 
 pub(super) fn when(block_time: Option<i64>, slot: u64) -> String {

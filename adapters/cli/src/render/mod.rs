@@ -10,7 +10,9 @@ mod markets;
 pub(crate) mod names;
 mod table;
 mod tokens;
+mod top;
 mod transaction;
+mod usd;
 
 use anstyle::{AnsiColor, Style};
 
@@ -20,7 +22,9 @@ pub(crate) use launches::LaunchView;
 pub(crate) use markets::{CandleView, MarketRow};
 pub(crate) use table::table;
 pub(crate) use tokens::Tokens;
+pub(crate) use top::{TopPool, TopToken, TopTrader};
 pub(crate) use transaction::TransactionView;
+pub(crate) use usd::Valued;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();

@@ -163,10 +163,30 @@ fn assert_opens_whole(db: &TestDatabase) {
     let mut reader = Reader::default();
     reader.catch_up(db, &[]);
     assert_eq!(reader.rows, listed(db, &[]));
+    assert_pools_have_their_pruned_candles(db);
     for command in ["extract", "materialize"] {
         run(db, &[command]).exits(0);
     }
     reader.catch_up(db, &[]);
     assert_eq!(reader.rows, listed(db, &[]));
     assert_eq!(summary(), before);
+}
+
+/// The release kept no pool with a candle. Where the pair has one pool, the minute is that pool's.
+fn assert_pools_have_their_pruned_candles(db: &TestDatabase) {
+    let pruned =
+        db.rows("SELECT pool, start_time, close FROM kb_sol_agg_pruned_candles WHERE pool IS NOT NULL");
+    assert!(!pruned.is_empty());
+    for minute in pruned {
+        let (pool, start) = (minute["pool"].as_str().unwrap(), minute["start_time"].to_string());
+        let candles = run(db, &["candles", "--json", "--pool", pool, "--since", &start]).exits(0).out;
+        let candle: Value = serde_json::from_str(candles.lines().next().unwrap()).unwrap();
+        assert!(
+            candle["start_time"] == minute["start_time"] && candle["buy_base_volume"].is_null(),
+            "{candle}"
+        );
+        // Each has one trade, so its mean is its close.
+        let ratio = candle["vwap"].as_f64().unwrap() / minute["close"].as_f64().unwrap();
+        assert!((ratio - 1.0).abs() < 1e-9, "{candle}");
+    }
 }

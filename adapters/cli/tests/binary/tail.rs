@@ -61,7 +61,9 @@ impl Reader {
 pub(crate) fn listed(db: &TestDatabase, more: &[&str]) -> Rows {
     let mut rows = Rows::new();
     for line in run(db, &[&["trades", "--json"], more].concat()).exits(0).out.lines() {
-        let row: Value = serde_json::from_str(line).unwrap();
+        let mut row: Value = serde_json::from_str(line).unwrap();
+        // A late price changes it with no change to the row, so the feed leaves it out.
+        row.as_object_mut().unwrap().remove("value_usd");
         rows.entry(row["signature"].as_str().unwrap().into()).or_default().push(row);
     }
     rows

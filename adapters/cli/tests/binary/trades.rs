@@ -13,6 +13,8 @@ kb_sol_testkit::on_both_backends!(
     swaps_become_trades_and_candles_in_every_format,
     pruning_completes_candles_before_it_deletes_their_trades,
     pruning_counts_swaps_that_were_never_decoded,
+    trades_are_filtered_and_a_filter_that_cannot_hold_is_refused,
+    top_ranks_in_every_format,
 );
 
 const USDC: &str = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v";
@@ -78,7 +80,12 @@ fn swaps_become_trades_and_candles_in_every_format(db: &TestDatabase) {
         "{table}"
     );
     let csv = run(db, &["candles", "--resolution", "1h", "--csv"]).exits(0).out;
-    let candle = format!("{NOON},1h,{},{USDC},1.5,2.0,1.5,2.0,3000000000,5000000,2,9,6", address("coin"));
+    let candle = [
+        &format!("{NOON},1h,{},{USDC},1.5,2.0,1.5,2.0,3000000000,5000000,2,9,6", address("coin")),
+        "1.6666666666666667,2000000000,3000000,1000000000,2000000,3000000000,5000000,",
+        "1.5,2.0,1.5,2.0,5.0,2026-01-15T12:00:00Z,3,5",
+    ]
+    .join(",");
     assert_eq!(csv.lines().skip(1).collect::<Vec<_>>(), [candle]);
 
     for listing in ["trades", "candles"] {
@@ -137,4 +144,52 @@ fn time_filters_count_the_trades_that_have_no_time(db: &TestDatabase) {
         .says("leave out 1 trade with no block time");
     assert_eq!(since.out.lines().count(), 1);
     assert_eq!(run(db, &["trades", "--since", "2026-01-01", "--trader", &address("bob")]).exits(0).err, "");
+}
+
+fn trades_are_filtered_and_a_filter_that_cannot_hold_is_refused(db: &TestDatabase) {
+    run_on(db, &["ingest", "-"], &swaps()).exits(0);
+    let words = |line: &'static str| Vec::from_iter(line.split(' '));
+    for (filter, dollars) in [
+        ("trades --slots 250..", json!([2.0])),
+        ("trades --side buy --venue raydium_cpmm", json!([3.0])),
+        ("trades --venue pump_fun", json!([])),
+        ("trades --min-usd 2.01", json!([3.0])),
+        ("trades --mint USDC --max-amount 2", json!([2.0])),
+    ] {
+        let found: Value = lines(db, &words(filter)).iter().map(|trade| trade["value_usd"].clone()).collect();
+        assert_eq!(found, dollars, "{filter}");
+    }
+    let csv = run(db, &["trades", "--csv"]).exits(0).out;
+    assert!(
+        csv.contains(",time,base_tokens,quote_tokens,value_usd")
+            && csv.contains(",2026-01-15T12:00:00Z,2,3,3.0"),
+        "{csv}"
+    );
+    for (line, message) in [
+        ("candles --csv --venue raydium_cpmm", "cannot be filtered by venue"),
+        ("candles --min-usd 5", "cannot be filtered by dollar value"),
+        ("trades --csv --min-amount 5", "needs a mint or a pair"),
+        ("trades --min-usd 5 --max-usd 4", "above --max-usd"),
+        ("trades --min-usd 1e3", "dollars, such as"),
+    ] {
+        assert_eq!(run(db, &words(line)).exits(2).says(message).out, "");
+    }
+}
+
+fn top_ranks_in_every_format(db: &TestDatabase) {
+    run_on(db, &["ingest", "-"], &swaps()).exits(0);
+    let [coin, pool, alice, bob] = ["coin", "pool", "alice", "bob"].map(address);
+    assert_eq!(
+        run(db, &["top", "traders", "--csv"]).exits(0).out,
+        format!("trader,volume_usd,trade_count,unvalued_trade_count\n{alice},3.0,1,0\n{bob},2.0,1,0\n")
+    );
+    assert_eq!(
+        lines(db, &["top", "pools", "--since", "2026-01-15T12:01:00Z"]),
+        [json!({"pool": pool, "volume_usd": 2.0, "trade_count": 1, "unvalued_trade_count": 0,
+            "surface": "raydium_cpmm", "base_mint": coin, "quote_mint": USDC})]
+    );
+    let table = run(db, &["top", "tokens"]).exits(0).out;
+    let row = table.lines().find(|line| line.starts_with(&coin)).unwrap();
+    assert_eq!(Vec::from_iter(row.split_whitespace().skip(1)), ["3", "5.00", "2", "0"]);
+    assert_eq!(lines(db, &["top", "tokens", "--limit", "1"]).len(), 1);
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use kb_sol_engine::materialize::{Resolution, Route};
-use kb_sol_engine::read::{self, MarketFilter, Page};
+use kb_sol_engine::read::{self, Page};
 use kb_sol_engine::store::{Query, Storage, Work};
 use kb_sol_engine::{
     CoreExtractionSelectionFilter as Filter, IngestOptions, Pager, PruneAction, Replay, Stage, StoreError,
@@ -13,7 +13,8 @@ use kb_sol_testkit::builder::Tx;
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
-use crate::decoders::{MIDNIGHT, catch_up, with_venue};
+use crate::candles::{RESOLUTIONS, only};
+use crate::decoders::{DUST_POOL, MIDNIGHT, catch_up, pubkey, with_venue};
 use crate::markets::{CATALOGS, trades};
 use crate::{AnyStore, ingest, seen, sig};
 
@@ -130,9 +131,12 @@ fn apply(
 }
 
 fn all_candles(store: &AnyStore) -> impl PartialEq + std::fmt::Debug {
-    let of =
-        |resolution| read::candles(store, &MarketFilter::default(), resolution, Page::Last(999)).unwrap();
-    [Resolution::Minute, Resolution::FiveMinutes, Resolution::Hour, Resolution::Day].map(of)
+    let of = |pool: Option<u8>, resolution| {
+        let filter = only(|filter| filter.pool = pool.map(pubkey));
+        read::candles(store, &filter, resolution, Page::Last(999)).unwrap()
+    };
+    let pools = [30, 31, 32, DUST_POOL].map(|pool| of(Some(pool), Resolution::Minute));
+    (RESOLUTIONS.map(|resolution| of(None, resolution)), pools)
 }
 
 fn other_rows(store: &AnyStore) -> impl PartialEq + std::fmt::Debug {

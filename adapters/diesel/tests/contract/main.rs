@@ -4,10 +4,13 @@
 mod stores;
 
 mod atomicity;
+mod candles;
 mod concurrency;
 mod datasets;
 mod decoders;
 mod decoding;
+mod dollar_views;
+mod dollars;
 mod extraction;
 mod feed;
 mod histories;

@@ -129,7 +129,7 @@ fn listings_are_filtered_and_paged(store: &AnyStore) {
     let cases = [
         (all.clone(), 4, 3),
         (only(|filter| filter.pair = Some(Pair { base_mint: pubkey(24), quote_mint: pubkey(21) })), 3, 2),
-        (only(|filter| filter.pool = Some(pubkey(32))), 1, 2),
+        (only(|filter| filter.pool = Some(pubkey(32))), 1, 1),
         (only(|filter| filter.mint = Some(pubkey(22))), 1, 1),
         (only(|filter| (filter.mint, filter.until) = (Some(pubkey(24)), Some(MIDNIGHT + 60))), 2, 2),
         (only(|filter| (filter.trader, filter.since) = (Some(pubkey(1)), Some(MIDNIGHT + 60))), 2, 1),

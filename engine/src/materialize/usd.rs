@@ -1,0 +1,153 @@
+//! Dollar amounts, and the dollar prices that a minute's trades give to the quotes.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use super::candles::Candle;
+use super::pair::QUOTES;
+use super::venue::WRAPPED_SOL;
+use super::whole::WholeAmount;
+use crate::{ParseError, Pubkey};
+
+/// A pool sets a price only in a minute in which it traded at least this.
+const MIN_VOLUME: Usd = Usd::whole(1);
+/// It takes more to say that a stablecoin is not worth a dollar.
+const MIN_STABLECOIN_VOLUME: Usd = Usd::whole(1000);
+
+/// An amount of US dollars, in millionths.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub struct Usd(pub i128);
+
+impl Usd {
+    /// The digits after the point.
+    pub const DECIMALS: u8 = 6;
+
+    /// So many whole dollars.
+    pub const fn whole(dollars: i64) -> Self {
+        Self(dollars as i128 * 1_000_000)
+    }
+
+    /// In whole dollars.
+    pub fn to_f64(self) -> f64 {
+        self.0 as f64 / 1e6
+    }
+
+    pub(crate) fn saturating_add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl fmt::Display for Usd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sign = if self.0 < 0 { "-" } else { "" };
+        f.pad(&format!("{sign}{}", WholeAmount::new(self.0.unsigned_abs(), Self::DECIMALS)))
+    }
+}
+
+impl FromStr for Usd {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+        let millionths = digits.parse().ok().and_then(|amount: WholeAmount| amount.to_units(Self::DECIMALS));
+        let millionths = millionths.and_then(|number| i128::try_from(number).ok());
+        millionths.map(|number| Self(sign * number)).ok_or(ParseError::expected("dollars, such as 12.5"))
+    }
+}
+
+/// What one of the [`QUOTES`] is worth.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UsdPrice {
+    /// Billionths of a dollar for one whole token.
+    billionths: i128,
+    decimals: u8,
+}
+
+impl UsdPrice {
+    const BILLION: i128 = 1_000_000_000;
+
+    /// A price is stored as a float, which gives back exactly the billionths of any below a million dollars.
+    fn new(mint: Pubkey, billionths: i128) -> Option<Self> {
+        let decimals = decimals_of(mint)?;
+        (1..1_000_000 * Self::BILLION).contains(&billionths).then_some(Self { billionths, decimals })
+    }
+
+    pub(crate) fn from_f64(mint: Pubkey, dollars: f64) -> Option<Self> {
+        Self::new(mint, (dollars * Self::BILLION as f64).round() as i128)
+    }
+
+    /// One dollar, if `mint` is a stablecoin.
+    pub(crate) fn at_par(mint: Pubkey) -> Option<Self> {
+        Self::new(mint, Self::BILLION).filter(|_| is_stablecoin(mint))
+    }
+
+    /// Dollars for one whole token.
+    pub fn to_f64(self) -> f64 {
+        self.billionths as f64 / Self::BILLION as f64
+    }
+
+    /// What so many base units are worth, to the nearest millionth of a dollar, unless that overflows.
+    pub fn value_of(self, base_units: i128) -> Option<Usd> {
+        Some(Usd(rounded_quotient(base_units.checked_mul(self.billionths)?, scale(self.decimals))?))
+    }
+
+    /// The price at which the trades that set `candle`'s prices took place, and their worth, if that is enough.
+    fn paid_in(candle: &Candle, quote: Self) -> Option<(Self, Usd)> {
+        let (mint, base) = (candle.base_mint, candle.priced_base_volume?);
+        let volume = quote.value_of(candle.priced_quote_volume?)?;
+        let is_enough = match Self::at_par(mint) {
+            Some(par) => volume.min(par.value_of(base)?) >= MIN_STABLECOIN_VOLUME,
+            None => volume >= MIN_VOLUME,
+        };
+        let billionths = rounded_quotient(volume.0.checked_mul(scale(decimals_of(mint)?))?, base)?;
+        Some((Self::new(mint, billionths)?, volume)).filter(|_| is_enough)
+    }
+
+    /// The prices that one minute gives, from a candle for each pool.
+    ///
+    /// Each quote is priced in those before it. Its price is the median of its pools', weighted by their dollars,
+    /// so a trade that goes far through a thin pool does not move it.
+    pub(crate) fn of_minute(pools: &[Candle]) -> BTreeMap<Pubkey, Self> {
+        let mut prices = BTreeMap::new();
+        for (_, mint) in QUOTES {
+            let offer = |candle: &Candle| {
+                let quote = prices.get(&candle.quote_mint).copied().or(Self::at_par(candle.quote_mint))?;
+                Self::paid_in(candle, quote)
+            };
+            let offers = pools.iter().filter(|candle| candle.base_mint == *mint).filter_map(offer).collect();
+            prices.extend(weighted_median(offers).map(|price| (*mint, price)));
+        }
+        prices
+    }
+}
+
+/// A price in billionths times base units, over this, is millionths.
+fn scale(decimals: u8) -> i128 {
+    1000 * 10i128.pow(decimals.into())
+}
+
+/// Halves go away from zero.
+fn rounded_quotient(dividend: i128, divisor: i128) -> Option<i128> {
+    dividend.checked_add(dividend.signum() * (divisor / 2))?.checked_div(divisor)
+}
+
+fn weighted_median(mut offers: Vec<(UsdPrice, Usd)>) -> Option<UsdPrice> {
+    offers.sort_unstable();
+    let total = offers.iter().fold(Usd(0), |total, (_, volume)| total.saturating_add(*volume));
+    let mut so_far = Usd(0);
+    offers.into_iter().find_map(|(price, volume)| {
+        so_far = so_far.saturating_add(volume);
+        (so_far.0 >= total.0 - so_far.0).then_some(price)
+    })
+}
+
+fn is_stablecoin(mint: Pubkey) -> bool {
+    QUOTES.iter().take_while(|(_, quote)| *quote != WRAPPED_SOL).any(|(_, quote)| *quote == mint)
+}
+
+// The view `kb_sol_catalog_quotes` says the same to SQL.
+fn decimals_of(mint: Pubkey) -> Option<u8> {
+    let (symbol, _) = QUOTES.iter().find(|(_, quote)| *quote == mint)?;
+    Some(if is_stablecoin(mint) && *symbol != "USDe" { 6 } else { 9 })
+}
