@@ -31,8 +31,13 @@ pub(crate) fn ingest(database: &TestDatabase, file: &Path, flags: &[&str]) -> Ru
 }
 
 pub(crate) fn kb_sol(database: &TestDatabase, arguments: &[&str]) -> Run {
-    let mut command = Command::new(program("KB_SOL_BINARY"));
-    command.args(["--json", "--database", &database.url]).args(arguments);
+    run("KB_SOL_BINARY", &[&["--database", &database.url], arguments].concat())
+}
+
+/// Runs the binary that `variable` names: `KB_SOL_BINARY` or `KB_SOL_RELEASE_BINARY`.
+pub(crate) fn run(variable: &str, arguments: &[&str]) -> Run {
+    let mut command = Command::new(program(variable));
+    command.arg("--json").args(arguments);
     let start = Instant::now();
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("kb-sol was built");
     let process = child.id();
