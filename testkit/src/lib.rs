@@ -8,6 +8,7 @@ pub mod databases;
 pub mod execution;
 #[cfg(feature = "feeds")]
 pub mod feed;
+pub mod launches;
 pub mod node;
 #[cfg(feature = "protobuf")]
 pub mod protobuf;

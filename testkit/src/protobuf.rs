@@ -170,6 +170,7 @@ fn token_balance(balance: &Value) -> TokenBalance {
         ui_token_amount: Some(UiTokenAmount {
             decimals: number(&amount["decimals"]),
             amount: text(&amount["amount"]),
+            ui_amount_string: amount["uiAmountString"].as_str().unwrap_or_default().into(),
             ..Default::default()
         }),
         owner: text(&balance["owner"]),

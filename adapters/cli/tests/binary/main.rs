@@ -10,6 +10,7 @@ mod databases;
 mod decoding;
 mod endpoints;
 mod faults;
+mod launches;
 mod limits;
 mod quarantine;
 mod released;

@@ -23,7 +23,7 @@ pub(crate) const IDLS: [(&str, &str); 11] = [
     ("raydium_launchlab", LAUNCHLAB),
 ];
 
-fn snake_case(item: &Value) -> String {
+pub(crate) fn snake_case(item: &Value) -> String {
     let spell = |letter: char| {
         if letter.is_uppercase() { format!("_{}", letter.to_lowercase()) } else { letter.into() }
     };

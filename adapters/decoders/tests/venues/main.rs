@@ -11,7 +11,11 @@ mod hops;
 mod idls;
 mod inference;
 mod kept_fees;
+mod launches;
+mod liquidity;
+mod liquidity_corpus;
 mod market;
+mod metadata;
 mod missing_records;
 mod order_books;
 mod prices;
@@ -21,6 +25,7 @@ mod variants;
 
 use kb_sol_decoders::venues;
 use kb_sol_engine::materialize::{Derived, Leg, Swaps, TokenAccount};
+use kb_sol_engine::store::Row;
 use kb_sol_engine::{Call, Decoder, Diagnostic, ExtractionBundle, Pipeline, Pubkey};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::{TOKEN_2022, Tx};
@@ -114,4 +119,22 @@ fn truncated(tx: Tx, kept: usize) -> Tx {
     let lines =
         [&tx.0["meta"]["logMessages"].as_array().unwrap()[..kept], &["Log truncated".into()]].concat();
     tx.with("/meta/logMessages", lines)
+}
+
+/// As from a source that records neither inner instructions nor logs.
+fn without_calls(tx: Tx) -> Tx {
+    tx.with("/meta/innerInstructions", serde_json::Value::Null)
+        .with("/meta/logMessages", serde_json::Value::Null)
+}
+
+fn derived(tx: &Tx) -> Derived {
+    let sighting = read_json(&tx.json(), &ReadOptions::default()).remove(0).unwrap();
+    kb_sol_decoders::pipeline().derive(sighting.transaction, sighting.context).unwrap()
+}
+
+/// The rows of one dataset. No dataset may fail.
+fn rows_of<R: Row + Clone + 'static>(tx: &Tx) -> Vec<R> {
+    let derived = derived(tx);
+    assert!(derived.failures.iter().all(|failure| failure.instruction.is_some()), "{:?}", derived.failures);
+    derived.rows::<R>().to_vec()
 }

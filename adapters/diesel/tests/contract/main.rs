@@ -20,6 +20,7 @@ mod lent;
 mod markets;
 mod memory;
 mod model;
+mod names;
 mod pruning;
 mod reads;
 mod replay;

@@ -3,6 +3,7 @@
 mod broken;
 mod corpus;
 mod errors;
+mod multipliers;
 
 use kb_sol_engine::{Commitment, Sighting, Version};
 use kb_sol_rpc::{ReadOptions, read_json};
