@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
+
 use crate::Pubkey;
 use crate::aggregates::names::{EVENT_TABLES, NameRow};
 use crate::materialize::MetadataEvent;
@@ -9,7 +11,7 @@ use crate::store::multipliers::{self, MultiplierRow};
 use crate::store::{self, Comparison, Query, Result, Storage};
 
 /// How a token is shown. Anyone can give a token any name or symbol, so only its mint says which token it is.
-#[derive(Debug, Clone, PartialEq, Default)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct TokenDisplay {
     /// Its latest name.

@@ -19,6 +19,7 @@ struct Shown {
     address: Pubkey,
     #[serde(flatten)]
     activity: Activity,
+    tokens: Tokens,
 }
 
 pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
@@ -52,7 +53,7 @@ pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
             let activity = read::activity(&store, &address, slots.unwrap_or(0..=u64::MAX), limit)?;
             let tokens = Tokens::read(&store, activity.net.iter().filter_map(|change| change.mint))?;
             let text = render::activity(&address, &activity, &tokens);
-            output::result(global.json, &Shown { address, activity }, text)?;
+            output::result(global.json, &Shown { address, activity, tokens }, text)?;
             note_if_unextracted(&store)?;
         }
     }

@@ -16,7 +16,7 @@ use crate::output::escaped;
 /// In characters.
 pub(super) const LONGEST_SYMBOL: usize = 12;
 
-#[derive(Default)]
+#[derive(serde::Serialize)]
 pub(crate) struct Tokens(BTreeMap<Pubkey, TokenDisplay>);
 
 impl Tokens {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use kb_sol_engine::materialize::{Graduation, Launch, LiquidityEvent, MetadataEvent};
 use kb_sol_engine::programs::metadata_account;
+use kb_sol_engine::token::{is_under, movements, net_flow};
 use kb_sol_rpc::Reader;
 use kb_sol_testkit::{corpus, files_under};
 use serde_json::Value;
@@ -133,12 +134,11 @@ fn amounts_agree_with_the_vaults_balances_and_metadata_accounts_follow_from_mint
                         && call.accounts().any(|key| key.pubkey == change.account)
                 });
                 let sign = if event.kind.as_str() == "remove" { -1 } else { 1 };
-                println!("{signature} {} {:?} {:?}", event.surface, amount, vault.map(|change| change.delta));
-                assert_eq!(
-                    amount.map(|amount| sign * i128::from(amount)),
-                    Some(vault.map_or(0, |change| change.delta)),
-                    "{signature}"
-                );
+                // One transaction also claims its position's fees from the vaults.
+                let mut elsewhere = movements(&derived.bundle.instructions);
+                elsewhere.retain(|movement| !is_under(movement.call, call.instruction()));
+                let change = vault.map_or(0, |vault| vault.delta - net_flow(&elsewhere, vault.account_index));
+                assert_eq!(amount.map(|amount| sign * i128::from(amount)), Some(change), "{signature}");
             }
             events += 1;
         }
