@@ -7,6 +7,7 @@ use kb_sol_engine::Pubkey;
 
 use super::instructions::{Declarations, Program};
 use super::pool_programs::{AMM_V4, CPMM, DAMM_V1, DAMM_V2, PUMP_SWAP};
+use crate::anchor_discriminator;
 
 const PUMP_FUN: Program =
     Program { surface: "pump_fun", id: Pubkey::constant("6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P") };
@@ -82,6 +83,13 @@ pub(super) static MIGRATIONS: LazyLock<Declarations<Migration>> = LazyLock::new(
     Declarations::new()
         .anchor(PUMP_FUN, "migrate", Migration { mints: [2, 14], curve: 3, pool: 9, to: PUMP_SWAP })
         .anchor(PUMP_FUN, "migrate_v2", Migration { mints: [2, 3], curve: 4, pool: 10, to: PUMP_SWAP })
+        // Since AMM v4 dropped the order book, this has 23 accounts and not 32.
+        .tagged(
+            LAUNCHLAB,
+            &anchor_discriminator("global", "migrate_to_amm"),
+            0..=31,
+            Migration { mints: [1, 2], curve: 14, pool: 5, to: AMM_V4 },
+        )
         .anchor(LAUNCHLAB, "migrate_to_amm", Migration { mints: [1, 2], curve: 23, pool: 13, to: AMM_V4 })
         .anchor(LAUNCHLAB, "migrate_to_cpswap", Migration { mints: [1, 2], curve: 17, pool: 5, to: CPMM })
         .anchor(DBC, "migrate_meteora_damm", Migration { mints: [7, 8], curve: 0, pool: 4, to: DAMM_V1 })

@@ -134,11 +134,23 @@ fn a_graduation_counts_both_positions_that_meteora_opens() {
 }
 
 #[test]
-fn a_graduation_to_meteoras_first_pools_is_found() {
-    let tx = calling(DBC, "migrate_meteora_damm", "curve _ _ _ pool _ _ coin usd")
-        .call(DAMM_V1, "pool", &instruction("lock"))
-        .finish(1);
-    let [row] = rows_of::<Graduation>(&tx).try_into().unwrap();
-    assert_eq!([row.mint, row.quote_mint, row.curve, row.pool], ["coin", "usd", "curve", "pool"].map(key));
-    assert_eq!(row.pool_surface, "meteora_damm_v1");
+fn graduations_to_the_older_pools_are_found() {
+    let blanks = |count| "_ ".repeat(count);
+    let launchlab = |before, between| {
+        format!("_ coin usd {} pool {} curve {}", blanks(before), blanks(between), blanks(8))
+    };
+    let cases = [
+        (DBC, "migrate_meteora_damm", "curve _ _ _ pool _ _ coin usd".into(), "meteora_damm_v1"),
+        (LAUNCHLAB, "migrate_to_amm", launchlab(10, 9), "raydium_amm_v4"),
+        (LAUNCHLAB, "migrate_to_amm", launchlab(2, 8), "raydium_amm_v4"),
+    ];
+    for (program, name, accounts, surface) in cases {
+        let tx = calling(program, name, &accounts).call("amm", "pool", &[]).finish(1);
+        let [row] = rows_of::<Graduation>(&tx).try_into().unwrap();
+        assert_eq!(
+            [row.mint, row.quote_mint, row.curve, row.pool],
+            ["coin", "usd", "curve", "pool"].map(key)
+        );
+        assert_eq!(row.pool_surface, surface);
+    }
 }
