@@ -8,15 +8,9 @@ use kb_sol_engine::{Call, Diagnostic, Pubkey, TransactionStatus};
 
 use crate::anchor::{self, anchor_discriminator};
 use crate::layout::Reader;
+use crate::venues::program_of;
 
-/// A venue's name and its program.
-#[derive(Clone, Copy)]
-pub(super) struct Program {
-    pub(super) surface: &'static str,
-    pub(super) id: Pubkey,
-}
-
-/// The instructions of some programs, each with a `T` that says how to read it.
+/// The instructions of some venues, each with a `T` that says how to read it.
 pub(super) struct Declarations<T>(HashMap<Pubkey, Vec<Declared<T>>>);
 
 pub(super) struct Declared<T> {
@@ -34,23 +28,23 @@ impl<T: Copy> Declarations<T> {
     }
 
     /// Declares Anchor instructions of one shape.
-    pub(super) fn anchor(self, program: Program, names: &str, shape: T) -> Self {
+    pub(super) fn anchor(self, surface: &'static str, names: &str, shape: T) -> Self {
         names.split_whitespace().fold(self, |declarations, name| {
             let tag: [u8; anchor::WIDTH] = anchor_discriminator("global", name);
-            declarations.tagged(program, &tag, ANY_COUNT, shape)
+            declarations.tagged(surface, &tag, ANY_COUNT, shape)
         })
     }
 
     /// Declares the shape that an instruction has with so many accounts. The first that fits counts.
     pub(super) fn tagged(
         mut self,
-        program: Program,
+        surface: &'static str,
         tag: &[u8],
         account_counts: RangeInclusive<usize>,
         shape: T,
     ) -> Self {
-        let declared = Declared { surface: program.surface, shape, tag: tag.to_vec(), account_counts };
-        self.0.entry(program.id).or_default().push(declared);
+        let declared = Declared { surface, shape, tag: tag.to_vec(), account_counts };
+        self.0.entry(program_of(surface).expect("it is a built-in venue")).or_default().push(declared);
         self
     }
 

@@ -92,7 +92,7 @@ fn graduation(transaction: &Derived, call: Call<'_>, declared: &Declared<Migrati
     let pair = Pair { base_mint: key(call, at.mints[0])?, quote_mint: key(call, at.mints[1])? };
     let (curve, pool) = (key(call, at.curve)?, key(call, at.pool)?);
     let mut graduation =
-        Graduation::new(call, transaction.context, pair, (declared.surface, curve), (at.to.surface, pool));
+        Graduation::new(call, transaction.context, pair, (declared.surface, curve), (at.to, pool));
 
     // A launchpad may fill the pool in several steps.
     let (under, _) = calls_under(call);

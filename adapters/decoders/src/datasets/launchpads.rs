@@ -3,20 +3,13 @@
 
 use std::sync::LazyLock;
 
-use kb_sol_engine::Pubkey;
-
-use super::instructions::{Declarations, Program};
+use super::instructions::Declarations;
 use super::pool_programs::{AMM_V4, CPMM, DAMM_V1, DAMM_V2, PUMP_SWAP};
 use crate::anchor_discriminator;
 
-const PUMP_FUN: Program =
-    Program { surface: "pump_fun", id: Pubkey::constant("6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P") };
-const LAUNCHLAB: Program = Program {
-    surface: "raydium_launchlab",
-    id: Pubkey::constant("LanMV9sAd7wArD4vJFi2qDdfnVhFxYSUg6eADduJ3uj"),
-};
-const DBC: Program =
-    Program { surface: "meteora_dbc", id: Pubkey::constant("dbcij3LWUppWqq96dh6gJWwBifmcGfLSB5D4DuSMaqN") };
+const PUMP_FUN: &str = "pump_fun";
+const LAUNCHLAB: &str = "raydium_launchlab";
+const DBC: &str = "meteora_dbc";
 
 /// Its arguments start with the name, the symbol and the URI.
 #[derive(Clone, Copy)]
@@ -76,7 +69,8 @@ pub(super) struct Migration {
     pub(super) mints: [usize; 2],
     pub(super) curve: usize,
     pub(super) pool: usize,
-    pub(super) to: Program,
+    /// The pool's venue.
+    pub(super) to: &'static str,
 }
 
 pub(super) static MIGRATIONS: LazyLock<Declarations<Migration>> = LazyLock::new(|| {

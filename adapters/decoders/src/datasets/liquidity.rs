@@ -49,7 +49,7 @@ fn events(
     };
     let (pool, provider) = (key(call, at.pool)?, key(call, at.provider)?);
     let sides = [side(transaction, call, at, 0)?, side(transaction, call, at, 1)?];
-    let [base, quote] = as_base_and_quote(sides, *call.program_id() == PUMP_SWAP.id);
+    let [base, quote] = as_base_and_quote(sides, declared.surface == PUMP_SWAP);
 
     let event = |&kind: &LiquidityKind| {
         let mut event =

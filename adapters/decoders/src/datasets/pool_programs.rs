@@ -2,23 +2,16 @@
 
 use std::sync::LazyLock;
 
-use kb_sol_engine::Pubkey;
+use super::instructions::{ANY_COUNT, Declarations};
 
-use super::instructions::{ANY_COUNT, Declarations, Program};
-
-const fn program(surface: &'static str, id: &str) -> Program {
-    Program { surface, id: Pubkey::constant(id) }
-}
-
-pub(super) const PUMP_SWAP: Program = program("pump_swap", "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA");
-pub(super) const AMM_V4: Program = program("raydium_amm_v4", "675kPX9MHTjS2zt1qfr1NYHuzeLXfQM9H24wFSUt1Mp8");
-pub(super) const CPMM: Program = program("raydium_cpmm", "CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C");
-const CLMM: Program = program("raydium_clmm", "CAMMCzo5YL8w4VFF8KVHrK22GGUsp5VTaW7grrKgrWqK");
-const WHIRLPOOL: Program = program("orca_whirlpool", "whirLbMiicVdio4qvUfM5KAg6Ct8VwpYzGff3uctyCc");
-const DLMM: Program = program("meteora_dlmm", "LBUZKhRxPF3XUpBCjp4YzTKgLccjZhTSDM9YuVaPwxo");
-pub(super) const DAMM_V1: Program =
-    program("meteora_damm_v1", "Eo7WjKq67rjJQSZxS6z3YkapzY3eMj6Xy8X5EQVn5UaB");
-pub(super) const DAMM_V2: Program = program("meteora_damm_v2", "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG");
+pub(super) const PUMP_SWAP: &str = "pump_swap";
+pub(super) const AMM_V4: &str = "raydium_amm_v4";
+pub(super) const CPMM: &str = "raydium_cpmm";
+const CLMM: &str = "raydium_clmm";
+const WHIRLPOOL: &str = "orca_whirlpool";
+const DLMM: &str = "meteora_dlmm";
+pub(super) const DAMM_V1: &str = "meteora_damm_v1";
+pub(super) const DAMM_V2: &str = "meteora_damm_v2";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Action {

@@ -42,3 +42,7 @@ pub(crate) fn decoders() -> impl Iterator<Item = Box<dyn Decoder>> {
 pub(crate) fn title(id: &Pubkey) -> Option<&'static str> {
     programs::ALL.iter().find(|spec| spec.id == *id).map(|spec| spec.title)
 }
+
+pub(crate) fn program_of(surface: &str) -> Option<Pubkey> {
+    programs::ALL.iter().find(|spec| spec.surface == surface).map(|spec| spec.id)
+}

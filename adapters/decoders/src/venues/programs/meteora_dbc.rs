@@ -9,7 +9,7 @@ use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::{Direction, PoolAccounts, SwapKind};
 
-pub(crate) const ID: Pubkey = Pubkey::constant("dbcij3LWUppWqq96dh6gJWwBifmcGfLSB5D4DuSMaqN");
+const ID: Pubkey = Pubkey::constant("dbcij3LWUppWqq96dh6gJWwBifmcGfLSB5D4DuSMaqN");
 const VERSION: &str = "1";
 
 const SWAP: SwapKind = SwapKind::Pools(&[PoolAccounts {
