@@ -102,6 +102,19 @@ pub fn list<R: Listed>(storage: &dyn Storage, filter: &MarketFilter, page: Page<
     Ok(rows.into_iter().map(|row| row.oriented(filter)).collect())
 }
 
+/// Whether rows that have no block time, and so meet no condition on times, may meet the other conditions.
+pub fn has_undated<R: Listed>(storage: &dyn Storage, filter: &MarketFilter) -> Result<bool> {
+    let slots = filter.slots.clone().unwrap_or(0..=u64::MAX);
+    store::read(storage, |session| {
+        for walk in R::walks(filter) {
+            if session.exists(walk.equal(Trade::block_time, &None::<i64>).within(Column::SLOT, &slots))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    })
+}
+
 pub(crate) fn list_in<R: Listed>(
     session: &mut dyn Session,
     filter: &MarketFilter,

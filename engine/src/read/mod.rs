@@ -19,7 +19,7 @@ pub use candles::candles;
 pub use decoding::{ProgramFilter, RankedProgram, events, idls, processors, programs};
 pub use filter::{Condition, MarketFilter};
 pub use launches::graduations;
-pub use listing::{Listed, Page, TokenAmount, list};
+pub use listing::{Listed, Page, TokenAmount, has_undated, list};
 pub use markets::decimals;
 pub use providers::{Provider, providers};
 pub use status::{has_failures, has_pending_work, status};

@@ -21,6 +21,9 @@ pub(crate) struct Listing {
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
     pub(crate) csv: bool,
+    /// Add each token's name, symbol and multiplier to JSON or CSV; anyone can give a token any name
+    #[arg(long)]
+    pub(crate) names: bool,
     #[command(flatten)]
     pub(crate) filter: Filter,
 }
@@ -108,6 +111,9 @@ pub(crate) struct Top {
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
     pub(crate) csv: bool,
+    /// Add each token's name, symbol and multiplier to JSON or CSV; anyone can give a token any name
+    #[arg(long)]
+    pub(crate) names: bool,
     #[command(flatten)]
     pub(crate) filter: Filter,
 }

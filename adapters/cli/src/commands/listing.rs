@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::read::{self, MarketFilter, Page};
+use kb_sol_engine::read::{self, Listed, MarketFilter, Page};
 use kb_sol_engine::{Stage, StoreError};
 use serde::Serializer;
 use serde_json::Value;
@@ -12,7 +12,7 @@ use super::wallet;
 use crate::Exit;
 use crate::args::{Filter, Global, Listing};
 use crate::output::{self, JsonLines};
-use crate::render::{MarketRow, Tokens, table};
+use crate::render::{MarketRow, Named, Tokens, table};
 
 const ROWS_IN_A_TABLE: u32 = 50;
 const ROWS_AT_ONCE: u32 = 10_000;
@@ -24,28 +24,7 @@ pub(super) fn list<R: MarketRow>(
 ) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
     let filter = filter_of(&store, &args.filter)?;
-    let each_row = |print: &mut dyn FnMut(&R) -> Result<()>| {
-        if let Some(limit) = args.limit {
-            return fetch(&store, &filter, Page::Last(limit))?.iter().try_for_each(print);
-        }
-        let mut rows = fetch(&store, &filter, Page::After(None, ROWS_AT_ONCE))?;
-        while let Some(last) = rows.last().filter(|_| !output::is_closed()) {
-            rows.iter().try_for_each(&mut *print)?;
-            rows = fetch(&store, &filter, Page::After(Some(last), ROWS_AT_ONCE))?;
-        }
-        Ok(())
-    };
-    if args.csv || global.json {
-        // A filter that is refused must leave no header behind.
-        fetch(&store, &filter, Page::Last(0))?;
-        print_lines(args.csv, each_row)?;
-    } else {
-        let rows = fetch(&store, &filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
-        print_table(&store, &rows)?;
-        if args.limit.is_none() && rows.len() == ROWS_IN_A_TABLE as usize {
-            output::message("note", "these are the latest; --limit, --json or --csv gives more");
-        }
-    }
+    print(global, args, &store, &filter, fetch)?;
     if filter.since.or(filter.until).is_some()
         && let count @ 1.. = read::undated_trades(&store, &filter)?
     {
@@ -54,6 +33,73 @@ pub(super) fn list<R: MarketRow>(
     }
     note_if_behind(&store, Stage::Materialization)?;
     Ok(Exit::Done)
+}
+
+/// The same for rows that are read from the dataset `D`, and not from trades.
+pub(super) fn list_dataset<D: Listed, R: MarketRow>(
+    global: &Global,
+    args: &Listing,
+    fetch: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
+) -> Result<Exit> {
+    let store = Store::open_existing(&global.database)?;
+    let filter = filter_of(&store, &args.filter)?;
+    print(global, args, &store, &filter, fetch)?;
+    if filter.since.or(filter.until).is_some() && read::has_undated::<D>(&store, &filter)? {
+        output::message("note", "--since and --until leave out rows with no block time");
+    }
+    if read::processors(&store)?.iter().all(|known| known.name != D::TABLE.name) {
+        output::message("note", "this store has no such rows until `kb-sol materialize` has run");
+    } else {
+        note_if_behind(&store, Stage::Materialization)?;
+    }
+    Ok(Exit::Done)
+}
+
+fn print<R: MarketRow>(
+    global: &Global,
+    args: &Listing,
+    store: &Store<'_>,
+    filter: &MarketFilter,
+    fetch: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
+) -> Result<()> {
+    if !args.names {
+        return print_pages(global, args, store, filter, fetch);
+    }
+    print_pages(global, args, store, filter, |store, filter, page: Page<'_, Named<R>>| {
+        Named::read(store, fetch(store, filter, page.map(|named| &named.row))?)
+    })
+}
+
+fn print_pages<R: MarketRow>(
+    global: &Global,
+    args: &Listing,
+    store: &Store<'_>,
+    filter: &MarketFilter,
+    fetch: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
+) -> Result<()> {
+    let each_row = |print: &mut dyn FnMut(&R) -> Result<()>| {
+        if let Some(limit) = args.limit {
+            return fetch(store, filter, Page::Last(limit))?.iter().try_for_each(print);
+        }
+        let mut rows = fetch(store, filter, Page::After(None, ROWS_AT_ONCE))?;
+        while let Some(last) = rows.last().filter(|_| !output::is_closed()) {
+            rows.iter().try_for_each(&mut *print)?;
+            rows = fetch(store, filter, Page::After(Some(last), ROWS_AT_ONCE))?;
+        }
+        Ok(())
+    };
+    if args.csv || global.json {
+        // A filter that is refused must leave no header behind.
+        fetch(store, filter, Page::Last(0))?;
+        print_lines(args.csv, each_row)?;
+    } else {
+        let rows = fetch(store, filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
+        print_table(store, &rows)?;
+        if args.limit.is_none() && rows.len() == ROWS_IN_A_TABLE as usize {
+            output::message("note", "these are the latest; --limit, --json or --csv gives more");
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn filter_of(store: &Store<'_>, args: &Filter) -> Result<MarketFilter> {

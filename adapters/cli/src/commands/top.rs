@@ -8,7 +8,7 @@ use kb_sol_engine::read::{self, Ranked, Ranking};
 use super::listing::{filter_of, print_lines, print_table};
 use super::stages::{note_if_behind, require_migrated};
 use crate::args::{Global, Top};
-use crate::render::{MarketRow, TopPool, TopToken, TopTrader};
+use crate::render::{MarketRow, Named, TopPool, TopToken, TopTrader};
 use crate::{Exit, output};
 
 const ROWS_IN_A_TABLE: usize = 20;
@@ -42,6 +42,9 @@ pub(super) fn run(global: &Global, args: &Top) -> Result<Exit> {
 fn print<R: MarketRow>(store: &Store<'_>, is_table: bool, args: &Top, rows: Vec<R>) -> Result<()> {
     match is_table {
         true => print_table(store, &rows),
+        false if args.names => {
+            print_lines(args.csv, |print| Named::read(store, rows)?.iter().try_for_each(print))
+        }
         false => print_lines(args.csv, |print| rows.iter().try_for_each(print)),
     }
 }

@@ -4,7 +4,7 @@ use kb_sol_engine::Pubkey;
 use kb_sol_engine::materialize::{Graduation, Launch, LiquidityEvent};
 use serde_json::Value;
 
-use super::markets::{columns_of, short, values_of, when};
+use super::markets::{FOR_PEOPLE, columns_of, short, time, values_of, when, whole_tokens};
 use super::tokens::{LONGEST_SYMBOL, quoted};
 use super::{MarketRow, Tokens};
 
@@ -15,11 +15,11 @@ impl MarketRow for Launch {
     const HEADINGS: &[&str] = &["time", "venue", "mint", "symbol", "name", "quote", "creator", "signature"];
 
     fn columns() -> impl Iterator<Item = &'static str> {
-        columns_of::<Self>()
+        columns_of::<Self>().chain(["time"])
     }
 
     fn values(&self) -> Vec<Value> {
-        values_of(self).collect()
+        values_of(self).chain([self.block_time.map(time).into()]).collect()
     }
 
     fn mints(&self) -> Vec<Pubkey> {
@@ -56,7 +56,7 @@ impl MarketRow for LaunchView {
 
     fn values(&self) -> Vec<Value> {
         let pool = self.graduation.as_ref().map(|graduation| graduation.pool.as_str());
-        values_of(&self.launch).chain([pool.into()]).collect()
+        self.launch.values().into_iter().chain([pool.into()]).collect()
     }
 
     fn mints(&self) -> Vec<Pubkey> {
@@ -77,11 +77,16 @@ impl MarketRow for Graduation {
         &["time", "venue", "amount", "mint", "with", "quote", "to", "pool", "signature"];
 
     fn columns() -> impl Iterator<Item = &'static str> {
-        columns_of::<Self>()
+        columns_of::<Self>().chain(FOR_PEOPLE)
     }
 
     fn values(&self) -> Vec<Value> {
-        values_of(self).collect()
+        values_of(self)
+            .chain(for_people(
+                self.block_time,
+                [(self.amount, self.decimals), (self.quote_amount, self.quote_decimals)],
+            ))
+            .collect()
     }
 
     fn mints(&self) -> Vec<Pubkey> {
@@ -108,11 +113,16 @@ impl MarketRow for LiquidityEvent {
         &["time", "venue", "kind", "amount", "base", "and", "quote", "pool", "provider", "signature"];
 
     fn columns() -> impl Iterator<Item = &'static str> {
-        columns_of::<Self>()
+        columns_of::<Self>().chain(FOR_PEOPLE)
     }
 
     fn values(&self) -> Vec<Value> {
-        values_of(self).collect()
+        values_of(self)
+            .chain(for_people(
+                self.block_time,
+                [(self.base_amount, self.base_decimals), (self.quote_amount, self.quote_decimals)],
+            ))
+            .collect()
     }
 
     fn mints(&self) -> Vec<Pubkey> {
@@ -138,4 +148,11 @@ impl MarketRow for LiquidityEvent {
 
 fn amount(tokens: &Tokens, mint: Option<Pubkey>, units: Option<u64>, decimals: Option<u8>) -> String {
     mint.zip(units).map_or("-".into(), |(mint, units)| tokens.amount(&mint, units, decimals))
+}
+
+/// The values of [`FOR_PEOPLE`], from the base units and the decimals of each side.
+fn for_people(block_time: Option<i64>, sides: [(Option<u64>, Option<u8>); 2]) -> [Value; 3] {
+    let [base, quote] =
+        sides.map(|(units, decimals)| units.map_or(Value::Null, |units| whole_tokens(units, decimals)));
+    [block_time.map(time).into(), base, quote]
 }

@@ -32,7 +32,7 @@ pub(crate) trait MarketRow {
 const NOT_PRINTED: [&str; 2] = ["input_program_id", "output_program_id"];
 
 /// The time in ISO 8601, and the two amounts in whole tokens.
-const FOR_PEOPLE: [&str; 3] = ["time", "base_tokens", "quote_tokens"];
+pub(super) const FOR_PEOPLE: [&str; 3] = ["time", "base_tokens", "quote_tokens"];
 
 /// So many of a candle's columns come before its decimals.
 const BEFORE_DECIMALS: usize = 11;
@@ -173,7 +173,7 @@ pub(super) fn when(block_time: Option<i64>, slot: u64) -> String {
     block_time.map_or_else(|| format!("slot {slot}"), time)
 }
 
-fn time(seconds: i64) -> String {
+pub(super) fn time(seconds: i64) -> String {
     jiff::Timestamp::from_second(seconds).map_or_else(|_| seconds.to_string(), |time| time.to_string())
 }
 

@@ -45,6 +45,10 @@ impl Tokens {
         Self(tokens)
     }
 
+    pub(super) fn get(&self, mint: &Pubkey) -> Option<&TokenDisplay> {
+        self.0.get(mint)
+    }
+
     /// The two ends of the mint, and what it calls itself.
     pub(super) fn short(&self, mint: &Pubkey) -> String {
         self.labelled(mint, &short(mint))

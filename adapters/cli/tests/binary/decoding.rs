@@ -151,11 +151,11 @@ fn an_idl_that_is_used_for_another_program_says_so() {
 #[test]
 fn an_instruction_that_is_known_only_by_name_is_not_counted_as_decoded() {
     let (db, pump) = (TestDatabase::sqlite(), "6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P");
-    let migration = Tx::new(1).key(5, pump).call_with(5, &anchor("global:migrate", &[]));
-    run_on(&db, &["ingest", "-"], &migration.json()).exits(0);
+    let extension = Tx::new(1).key(5, pump).call_with(5, &anchor("global:extend_account", &[]));
+    run_on(&db, &["ingest", "-"], &extension.json()).exits(0);
     let counts = &run(&db, &["programs", "--json"]).exits(0).json()[0]["discriminators"][0];
     assert_eq!(
         json!([counts["name"], counts["instruction_count"], counts["decoded_count"]]),
-        json!(["migrate", 1, 0])
+        json!(["extend_account", 1, 0])
     );
 }

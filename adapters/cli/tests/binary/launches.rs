@@ -74,6 +74,7 @@ fn launches_graduations_and_liquidity_are_listed_and_filtered(db: &TestDatabase)
         );
     }
     assert_eq!(listed(db, &["liquidity", "--mint", &coin], "kind"), ["create"]);
+    assert_eq!(listed(db, &["liquidity"], "quote_tokens"), ["85"]);
     assert_eq!(listed(db, &["liquidity", "--mint", &address("other")], "kind"), [""; 0]);
     let table = run(db, &["liquidity"]).exits(0).out;
     assert!(table.contains("18446744073709.551615") && table.contains("\"COIN\"   85  SOL"), "{table}");
@@ -93,6 +94,13 @@ fn a_name_is_never_taken_for_a_mint_or_for_a_command(db: &TestDatabase) {
     }
     assert_eq!(listed(db, &["trades", "--mint", "USDC"], "side"), [""; 0]);
     assert_eq!(listed(db, &["trades"], "quote_mint"), [SOL.name]);
+
+    assert_eq!(listed(db, &["trades"], "base_symbol"), [Value::Null]);
+    for args in [["trades", "--names"], ["candles", "--names"]] {
+        assert_eq!(listed(db, &args, "base_name"), ["USD Coin"]);
+    }
+    assert!(listed(db, &["top", "tokens", "--names"], "token_symbol").contains(&"USDC".into()));
+    assert_eq!(listed(db, &["wallet", "show", &user], "tokens")[0][&coin]["symbol"], "USDC");
 
     let [table, csv] = [&["launches"][..], &["launches", "--csv"]].map(|args| run(db, args).exits(0).out);
     for out in [&table, &csv] {
@@ -133,4 +141,16 @@ fn a_scaled_token_is_shown_as_wallets_show_it(db: &TestDatabase) {
     assert!(words(&["trades"]).contains("buy 10 ") && words(&["trades"]).contains("(×10) 1000 USDC 100.000"));
     assert!(words(&["candles"]).contains("100.000 100.000 10 1000"), "{}", words(&["candles"]));
     assert_eq!(listed(db, &["trades"], "output_amount"), ["100000000"]);
+    assert_eq!(listed(db, &["trades", "--names"], "base_multiplier"), [10.0]);
+}
+
+#[test]
+fn a_listing_says_what_it_leaves_out() {
+    let db = TestDatabase::sqlite();
+    run(&db, &["migrate"]).exits(0);
+    run(&db, &["launches"]).exits(0).says("until `kb-sol materialize` has run");
+    let undated = pump_create("coin", "Coin", "COIN").finish(1).with("/blockTime", Value::Null);
+    run_on(&db, &["ingest", "-"], &undated.json()).exits(0);
+    assert_eq!(run(&db, &["launches"]).exits(0).err, "");
+    run(&db, &["launches", "--since", "1h"]).exits(0).says("leave out rows with no block time");
 }
