@@ -135,23 +135,31 @@ fn assert_opens_whole(db: &TestDatabase) {
         "kb_sol_ops_quarantine",
         "kb_sol_decode_idls",
         "kb_sol_wallet_accounts",
-        "kb_sol_mat_trade_events",
         "kb_sol_mat_route_events",
     ];
+    let surface = |line: &str| serde_json::from_str::<Value>(line).unwrap()["surface"].take();
+    let surfaces = Vec::from_iter(run(db, &["trades", "--json"]).exits(0).out.lines().map(surface));
     let summary = || {
         assert_eq!(feed(command(&db.url, &["export"]), "").out, record["export"].as_str().unwrap());
         assert_eq!(run(db, &["verify", "--json"]).exits(0).json()["checked"], db.count(RAW));
         let candles = run(db, &["candles", "--resolution", "1d", "--json"]).exits(0).out;
         let candles: Vec<Value> = candles.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let volume = |side: &Value| side.as_str().unwrap().parse::<u128>().unwrap();
-        let volume: u128 =
+        let total: u128 =
             candles.iter().map(|day| volume(&day["base_volume"]) + volume(&day["quote_volume"])).sum();
-        let trades = run(db, &["trades", "--json"]).exits(0).out.lines().count();
+        let trades = run(db, &["trades", "--json"]).exits(0).out;
+        let trades = trades.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        // Catching up adds the trades of the venues that the release lacked, and nothing else.
+        let (trades, added): (Vec<_>, Vec<_>) =
+            trades.partition(|trade| surfaces.contains(&trade["surface"]));
+        let timed = added.iter().filter(|trade| !trade["block_time"].is_null());
+        let volume = total
+            - timed.map(|new| volume(&new["input_amount"]) + volume(&new["output_amount"])).sum::<u128>();
         let wallet = run(db, &["wallet", "list", "--json"]).exits(0).json()[0]["address"].clone();
         let activity = run(db, &["wallet", "show", wallet.as_str().unwrap(), "--json"]).exits(0).json();
         let counts = Vec::from_iter(tables.iter().chain(&CORE_TABLES).map(|table| db.count(table)));
-        assert!(volume > 0 && counts.iter().all(|count| *count > 0));
-        (counts, trades, volume, activity)
+        assert!(volume > 0 && !trades.is_empty() && counts.iter().all(|count| *count > 0));
+        (counts, trades.len(), volume, activity)
     };
     let before = summary();
     run(db, &["tail"]).exits(2).says("kb-sol migrate");

@@ -5,6 +5,7 @@ use kb_sol_engine::token::{Movement, MovementKind};
 
 use super::context::SwapContext;
 use super::error::SwapError;
+use super::events::reports;
 use super::fees::Fees;
 use super::inference;
 use super::pools::Hop;
@@ -56,7 +57,8 @@ fn sides<'a>(context: &SwapContext<'a>, user: u8) -> Option<[Movement<'a>; 2]> {
     (is_signer(user) || !is_signer(payout.authority)).then_some([*payment, *payout])
 }
 
-/// The leg in which `payment` buys `payout`. What the trader or a vault pays to third parties is the protocol's fee.
+/// The leg in which `payment` buys `payout`. Where no event gives the fees, what the trader or a vault pays to third
+/// parties is the protocol's.
 pub(super) fn leg(
     context: &SwapContext<'_>,
     pool: u8,
@@ -64,7 +66,11 @@ pub(super) fn leg(
 ) -> Result<Leg, SwapError> {
     let flow = [payment.from, payment.to, payout.from, payout.to];
     let hop = Hop { pool_and_user: [pool, payment.authority], flow, direction: Direction::Fixed };
-    let mut leg = hop.leg(context, &context.movements, None)?;
+    let report = reports(&context.events).pop().flatten();
+    let mut leg = hop.leg(context, &context.movements, report)?;
+    if report.is_some() {
+        return Ok(leg);
+    }
 
     let sent = |from: u8, is_recipient: &dyn Fn(u8) -> bool| {
         let chosen = transfers(context).filter(|transfer| transfer.from == from && is_recipient(transfer.to));

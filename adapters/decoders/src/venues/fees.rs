@@ -72,3 +72,17 @@ pub(super) fn constant_product_fee(
     let fee = fees.next()?;
     u64::try_from(fee).ok().filter(|_| fees.all(|other| other == fee))
 }
+
+/// The same for a concentrated-liquidity pool, given its liquidity and the root of the input's price after the swap.
+///
+/// Within one range of ticks the output settles the input without its fee. The rest counts only if it is a whole number
+/// of basis points, which it is not after a swap across ranges, and if rounding cannot have made it so.
+pub(super) fn concentrated_fee([input, output]: [u64; 2], root_after: f64, liquidity: f64) -> Option<u64> {
+    let (sent, bought) = (input as f64, output as f64);
+    let root_before = root_after + bought / liquidity;
+    let basis_points = 1e4 * (1.0 - bought / (root_before * root_after) / sent);
+    let (rate, rounding) = (basis_points.round(), 1e4 * (1.0 / bought + 2.0 / sent) + 1e-6);
+    let is_whole =
+        rounding < 0.1 && (basis_points - rate).abs() <= rounding && (1.0..=1000.0).contains(&rate);
+    is_whole.then(|| (u128::from(input) * rate as u128).div_ceil(10_000) as u64)
+}

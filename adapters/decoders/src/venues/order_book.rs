@@ -67,7 +67,7 @@ fn phoenix_fill(context: &SwapContext<'_>) -> Option<PhoenixFill> {
 /// Manifest logs each match, and takes no fee. One instruction may both buy and sell.
 pub(super) fn manifest(context: &SwapContext<'_>, parties: Parties) -> Result<Vec<Leg>, SwapError> {
     let leg = |is_buy: bool| {
-        let fills = context.events.iter().map(|event| event.record());
+        let fills = context.events.iter().map(EmittedEvent::record);
         let fills = fills.filter(move |fill| fill.flag("taker_is_buy") == Some(is_buy));
         let first = fills.clone().next()?;
         let side = |mint, atoms| {

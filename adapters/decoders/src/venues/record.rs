@@ -16,6 +16,11 @@ impl<'a> Record<'a> {
         value.as_u64().or_else(|| value.as_str()?.parse().ok())
     }
 
+    /// An integer of any width, to the nearest float.
+    pub(super) fn float(self, name: &str) -> Option<f64> {
+        self.0[name].as_str()?.parse().ok()
+    }
+
     /// The sum of the fields that spaces separate in `names`. Those that the data lacks count as 0, but not the first.
     pub(super) fn sum(self, names: &str) -> Option<u64> {
         let mut numbers = names.split_whitespace().map(|name| self.number(name));

@@ -60,6 +60,21 @@ fn a_fee_that_is_not_reported_counts_only_if_the_curve_confirms_it() {
 }
 
 #[test]
+fn a_concentrated_pools_fee_is_worked_out_within_one_range_of_ticks() {
+    let fee = |input: u64, liquidity: u128| {
+        // The root of the price falls from 2.5 to 2, so 100,000,000 buy 500,000,000.
+        let amounts = numbers(&[input, 0, 500_000_000, 0]);
+        let fields =
+            [&[0; 128][..], &amounts, &[1], &(2_u128 << 64).to_le_bytes(), &liquidity.to_le_bytes(), &[0; 4]];
+        let swap = calling(CLMM, "swap", "user _ pool source destination in_vault out_vault _ _ _");
+        let swap = swap.emit(&anchor("event:SwapEvent", &fields)).transfer(PAY_IN, USD, input);
+        row(swap.transfer(PAY_OUT, COIN, 500_000_000)).lp_fee
+    };
+    assert_eq!(fee(100_250_627, 1_000_000_000), Some(250_627));
+    assert_eq!([fee(100_250_627, 990_000_000), fee(100_250_627, 0)], [None; 2]);
+}
+
+#[test]
 fn fees_beyond_the_amounts_are_not_believed() {
     let fields = [&[0; 32][..], &[1], &[0; 32], &numbers(&[100, 7, 0, 0, u64::MAX, u64::MAX])];
     let swap = calling(WHIRLPOOL, "swap", WHIRLPOOL_ACCOUNTS).emit(&anchor("event:Traded", &fields));

@@ -2,6 +2,8 @@
 
 mod by_transfers;
 mod forks;
+mod goosefx_gamma;
+mod heaven;
 mod jupiter_v6;
 mod jupiter_z;
 mod meteora_damm_v1;
@@ -36,6 +38,8 @@ pub(super) static ALL: LazyLock<Vec<VenueSpec>> = LazyLock::new(|| {
         jupiter_v6::spec(),
         meteora_dbc::spec(),
         jupiter_z::spec(),
+        goosefx_gamma::spec(),
+        heaven::spec(),
     ];
     all.extend(forks::specs());
     all.extend(order_books::specs());

@@ -5,7 +5,7 @@ use kb_sol_engine::Pubkey;
 use super::raydium_cpmm::SWAP;
 use crate::layout::Layout;
 use crate::venues::events::ReportedAmounts;
-use crate::venues::fees::Fees;
+use crate::venues::fees::{Fees, concentrated_fee};
 use crate::venues::record::Record;
 use crate::venues::spec::VenueSpec;
 use crate::venues::swap_kind::SwapKind;
@@ -37,24 +37,33 @@ pub(super) fn fork(venue: VenueSpec) -> VenueSpec {
 /// Both amounts are given without their transfer fees.
 fn report(event: Record<'_>) -> Option<ReportedAmounts> {
     let mut sides = [["amount_0", "transfer_fee_0"], ["amount_1", "transfer_fee_1"]];
-    let mut fees = ["trade_fee_0", "trade_fee_1"];
     if !event.flag("zero_for_one")? {
         sides.reverse();
-        fees.reverse();
     }
-    let fees = match fees.map(|name| event.number(name)) {
-        [Some(fee), Some(0)] => Some((fee, true)),
-        [Some(0), Some(fee)] => Some((fee, false)),
-        _ => None,
-    };
     let [[input, input_fee], [output, output_fee]] = sides.map(|side| side.map(|name| event.number(name)));
+    let output = output?.checked_add(output_fee?)?;
     Some(ReportedAmounts {
         input: input?.checked_add(input_fee?)?,
-        output: output?.checked_add(output_fee?)?,
+        output,
         withheld: Some([input_fee?, output_fee?]),
         is_reversed: None,
-        fees: fees.map(|(fee, on_input)| Fees::new([Some(fee), None, Some(0)], on_input)),
+        fees: fees(event, [input?, output]),
     })
+}
+
+/// Early events give no fee, and later ones may give 0 for both tokens.
+fn fees(event: Record<'_>, amounts: [u64; 2]) -> Option<Fees> {
+    let sells_first = event.flag("zero_for_one")?;
+    let (fee, on_input) = match ["trade_fee_0", "trade_fee_1"].map(|name| event.number(name)) {
+        [Some(fee @ 1..), Some(0)] => (fee, sells_first),
+        [Some(0), Some(fee @ 1..)] => (fee, !sells_first),
+        _ => {
+            let root = event.float("sqrt_price_x64")? / 2_f64.powi(64);
+            let root = if sells_first { root } else { root.recip() };
+            (concentrated_fee(amounts, root, event.float("liquidity")?)?, true)
+        }
+    };
+    Some(Fees::new([Some(fee), None, Some(0)], on_input))
 }
 
 const SWAPPED: Layout = fields! {
