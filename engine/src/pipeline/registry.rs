@@ -21,6 +21,8 @@ pub(super) struct Registry<'a> {
     pub(super) processors: Vec<Processor>,
     /// The pipeline's steps whose version is the store's.
     pub(super) active: Vec<&'a Step>,
+    /// The other processors. Each transaction asks for them.
+    absent: Vec<Processor>,
 }
 
 impl<'a> Registry<'a> {
@@ -38,14 +40,14 @@ impl<'a> Registry<'a> {
             let message = format!("the store does not know {}; call `Pipeline::register` first", own.name);
             return Err(StoreError::new(StoreErrorKind::Schema, message));
         }
-        Ok(Self { active: steps.filter(|step| processors.contains(&step.processor)).collect(), processors })
+        let active: Vec<_> = steps.filter(|step| processors.contains(&step.processor)).collect();
+        let is_absent = |stored: &&Processor| active.iter().all(|step| step.processor != **stored);
+        Ok(Self { absent: processors.iter().filter(is_absent).cloned().collect(), active, processors })
     }
 
     /// The processors of `stage` whose work is left to other pipelines.
     pub(super) fn others(&self, stage: Stage) -> impl Iterator<Item = &Processor> {
-        self.processors
-            .iter()
-            .filter(move |other| other.stage == stage && !self.is_active(stage, &other.name))
+        self.absent.iter().filter(move |other| other.stage == stage)
     }
 
     /// The tables of the built-in datasets and of the active ones.

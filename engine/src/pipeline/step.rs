@@ -128,13 +128,17 @@ pub(crate) fn run<'a>(
     needs_decimals: bool,
 ) -> Vec<StepResult<'a>> {
     let (mut results, mut fallbacks) = (Vec::new(), HashSet::new());
-    let materializers = steps.iter().map(|step| &step.processor).chain(absent.iter().copied());
+    // A transaction calls few of the programs that have a step.
+    let called = BTreeSet::from_iter(derived.bundle.calls().map(|call| call.program_id()));
+    let is_called = |processor: &Processor| processor.programs.iter().any(|program| called.contains(program));
+    let of_calls = Vec::from_iter(steps.iter().filter(|step| is_called(&step.processor)));
+    let materializers = of_calls.iter().map(|step| &step.processor).chain(absent.iter().copied());
     let materializers = Vec::from_iter(materializers.filter(|other| other.stage == Stage::Materialization));
     let has_rival = |own: &Processor, call| {
         materializers.iter().any(|other| other.name != own.name && other.covers(call))
     };
     for call in derived.bundle.calls() {
-        for Step { processor, worker } in steps.iter().filter(|step| step.processor.covers(call)) {
+        for Step { processor, worker } in of_calls.iter().filter(|step| step.processor.covers(call)) {
             let mut result = StepResult {
                 processor,
                 path: Some(call.path().clone()),

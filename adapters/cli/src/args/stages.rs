@@ -108,6 +108,9 @@ pub(crate) struct Programs {
     /// Only what is not decoded, ranked by how much of that there is
     #[arg(long)]
     pub(crate) undecoded: bool,
+    /// Only programs that swap tokens and have no venue, ranked by the dollar volume of their inferred trades
+    #[arg(long, conflicts_with_all = ["undecoded", "discriminators"])]
+    pub(crate) undeclared: bool,
     /// At most this many programs
     #[arg(long, value_name = "N", default_value_t = 20)]
     pub(crate) limit: usize,

@@ -3,18 +3,23 @@
 use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::Stage;
-use kb_sol_engine::read::{self, ProgramFilter, RankedProgram};
+use kb_sol_engine::read::{self, ProgramFilter, RankedProgram, UndeclaredProgram};
+use serde_json::json;
 
 use super::stages::note_if_behind;
 use crate::args::{Global, Programs};
-use crate::render::{names, table};
+use crate::render::{names, table, usd};
 use crate::{Exit, output};
 
 const HEADINGS: [&str; 6] =
     ["program and discriminator", "name", "instructions", "not decoded", "first slot", "last slot"];
+const UNDECLARED_HEADINGS: [&str; 6] = ["program", "usd", "trades", "without a value", "last slot", "sample"];
 
 pub(super) fn run(global: &Global, args: &Programs) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
+    if args.undeclared {
+        return undeclared(global, &store, args);
+    }
     let mut filter = ProgramFilter::default();
     (filter.program_id, filter.only_undecoded, filter.programs) = (args.program, args.undecoded, args.limit);
     filter.discriminators =
@@ -22,6 +27,31 @@ pub(super) fn run(global: &Global, args: &Programs) -> Result<Exit> {
     let programs = read::programs(&store, filter)?;
     output::result(global.json, &programs, table(&HEADINGS, programs.iter().flat_map(rows)))?;
     note_if_behind(&store, Stage::Decode)?;
+    Ok(Exit::Done)
+}
+
+fn undeclared(global: &Global, store: &Store<'_>, args: &Programs) -> Result<Exit> {
+    let mut programs = read::undeclared_programs(store)?;
+    programs.retain(|program| args.program.is_none_or(|wanted| wanted == program.program_id));
+    programs.truncate(args.limit);
+    let object = |program: &UndeclaredProgram| {
+        json!({
+            "program_id": program.program_id,
+            "volume_usd": usd::number(program.volume_usd),
+            "trade_count": program.trade_count,
+            "unvalued_count": program.unvalued_count,
+            "last_slot": program.last_slot,
+            "sample_signature": program.sample_signature,
+        })
+    };
+    let row = |program: &UndeclaredProgram| {
+        let numbers = [program.trade_count, program.unvalued_count, program.last_slot].map(|n| n.to_string());
+        let first = [program.program_id.to_string(), usd::dollars(program.volume_usd)];
+        Vec::from_iter(first.into_iter().chain(numbers).chain([program.sample_signature.to_string()]))
+    };
+    let rows = table(&UNDECLARED_HEADINGS, programs.iter().map(row));
+    output::result(global.json, &Vec::from_iter(programs.iter().map(object)), rows)?;
+    note_if_behind(store, Stage::Materialization)?;
     Ok(Exit::Done)
 }
 

@@ -13,7 +13,7 @@ mod table;
 mod tokens;
 mod top;
 mod transaction;
-mod usd;
+pub(crate) mod usd;
 
 use anstyle::{AnsiColor, Style};
 

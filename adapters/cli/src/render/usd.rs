@@ -41,11 +41,11 @@ fn before_last<T>(mut cells: Vec<T>, cell: T) -> Vec<T> {
     cells
 }
 
-pub(super) fn number(usd: Option<Usd>) -> Value {
+pub(crate) fn number(usd: Option<Usd>) -> Value {
     usd.map(Usd::to_f64).into()
 }
 
 /// To the cent.
-pub(super) fn dollars(usd: Option<Usd>) -> String {
+pub(crate) fn dollars(usd: Option<Usd>) -> String {
     usd.map_or("-".into(), |usd| format!("{:.2}", usd.to_f64()))
 }

@@ -20,6 +20,7 @@ mod show;
 mod stream;
 mod tail;
 mod trades;
+mod undeclared;
 mod verify;
 mod wallets;
 

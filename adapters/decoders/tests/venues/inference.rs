@@ -62,7 +62,10 @@ fn what_wraps_a_leg_is_not_counted_again() {
 
 #[test]
 fn nothing_under_a_migration_is_a_trade() {
-    assert_eq!(found(swapping(calling(PUMP_FUN, "migrate", &"_ ".repeat(24)).call("new", "pool", &[1]))), [""; 0]);
+    assert_eq!(
+        found(swapping(calling(PUMP_FUN, "migrate", &"_ ".repeat(24)).call("new", "pool", &[1]))),
+        [""; 0]
+    );
 }
 
 #[test]
