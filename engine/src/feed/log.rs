@@ -1,6 +1,7 @@
 //! The change log's entries and its head.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use crate::pipeline::registry::processors;
 use crate::store::tables::{LedgerRow, Processor};
@@ -18,6 +19,8 @@ crate::row! {
     }
 }
 
+/// The entries of one dataset that a reader takes from one snapshot.
+const PAGE_ENTRIES: u64 = 500;
 /// The leading columns that name an entry.
 pub(super) const ENTRY_KEY: usize = 2;
 
@@ -120,4 +123,41 @@ pub(super) fn with_rows<'a>(
     signatures: impl IntoIterator<Item = &'a Signature>,
 ) -> Result<Vec<Entry>> {
     session.fetch(&Query::of::<Entry>().any_of(Column::SIGNATURE, signatures).equal(Entry::has_rows, &true))
+}
+
+/// The first entries of `datasets` within `positions`, one for each position, and whether that is all of them.
+///
+/// They end at the head that the reader saw, because in a lent transaction a later statement may see later commits.
+pub(super) fn page(
+    session: &mut dyn Session,
+    datasets: &[&str],
+    positions: RangeInclusive<u64>,
+) -> Result<(Vec<Entry>, bool)> {
+    let (mut entries, (first, mut last)) = (Vec::<Entry>::new(), positions.clone().into_inner());
+    for dataset in datasets {
+        let own = Query::of::<Entry>().equal(Entry::dataset, &dataset.to_string()).order(&[Entry::position]);
+        let own: Vec<Entry> =
+            session.fetch(&own.within(Entry::position, &(first..=last)).limit(PAGE_ENTRIES))?;
+        last = own.get(PAGE_ENTRIES as usize - 1).map_or(last, |entry| entry.position);
+        entries.extend(own);
+    }
+    entries.retain(|entry| entry.position <= last);
+    entries.sort_by_key(|entry| entry.position);
+    entries.dedup_by_key(|entry| entry.position);
+    Ok((entries, last == *positions.end()))
+}
+
+/// Drops the entries whose transaction comes again later in another of `datasets`.
+pub(super) fn keep_latest(
+    session: &mut dyn Session,
+    datasets: &[&str],
+    entries: &mut Vec<Entry>,
+) -> Result<()> {
+    let signatures = entries.iter().filter(|_| datasets.len() > 1).map(|entry| &entry.signature);
+    let mut all: Vec<Entry> = session.fetch(&Query::of::<Entry>().any_of(Column::SIGNATURE, signatures))?;
+    all.retain(|entry| datasets.contains(&&*entry.dataset));
+    all.sort_by_key(|entry| entry.position);
+    let latest: HashMap<_, _> = all.iter().map(|entry| (entry.signature, entry.position)).collect();
+    entries.retain(|entry| latest.get(&entry.signature).is_none_or(|position| *position == entry.position));
+    Ok(())
 }

@@ -12,6 +12,7 @@ mod former_rows;
 pub(crate) mod log;
 mod reader;
 pub(crate) mod retention;
+mod selection;
 
 pub(crate) use changes::{Changes, Touch};
 pub use cursor::Cursor;

@@ -1,19 +1,16 @@
 //! Reads one dataset's changes.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 
 use super::cursor::Cursor;
-use super::former_rows::FormerRow;
-use super::log::{Entry, Head};
-use crate::materialize::{self, Place, Trade};
+use super::log::{self, Entry, Head};
+use super::selection::{Selected, Selection};
+use crate::materialize::{self, Usd};
 use crate::pipeline::registry::processors;
 use crate::read::{Listed, MarketFilter};
 use crate::store::tables::RawRow;
-use crate::store::{self, Column, Comparison, Field, Query, Row, Session, Storage};
+use crate::store::{self, Column, Comparison, Query, Row, Session, Storage};
 use crate::{Commitment, Signature, StoreError};
-
-/// The entries that one snapshot gives.
-const PAGE_ENTRIES: u64 = 500;
 
 /// A transaction whose rows have changed.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,6 +24,17 @@ pub struct Change<R> {
     pub rows: Vec<R>,
     /// Whether it has rows and is not finalized. It then comes again when it is finalized, moved or retracted.
     pub is_provisional: bool,
+    /// What each row was [worth](crate::read::usd_values) when it was read. Only [`Feed::matching`] gives values.
+    pub usd_values: Vec<Option<Usd>>,
+}
+
+impl<R> Change<R> {
+    /// The same change, with what `view` makes of each row and its dollar value.
+    pub fn map<V>(self, mut view: impl FnMut(R, Option<Usd>) -> V) -> Change<V> {
+        let Self { cursor, signature, rows, is_provisional, usd_values } = self;
+        let rows = rows.into_iter().zip(&usd_values).map(|(row, usd)| view(row, *usd)).collect();
+        Change { cursor, signature, rows, is_provisional, usd_values }
+    }
 }
 
 /// Why a feed cannot be read.
@@ -66,18 +74,15 @@ pub enum Advance<R> {
     End,
 }
 
-/// Gives a row as the reader is to see it, if at all. The trades are its transaction's.
-type Select<'a, R> = Box<dyn Fn(R, &[Trade]) -> Option<R> + 'a>;
-
 /// The changes to the dataset whose row is `R`, built in or your own, in the order in which they were committed.
 ///
 /// As an iterator it ends at the end of the log, and after an error. Asked again, it goes on from where it was.
 /// `kb_sol_runtime::Tail` waits for more instead.
 pub struct Feed<'a, R> {
     storage: &'a dyn Storage,
-    filters: Vec<Select<'a, R>>,
-    needs_trades: bool,
-    place: Option<fn(&R) -> Place>,
+    selection: Selection<'a, R>,
+    /// What it gave as provisional under a condition on dollars, which may no longer hold when that is finalized.
+    unsettled: HashSet<Signature>,
     /// Whether the store is known to have the dataset.
     is_checked: bool,
     has_failed: bool,
@@ -95,8 +100,8 @@ struct Page<R> {
 impl<'a, R: Row> Feed<'a, R> {
     /// A feed from the log's beginning, which gives every transaction that has rows.
     pub fn new(storage: &'a dyn Storage) -> Self {
-        let (filters, needs_trades, place, is_checked, has_failed, cursor, page) = Default::default();
-        Self { storage, filters, needs_trades, place, is_checked, has_failed, cursor, page }
+        let (unsettled, is_checked, has_failed, cursor, page) = Default::default();
+        Self { storage, selection: Selection::new(), unsettled, is_checked, has_failed, cursor, page }
     }
 
     /// Goes on after this cursor or, with `None`, starts at the log's beginning.
@@ -111,23 +116,19 @@ impl<'a, R: Row> Feed<'a, R> {
     }
 
     /// Gives only the rows that meet `filter`, as a [listing](crate::read::list) does. A transaction that stops meeting
-    /// it is retracted.
+    /// it is retracted. A condition on dollars goes by the prices that the store has when the change is read.
     pub fn matching(mut self, filter: MarketFilter) -> Self
     where
         R: Listed,
     {
-        self.needs_trades |= R::needs_trades(&filter);
-        self.place = Some(R::place);
-        self.filters.push(Box::new(move |row, trades| {
-            row.is_selected(&filter, trades).then(|| row.oriented(&filter))
-        }));
+        self.selection.add_filter(filter);
         self
     }
 
     /// The same for a condition of your own. It must depend on the row alone, and must not ask that the row be
     /// provisional or lack its block time or position: the log does not keep a row as it was before those settled.
     pub fn selecting(mut self, is_wanted: impl Fn(&R) -> bool + 'a) -> Self {
-        self.filters.push(Box::new(move |row, _| is_wanted(&row).then_some(row)));
+        self.selection.add_condition(is_wanted);
         self
     }
 
@@ -153,6 +154,11 @@ impl<'a, R: Row> Feed<'a, R> {
             self.cursor = Some(page.end);
             return Ok(if page.is_last { Advance::End } else { Advance::Skipped });
         };
+        if change.is_provisional && self.selection.depends_on_prices() {
+            self.unsettled.insert(change.signature);
+        } else {
+            self.unsettled.remove(&change.signature);
+        }
         (self.cursor, self.page) = (Some(change.cursor), Some(page));
         Ok(Advance::Change(change))
     }
@@ -163,14 +169,8 @@ impl<'a, R: Row> Feed<'a, R> {
             return Ok(Err(FeedError::UnknownDataset(R::TABLE.name)));
         }
         let start = self.cursor.unwrap_or_else(|| Cursor::at_start(&head));
-        let from_start = Query::of::<Entry>().equal(Entry::dataset, &R::TABLE.name.to_owned()).filter(
-            Entry::position,
-            Comparison::AtLeast,
-            &start.position,
-        );
-        let mut entries: Vec<Entry> =
-            session.fetch(&from_start.order(&[Entry::position]).limit(PAGE_ENTRIES))?;
-        let is_last = (entries.len() as u64) < PAGE_ENTRIES;
+        let datasets = self.selection.datasets()?;
+        let (mut entries, is_last) = log::page(session, &datasets, start.position..=head.last_position)?;
         let own =
             entries.first().is_some_and(|entry| entry.position == start.position).then(|| entries.remove(0));
         if let Err(error) = start.check(&head, own.as_ref()) {
@@ -178,6 +178,7 @@ impl<'a, R: Row> Feed<'a, R> {
         }
         let end = entries.last().map_or(start, |entry| start.at(entry));
         let end = if is_last { end.moved_to(head.last_position) } else { end };
+        log::keep_latest(session, &datasets, &mut entries)?;
         Ok(Ok(Page { changes: self.changes(session, &entries, start)?, end, is_last }))
     }
 
@@ -188,16 +189,7 @@ impl<'a, R: Row> Feed<'a, R> {
         start: Cursor,
     ) -> store::Result<VecDeque<Change<R>>> {
         let signatures = Vec::from_iter(entries.iter().map(|entry| entry.signature));
-        let trades = rows_of::<Trade>(session, if self.needs_trades { &signatures } else { &[] })?;
-        let mut selected = rows_of::<R>(session, &signatures)?;
-        selected.retain(|signature, rows| {
-            let trades = trades.get(signature).map_or(&[][..], Vec::as_slice);
-            *rows = rows.drain(..).filter_map(|row| self.select(row, trades)).collect();
-            self.place.iter().for_each(|place| rows.sort_by_key(place));
-            !rows.is_empty()
-        });
-        let without_rows = signatures.iter().filter(|signature| !selected.contains_key(signature));
-        let retracted = self.once_selected(session, &Vec::from_iter(without_rows.copied()), trades)?;
+        let Selected { rows: mut selected, retracted } = self.selection.read(session, &signatures)?;
         let provisional = Query::of::<RawRow>().any_of(Column::SIGNATURE, selected.keys()).filter(
             RawRow::commitment,
             Comparison::NotEqual,
@@ -206,51 +198,13 @@ impl<'a, R: Row> Feed<'a, R> {
         let provisional = HashSet::<Signature>::from_iter(session.column(provisional, Column::SIGNATURE)?);
 
         let change = |entry: &Entry| {
-            let signature = entry.signature;
-            let rows =
-                selected.remove(&signature).or_else(|| retracted.contains(&signature).then(Vec::new))?;
-            Some(Change {
-                cursor: start.at(entry),
-                signature,
-                rows,
-                is_provisional: provisional.contains(&signature),
-            })
+            let (signature, is_provisional) = (entry.signature, provisional.contains(&entry.signature));
+            let is_retracted = retracted.contains(&signature) || self.unsettled.contains(&signature);
+            let rows = selected.remove(&signature).or(is_retracted.then(Vec::new))?;
+            let (rows, usd_values) = rows.into_iter().unzip();
+            Some(Change { cursor: start.at(entry), signature, rows, is_provisional, usd_values })
         };
         Ok(entries.iter().filter_map(change).collect())
-    }
-
-    /// Those of `signatures` that may once have had a row which the filter selects.
-    fn once_selected(
-        &self,
-        session: &mut dyn Session,
-        signatures: &[Signature],
-        mut trades: HashMap<Signature, Vec<Trade>>,
-    ) -> store::Result<HashSet<Signature>> {
-        let of_dataset = |name: &str, signatures| {
-            Query::of::<FormerRow>()
-                .any_of(Column::SIGNATURE, signatures)
-                .equal(FormerRow::dataset, &name.to_owned())
-        };
-        let mut found = HashSet::new();
-        if self.needs_trades {
-            for former in session.fetch::<FormerRow>(&of_dataset(Trade::TABLE.name, signatures))? {
-                match former.row() {
-                    Some(trade) => trades.entry(former.signature).or_default().push(trade),
-                    None => drop(found.insert(former.signature)),
-                }
-            }
-        }
-        for former in session.fetch::<FormerRow>(&of_dataset(R::TABLE.name, signatures))? {
-            let trades = trades.get(&former.signature).map_or(&[][..], Vec::as_slice);
-            if former.row().is_none_or(|row| self.select(row, trades).is_some()) {
-                found.insert(former.signature);
-            }
-        }
-        Ok(found)
-    }
-
-    fn select(&self, row: R, trades: &[Trade]) -> Option<R> {
-        self.filters.iter().try_fold(row, |row, filter| filter(row, trades))
     }
 }
 
@@ -287,21 +241,4 @@ impl<R: Row> std::fmt::Debug for Feed<'_, R> {
 fn is_dataset(session: &mut dyn Session, name: &str) -> store::Result<bool> {
     Ok(materialize::built_in_tables().iter().any(|table| table.name == name)
         || processors(session)?.iter().any(|known| known.is_dataset() && known.name == name))
-}
-
-/// Each transaction's rows, in the order in which they were stored.
-fn rows_of<R: Row>(
-    session: &mut dyn Session,
-    signatures: &[Signature],
-) -> store::Result<HashMap<Signature, Vec<R>>> {
-    let mut query = Query::of::<R>().any_of(Column::SIGNATURE, signatures);
-    query.columns.splice(..0, [Column::ID, Column::SIGNATURE]);
-    let (mut stored, mut rows) = (session.values(&query)?, HashMap::<_, Vec<_>>::new());
-    // The store is not asked for this order, which could make it walk the table by id.
-    stored.sort_by_key(|row| i64::from_value(row[0].clone()).ok());
-    for row in stored {
-        let values = &mut row.into_iter().skip(1);
-        rows.entry(store::next(values)?).or_default().push(R::from_values(values)?);
-    }
-    Ok(rows)
 }

@@ -12,7 +12,7 @@ mod tokens;
 mod top;
 mod trades;
 mod undeclared;
-mod usd;
+pub(crate) mod usd;
 mod usd_candles;
 mod wallets;
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::Stage;
 use kb_sol_engine::feed::{Advance, Change, Feed};
-use kb_sol_engine::materialize::{Graduation, Launch, LiquidityEvent, Trade};
+use kb_sol_engine::materialize::{Graduation, Launch, LiquidityEvent, Trade, Usd};
 use kb_sol_engine::read::Listed;
 use kb_sol_runtime::Tail;
 
@@ -14,31 +14,44 @@ use super::listing;
 use super::stages::note_if_behind;
 use crate::args::{self, Global, Kind};
 use crate::output::{self, JsonLines};
-use crate::render::{ChangeLine, ChangeTable, MarketRow, Tokens};
+use crate::render::{ChangeLine, ChangeTable, MarketRow, Tokens, Valued};
 use crate::{Exit, interrupt};
 
 pub(super) fn run(global: &Global, args: &args::Tail) -> Result<Exit> {
     match args.kind {
-        Kind::Trades => tail::<Trade>(global, args),
-        Kind::Launches => tail::<Launch>(global, args),
-        Kind::Graduations => tail::<Graduation>(global, args),
-        Kind::Liquidity => tail::<LiquidityEvent>(global, args),
+        Kind::Trades => tail(global, args, valued::<Trade>),
+        Kind::Launches => tail(global, args, plain::<Launch>),
+        Kind::Graduations => tail(global, args, plain::<Graduation>),
+        Kind::Liquidity => tail(global, args, plain::<LiquidityEvent>),
     }
 }
 
-fn tail<R: Listed + MarketRow>(global: &Global, args: &args::Tail) -> Result<Exit> {
+fn plain<R>(row: R, _: Option<Usd>) -> R {
+    row
+}
+
+fn valued<R>(row: R, usd: Option<Usd>) -> Valued<R> {
+    Valued { row, usd }
+}
+
+/// `view` gives a row as its listing prints it.
+fn tail<R: Listed, V: MarketRow>(
+    global: &Global,
+    args: &args::Tail,
+    view: fn(R, Option<Usd>) -> V,
+) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
     let feed = Feed::<R>::new(&store).matching(listing::filter_of(&store, &args.filter)?);
     let mut feed = if args.from_end { feed.after_end()? } else { feed.after(args.after) };
     let (cancel, mut json, mut table) =
         (interrupt::install_quietly()?, JsonLines::new(), ChangeTable::default());
-    // Each change leaves in one write, so that a reader gets it at once, and a kill cuts no line short.
     let mut print = |change: Change<R>| -> Result<()> {
+        let change = change.map(view);
         if global.json {
             json.value(&ChangeLine::new(&change))?;
             json.flush()?;
         } else {
-            let tokens = Tokens::read(&store, change.rows.iter().flat_map(R::mints))?;
+            let tokens = Tokens::read(&store, change.rows.iter().flat_map(V::mints))?;
             output::stdout().write_all(table.lines(&change, &tokens).as_bytes())?;
         }
         if output::is_closed() {

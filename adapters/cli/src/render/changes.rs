@@ -48,7 +48,7 @@ impl ChangeTable {
             |row: &R| Vec::from_iter([state.into()].into_iter().chain(row.cells(tokens).iter().map(escaped)));
         let mut rows = Vec::from_iter(change.rows.iter().map(cells));
         if self.widths.is_empty() {
-            rows.insert(0, ["state"].iter().chain(R::HEADINGS).map(ToString::to_string).collect());
+            rows.insert(0, ["state"].into_iter().chain(R::headings()).map(String::from).collect());
             self.widths = vec![0; rows[0].len()];
             self.widths[0] = "provisional".len();
         }

@@ -20,6 +20,7 @@ kb_sol_testkit::on_both_backends!(
     a_reader_beside_three_writers_ends_with_the_tables_through_kills_a_replay_and_a_prune,
     a_follower_gets_changes_and_retractions_until_it_is_interrupted,
     a_cursor_that_cannot_be_served_is_an_error,
+    dollar_bounds_go_by_the_price_at_reading_and_leave_nothing_provisional,
 );
 
 type Rows = BTreeMap<String, Vec<Value>>;
@@ -61,9 +62,7 @@ impl Reader {
 pub(crate) fn listed(db: &TestDatabase, more: &[&str]) -> Rows {
     let mut rows = Rows::new();
     for line in run(db, &[&["trades", "--json"], more].concat()).exits(0).out.lines() {
-        let mut row: Value = serde_json::from_str(line).unwrap();
-        // A late price changes it with no change to the row, so the feed leaves it out.
-        row.as_object_mut().unwrap().remove("value_usd");
+        let row: Value = serde_json::from_str(line).unwrap();
         rows.entry(row["signature"].as_str().unwrap().into()).or_default().push(row);
     }
     rows
@@ -202,6 +201,33 @@ fn a_follower_gets_changes_and_retractions_until_it_is_interrupted(db: &TestData
     drop(unread.stdout.take());
     ingest(db, [swap(4, "pool", 5)]);
     finish(unread).exits(0);
+}
+
+fn dollar_bounds_go_by_the_price_at_reading_and_leave_nothing_provisional(db: &TestDatabase) {
+    let sol = Mint::new("So11111111111111111111111111111111111111112", 9);
+    let usdc = Mint::new("EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v", 6);
+    let sale = |n: u32, output| {
+        let swap = Swap {
+            pool: ["sol", "coin"][n as usize % 2],
+            trader: "alice",
+            input: (sol, 10_000_000_000),
+            output,
+        };
+        swap.direct(n).with("/slot", 100 + n).with("/blockTime", 1_700_000_000)
+    };
+    let (purchase, filter) =
+        (sale(1, (Mint::new("coin", 9), 7_000_000)), ["--mint", &address("coin"), "--min-usd", "900"]);
+    ingest(db, [purchase.clone(), sale(2, (usdc, 1_000_000_000))]);
+    let mut reader = Reader::default();
+    assert_eq!((reader.catch_up(db, &filter), &reader.rows), (1, &listed(db, &filter)));
+    assert_eq!(run(db, &["tail", "--json", "--min-usd", "1001"]).exits(0).out, "");
+
+    let follower = Follower::start(&db.url, &[&["tail", "--json"][..], &filter].concat());
+    follower.expects(1, 1);
+    ingest(db, [sale(2, (usdc, 800_000_000))]);
+    run_on(db, &["ingest", "--commitment", "finalized", "-"], &lines([purchase])).exits(0);
+    follower.expects(1, 0);
+    run(db, &["tail", "--kind", "launches", "--min-usd", "1"]).exits(2).says("cannot be filtered");
 }
 
 fn a_cursor_that_cannot_be_served_is_an_error(db: &TestDatabase) {

@@ -21,7 +21,7 @@ on_every_store!(
 kb_sol_engine::row! {
     #[derive(Debug, PartialEq)]
     pub(crate) struct Volume in "order" {
-        signature: Signature,
+        pub(crate) signature: Signature,
         block_time: Option<i64>,
         pub(crate) select: u64 as Amount,
         label: String,

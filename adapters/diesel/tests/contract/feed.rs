@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use kb_sol_engine::feed::{Cursor, Feed, FeedError, RETENTION};
-use kb_sol_engine::materialize::{Candle, Trade};
-use kb_sol_engine::read::MarketFilter;
-use kb_sol_engine::store::{Column, ColumnType, OnConflict, Row, Storage, Table, Value};
+use kb_sol_engine::materialize::{Candle, Place, Trade};
+use kb_sol_engine::read::{Listed, MarketFilter};
+use kb_sol_engine::store::{Column, ColumnType, OnConflict, Query, Row, Storage, Table, Value};
 use kb_sol_engine::{
     Commitment, CoreExtractionSelectionFilter as Filter, Expiring, PruneAction, Replay, Stage, expire,
 };
@@ -20,6 +20,7 @@ on_every_store!(
     work_that_changes_no_row_gives_no_change,
     a_block_time_a_position_and_finalization_are_changes,
     a_filtered_reader_gets_only_the_retractions_that_concern_it,
+    a_filter_that_reads_the_trades_follows_their_changes,
     a_users_dataset_has_a_feed_even_if_the_writer_lacks_it,
     a_cursor_expires_only_when_a_retraction_after_it_does,
     a_cursor_of_another_store_is_refused,
@@ -144,6 +145,43 @@ fn a_filtered_reader_gets_only_the_retractions_that_concern_it(store: &AnyStore)
     add(store, &[no_swap(4)]);
     prune(store, &[4], PruneAction::Delete);
     assert_eq!(read(&mut feed), [(4, 0)]);
+}
+
+/// A volume is in the pool of any of its transaction's trades, as a transfer is in that of the trade above it.
+impl Listed for Volume {
+    fn place(&self) -> Place {
+        Place::new(0, None, self.signature, (0, 0))
+    }
+
+    fn block_time(&self) -> Option<i64> {
+        None
+    }
+
+    fn walks(_: &MarketFilter) -> Vec<Query> {
+        vec![Query::of::<Self>()]
+    }
+
+    fn matches(&self, filter: &MarketFilter, trades: &[Trade]) -> bool {
+        trades.iter().any(|trade| trade.matches(filter, &[]))
+    }
+
+    fn needs_trades(_: &MarketFilter) -> bool {
+        true
+    }
+}
+
+fn a_filter_that_reads_the_trades_follows_their_changes(store: &AnyStore) {
+    let put_in =
+        |n, pool| drop(ingest(store, &with_volumes("1"), &[swap(n, 7, Some(0), [pool, 21, 24, 1, 4])]));
+    [(1, 30), (2, 31), (3, 31)].into_iter().for_each(|(n, pool)| put_in(n, pool));
+    let mut filter = MarketFilter::default();
+    filter.pool = Some(pubkey(30));
+    let (mut feed, mut unfiltered) =
+        (Feed::<Volume>::new(store).matching(filter.clone()), Feed::<Volume>::new(store));
+    assert_eq!((read(&mut feed), read(&mut unfiltered).len()), (vec![(1, 1)], 3));
+    [(1, 31), (2, 30), (3, 32)].into_iter().for_each(|(n, pool)| put_in(n, pool));
+    assert_eq!((read(&mut feed), read(&mut unfiltered)), (vec![(1, 0), (2, 1)], vec![]));
+    assert_eq!(read(&mut Feed::<Volume>::new(store).matching(filter)), [(1, 0), (2, 1)]);
 }
 
 fn a_users_dataset_has_a_feed_even_if_the_writer_lacks_it(store: &AnyStore) {
