@@ -51,6 +51,7 @@ pub use canonical::{CanonicalTransaction, TransactionError};
 pub use codec::ParseError;
 pub use decode::{Call, Decoded, DecodedEvent, EventRow};
 pub use digest::Digest;
+pub use dtos::evidence::{Execution, Settled, SlotEvidence};
 pub use dtos::ledger::{Attempt, Diagnostic, LedgerStatus, Stage, WriteOutcome};
 pub use dtos::multiplier::Multiplier;
 pub use dtos::raw::{Position, ProcessingState, RawTransaction, RetentionState, StoredGraph};

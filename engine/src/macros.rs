@@ -2,17 +2,17 @@
 
 /// An enum whose variants have one stable spelling in JSON, in tables and on the command line.
 macro_rules! text_enum {
-    ($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
+    ($(#[$meta:meta])* $visibility:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[derive(strum::Display, strum::EnumString)]
         #[strum(parse_err_ty = $crate::ParseError, parse_err_fn = $name::unknown)]
         #[non_exhaustive]
-        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] #[strum(serialize = $text)] $variant,)* }
+        $visibility enum $name { $($(#[$doc])* #[serde(rename = $text)] #[strum(serialize = $text)] $variant,)* }
 
         impl $name {
             /// The spelling used in JSON and in tables.
-            pub const fn as_str(self) -> &'static str {
+            $visibility const fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $text,)* }
             }
 

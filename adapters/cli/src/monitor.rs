@@ -31,6 +31,7 @@ pub(crate) struct Monitor {
     failures: Labelled<2>,
     reconnections: Labelled<1>,
     filtered: Counter,
+    retracted: Counter,
     extracted: Counter,
     extraction_failures: Counter,
     backlog: Gauge,
@@ -84,6 +85,7 @@ impl Monitor {
         add(to, "filtered", "Transactions that came and were not wanted", &self.filtered);
         add(to, "extracted", "Transactions that were committed to core", &self.extracted);
         add(to, "extraction_failures", "Transactions that could not be extracted", &self.extraction_failures);
+        add(to, "retracted", "Transactions that left the store with their forks", &self.retracted);
         add(to, "backlog", "Transactions or slots that are known of and not yet stored", &self.backlog);
         add(to, "tip_slot", "The newest slot that a feed or the node has named", &self.tip);
         add(to, "covered_slot", "The newest slot that this run has covered", &self.covered);
@@ -105,6 +107,10 @@ impl Monitor {
                 if report.extracted > 0 {
                     tracing::debug!(transactions = report.extracted, "committed to core");
                 }
+            }
+            RunEvent::Retracted { signature, slot } => {
+                self.retracted.inc();
+                tracing::debug!(%signature, slot, "retracted");
             }
             RunEvent::Filtered(count) => drop(self.filtered.inc_by(count)),
             RunEvent::Planned(count) => drop(self.backlog.inc_by(count.cast_signed())),

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use kb_sol_engine::canonical::{U64, UNSAFE_INTEGER};
 use kb_sol_engine::sources::{
-    self, Block, DEFAULT_TIMEOUT, Endpoint, HistoryEntry, NodeApi, ReadRequest, Reply, SourceErrorKind,
-    Update,
+    self, Block, BlockSignatures, DEFAULT_TIMEOUT, Endpoint, HistoryEntry, NodeApi, ReadRequest, Reply,
+    SourceErrorKind, Update,
 };
 use kb_sol_engine::{Commitment, Input, ParseError, Pubkey, Signature, Source};
 use serde::Deserialize;
@@ -144,6 +144,10 @@ impl NodeApi for RpcClient {
         self.commitment
     }
 
+    fn finalized(&self) -> Option<Box<dyn NodeApi>> {
+        Some(Box::new(Self { commitment: Commitment::Finalized, ..self.clone() }))
+    }
+
     fn genesis_hash(&self) -> Reply<String> {
         self.call(("getGenesisHash", String::new()), json!([]), |result, _| {
             parse::<Pubkey>(result).map(|hash| hash.to_string())
@@ -173,6 +177,26 @@ impl NodeApi for RpcClient {
                 inputs: self.inputs(result, ReadOptions::default().with_slot(slot), source),
             })
         })
+    }
+
+    fn block_signatures(&self, slot: u64) -> Reply<BlockSignatures> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct List {
+            signatures: Option<Vec<Signature>>,
+            block_time: Option<Box<RawValue>>,
+        }
+
+        let params = self.block_params(slot, "signatures");
+        let list = self.call(("getBlock", slot.to_string()), params, |result, _| {
+            parent_of(result, slot).and_then(|_| parse::<List>(result))
+        })?;
+        let block_time = list.block_time.and_then(|time| block_time::read(time.get()));
+        match list.signatures {
+            Some(signatures) => Ok(BlockSignatures { signatures, is_whole: true, block_time }),
+            // A missing list is not an empty one.
+            None => self.block(slot).map(Into::into),
+        }
     }
 
     fn parent_slot(&self, slot: u64) -> Reply<u64> {

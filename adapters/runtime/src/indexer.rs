@@ -117,6 +117,8 @@ impl IndexerBuilder {
     }
 
     /// The commitment at which feeds are read. The default is the node's, or else `finalized`.
+    ///
+    /// Feeds at `processed` go with a node at `confirmed`, which is then asked only about them.
     pub fn commitment(mut self, commitment: Commitment) -> Self {
         self.commitment = Some(commitment);
         self
@@ -263,6 +265,10 @@ impl IndexerBuilder {
         }
         settings.acquisition.commitment = match (commitment, node.as_ref().map(|node| node.commitment())) {
             (_, None) if settings.has_requests() => return Err(BuildError::NoNode),
+            // A node has no history at `processed`.
+            (Some(Commitment::Processed), Some(Commitment::Confirmed)) if !settings.has_requests() => {
+                Commitment::Processed
+            }
             (Some(asked), Some(node)) if asked != node => {
                 return Err(BuildError::OtherCommitment { asked, node });
             }

@@ -3,7 +3,9 @@
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use kb_sol_engine::acquisition::{Acquisition, AcquisitionError, Follower, Host, RunEvent, StreamRepair};
+use kb_sol_engine::acquisition::{
+    Acquisition, AcquisitionError, Follower, Host, RunEvent, Settler, StreamRepair,
+};
 use kb_sol_engine::sources::{SourceError, SourceErrorKind};
 
 use crate::cancel::CancelHandle;
@@ -44,16 +46,29 @@ fn follow(context: &Context, node: &PacedNode, run: &mut Acquisition<'_, PacedNo
         tracing::info!("following from slot {}", follower.next_slot());
         followers.push(follower);
     }
-    let tip_watch = node.watch_tip();
+    let (tip_watch, mut settler, mut settler_began) = (node.watch_tip(), Settler::default(), Instant::now());
     loop {
         let start = Instant::now();
         tip_watch.set_idle(false);
-        for follower in &mut followers {
-            match follower.poll(run) {
-                Err(AcquisitionError::Source(error)) if may_pass(&error) => log_failure(context, &error),
-                result => result?,
+        let go_on = |result| match result {
+            Err(AcquisitionError::Source(error)) if may_pass(&error) || error.code == Settler::UNABLE => {
+                log_failure(context, &error);
+                Ok(())
             }
+            result => result,
+        };
+        followers.iter_mut().try_for_each(|follower| go_on(follower.poll(run)))?;
+        if settler_began.elapsed() >= REPAIR_RETRY {
+            (settler, settler_began) = (Settler::default(), Instant::now());
         }
+        // A backlog of slots to settle must not hold up the next poll.
+        let has_time = || !context.is_cancelled() && start.elapsed() < settings.poll_interval;
+        go_on(settler.look(run).and_then(|()| {
+            while settler.round(run)? && has_time() {}
+            Ok(())
+        }))?;
+        let forked = settler.take_forked_slots();
+        followers.iter_mut().try_for_each(|follower| go_on(follower.reread(run, &forked)))?;
         tip_watch.set_idle(true);
         if !context.stop.sleep(settings.poll_interval.saturating_sub(start.elapsed())) {
             context.update_summary(|summary| {
@@ -119,20 +134,61 @@ pub(crate) fn repair_stream(
             while !context.is_cancelled() && repair.round(run)? {}
             Ok(())
         };
-        let pause = match poll() {
-            Ok(()) => REPAIR_INTERVAL,
-            Err(AcquisitionError::Source(error)) => {
-                log_failure(context, &error);
-                if may_pass(&error) { REPAIR_INTERVAL } else { REFUSAL_PAUSE }
-            }
-            Err(error) => return Err(error),
-        };
+        let pause = pause_after(context, poll())?;
         if is_last {
             break;
         }
         feeds_ended.sleep(pause);
     }
     Ok(())
+}
+
+/// Settles the provisional slots of streams until `stream_ended`, and then all that the node has finalized.
+///
+/// It trails the finalized tip by one pause, in which a feed's own statuses settle those slots with no request.
+pub(crate) fn settle_stream(context: &Context, node: &PacedNode, stream_ended: &CancelHandle) -> Result {
+    let (mut run, mut settler, mut began) = (None, Settler::default(), Instant::now());
+    while !context.is_cancelled() {
+        let is_last = stream_ended.is_cancelled();
+        if is_last || began.elapsed() >= REPAIR_RETRY {
+            (settler, began) = (Settler::default(), Instant::now());
+        }
+        let mut poll = || {
+            let run = match &mut run {
+                Some(run) => run,
+                None if !Settler::has_work(context.storage())? => return Ok(()),
+                None => run.insert(Acquisition::start(context, node, &context.settings.acquisition)?),
+            };
+            if is_last {
+                settler.look(run)?;
+            }
+            let start = Instant::now();
+            while !context.is_cancelled()
+                && settler.round(run)?
+                && (is_last || start.elapsed() < REPAIR_INTERVAL)
+            {}
+            settler.take_forked_slots();
+            if is_last { Ok(()) } else { settler.look(run) }
+        };
+        let pause = pause_after(context, poll())?;
+        if is_last {
+            break;
+        }
+        stream_ended.sleep(pause);
+    }
+    Ok(())
+}
+
+/// How long to wait before a stream asks its node again.
+fn pause_after(context: &Context, result: Result) -> Result<Duration> {
+    match result {
+        Ok(()) => Ok(REPAIR_INTERVAL),
+        Err(AcquisitionError::Source(error)) => {
+            log_failure(context, &error);
+            Ok(if may_pass(&error) { REPAIR_INTERVAL } else { REFUSAL_PAUSE })
+        }
+        Err(error) => Err(error),
+    }
 }
 
 fn log_failure(context: &Context, error: &SourceError) {

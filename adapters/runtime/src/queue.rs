@@ -5,6 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use kb_sol_engine::SlotEvidence;
 use kb_sol_engine::acquisition::Span;
 use kb_sol_engine::sources::{Delivery, SourceError, Update};
 
@@ -19,6 +20,8 @@ pub(crate) enum Message {
     Update(Update, Delivery),
     /// The spans that hold once all before this is stored, and the feed's next slot after them.
     Coverage(Vec<Span>, Option<u64>),
+    /// What settles slots once all before this is stored.
+    Evidence(Vec<SlotEvidence>),
     /// A connection failed.
     Failure(Box<SourceError>),
     /// A source cannot go on, which ends the run.

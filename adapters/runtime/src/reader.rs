@@ -3,7 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use kb_sol_engine::acquisition::{CoverageTracker, Host, RunEvent, SpanState, input_size};
+use kb_sol_engine::Commitment;
+use kb_sol_engine::acquisition::{CoverageTracker, FinalityTracker, Host, RunEvent, SpanState, input_size};
 use kb_sol_engine::sources::{Delivery, ReadRequest, Source, SourceError, SourceErrorKind, Update};
 
 use crate::context::Context;
@@ -25,6 +26,8 @@ struct Sink {
     delivery: Delivery,
     /// Only a live feed has one.
     tracker: Option<CoverageTracker>,
+    /// Only the connection of a feed of blocks below `finalized` has one.
+    finality: Option<FinalityTracker>,
     check: Option<FeedCheck>,
     from_slot: Option<u64>,
     tip: u64,
@@ -48,7 +51,8 @@ impl Reader {
         } else {
             CoverageTracker::resuming
         };
-        let tracker = is_live.then(|| tracker(next, delivery == Delivery::ByBlock));
+        let commitment = context.settings.acquisition.commitment;
+        let tracker = is_live.then(|| tracker(next, delivery == Delivery::ByBlock).at(commitment));
         let check = node.filter(|_| is_live).map(|node| FeedCheck::new(context.clone(), node, &name));
         let (from_slot, tip, has_served, has_progressed) = Default::default();
         let sink = Sink {
@@ -57,6 +61,7 @@ impl Reader {
             name,
             delivery,
             tracker,
+            finality: None,
             check,
             from_slot,
             tip,
@@ -122,6 +127,9 @@ impl Sink {
     /// Gives the slot to replay from.
     fn connect(&mut self, is_reconnection: bool) -> Option<u64> {
         self.from_slot = self.tracker.as_mut()?.connect();
+        let commitment = self.context.settings.acquisition.commitment;
+        let is_provisional = commitment < Commitment::Finalized && self.delivery == Delivery::ByBlock;
+        self.finality = is_provisional.then(|| FinalityTracker::new(commitment));
         self.check.iter_mut().for_each(|check| check.connect(self.from_slot));
         self.context.notify(RunEvent::Connecting { feed: &self.name, is_reconnection });
         self.from_slot
@@ -129,14 +137,19 @@ impl Sink {
 
     fn take(&mut self, update: Update) -> bool {
         self.has_served = true;
-        let coverage = self.track(&update);
+        let is_believed = self.believes(&update);
         if self.context.is_cancelled() {
             return false;
         }
+        let is_wanted = match &update {
+            Update::Input(Ok(seen)) => self.context.settings.acquisition.filter.matches(&seen.transaction),
+            _ => true,
+        };
+        let finality = self.finality.as_mut().filter(|_| is_believed && is_wanted);
+        let evidence = finality.map(|finality| finality.see(&update)).filter(|evidence| !evidence.is_empty());
+        let coverage = if is_believed { self.track(&update) } else { None };
         let is_queued = match &update {
-            Update::Input(Ok(seen))
-                if !self.context.settings.acquisition.filter.matches(&seen.transaction) =>
-            {
+            _ if !is_wanted => {
                 self.context.notify(RunEvent::Filtered(1));
                 true
             }
@@ -148,22 +161,23 @@ impl Sink {
             }
             _ => self.queue.send(Message::Update(update, self.delivery), 0),
         };
-        is_queued && coverage.is_none_or(|coverage| self.queue.send(coverage, 0)) && self.wants_more()
+        let mut findings = evidence.map(Message::Evidence).into_iter().chain(coverage);
+        is_queued && findings.all(|message| self.queue.send(message, 0)) && self.wants_more()
     }
 
-    /// Shows a live feed's update to its tracker, unless the node contradicts it, and gives what that changed.
-    fn track(&mut self, update: &Update) -> Option<Message> {
-        let Some(tracker) = &mut self.tracker else {
+    /// Whether an update is of a live feed, and the node does not contradict it.
+    fn believes(&mut self, update: &Update) -> bool {
+        if self.tracker.is_none() {
             self.has_progressed = true;
-            return None;
-        };
+            return false;
+        }
         let slot = match update {
             Update::Input(Ok(seen)) => {
                 let (signature, slot) = (*seen.transaction.signature(), seen.transaction.slot());
                 self.check.iter_mut().for_each(|check| check.check_cluster(signature, slot));
                 Some(slot)
             }
-            Update::Block { slot, .. } | Update::Tip { slot, .. } => Some(*slot),
+            Update::Block { slot, .. } | Update::Tip { slot, .. } | Update::Slot { slot, .. } => Some(*slot),
             Update::Subscribed => {
                 tracing::info!(from_slot = self.from_slot, "{}: subscribed", self.name);
                 None
@@ -172,15 +186,24 @@ impl Sink {
         };
         if let Some(slot) = slot {
             if self.context.is_cancelled() || self.check.as_mut().is_some_and(|check| !check.accepts(slot)) {
-                return None;
+                return false;
             }
             // A transaction may trail the tip. Any other slot replaces it, so that a false one does not last.
-            if slot > self.tip || !matches!(update, Update::Input(_)) {
+            let is_tip = match update {
+                Update::Input(_) => slot > self.tip,
+                update => !matches!(update, Update::Slot { .. }),
+            };
+            if is_tip {
                 self.tip = slot;
                 self.context.notify(RunEvent::Tip { feed: Some(&self.name), slot });
             }
         }
+        true
+    }
 
+    /// Shows an update to the tracker of coverage, and gives what that changed.
+    fn track(&mut self, update: &Update) -> Option<Message> {
+        let tracker = self.tracker.as_mut()?;
         let (before, mut spans) = (tracker.next_slot(), tracker.see(update));
         let last = self.context.settings.last_slot.unwrap_or(u64::MAX);
         for gap in spans.iter_mut().filter(|span| span.state == SpanState::Missing) {

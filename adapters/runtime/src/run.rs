@@ -1,13 +1,14 @@
 //! The threads of a run.
 //!
-//! One reads each source, and one commits what they send. One asks the node for what the run names, and one for
-//! what live feeds left out. One keeps the aggregates and the pipeline up to date.
+//! One reads each source, and one commits what they send. One asks the node for what the run names, one for what
+//! live feeds left out, and one for what settles their slots. One keeps the aggregates and the pipeline up to date.
 
 use std::panic::resume_unwind;
 use std::sync::{Arc, mpsc};
 use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Duration;
 
+use kb_sol_engine::Commitment;
 use kb_sol_engine::acquisition::{AcquisitionError, Host, StreamWriter};
 use kb_sol_engine::sources::{Delivery, Source};
 
@@ -50,16 +51,25 @@ fn read_sources(context: &Arc<Context>, sources: Vec<Box<dyn Source>>, node: Opt
     let is_live = sources.iter().any(|source| source.delivery() != Delivery::Unordered);
     let (mut stream, feeds_ended) =
         (StreamWriter::new(&**context, &settings.acquisition), context.stop.child());
+    let repair_ended = context.stop.child();
     let next = if is_live { stream.resume(settings.first_slot)? } else { None };
 
     std::thread::scope(|scope| {
         let _ends_repair = feeds_ended.on_drop();
         if let Some(node) = node.filter(|_| is_live) {
             let (is_asking, has_asked) = mpsc::channel();
-            spawn(scope, context, || polling::repair_stream(context, node, is_asking, &feeds_ended));
+            spawn(scope, context, || {
+                // What it stores last must be settled too.
+                let _ends_settling = repair_ended.on_drop();
+                polling::repair_stream(context, node, is_asking, &feeds_ended)
+            });
             has_asked.recv_timeout(GENESIS_WAIT).ok();
+            spawn(scope, context, || polling::settle_stream(context, node, &repair_ended));
         }
         if is_live && !context.is_cancelled() {
+            if node.is_none() && sources.iter().all(|source| source.delivery() != Delivery::ByBlock) {
+                warn_of_missing_node(settings.acquisition.commitment);
+            }
             let start = next.map_or("the tip".into(), |slot| format!("slot {slot}"));
             tracing::info!("streaming from {start}");
         }
@@ -83,11 +93,25 @@ fn read_sources(context: &Arc<Context>, sources: Vec<Box<dyn Source>>, node: Opt
         Some(last) => stream.first_undated_slot()?.filter(|slot| *slot <= last),
         None => None,
     };
+    let provisional = match settings.last_slot.filter(|_| is_live) {
+        Some(last) => stream.first_provisional_slot()?.filter(|slot| *slot <= last),
+        None => None,
+    };
     context.update_summary(|summary| {
+        summary.first_provisional_slot = provisional;
         summary.gaps.extend(gaps);
         summary.first_undated_slot = undated;
     });
     Ok(())
+}
+
+/// A feed that announces no blocks, as Helius, gives neither their times nor their finality.
+fn warn_of_missing_node(commitment: Commitment) {
+    let unsettled = if commitment < Commitment::Finalized { ", and they stay provisional" } else { "" };
+    tracing::warn!(
+        "this feed sends no block times, so its trades reach no candle and no filter by time{unsettled}; add a JSON-RPC \
+         node (--rpc or KB_SOL_RPC_URL) or a Yellowstone feed. A later stream with a node makes up for the rows stored now"
+    );
 }
 
 /// Starts a thread whose error or panic ends the whole run.

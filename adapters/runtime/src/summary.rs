@@ -18,6 +18,12 @@ pub struct Summary {
     pub gaps: Vec<Span>,
     /// For a stream with a last slot, the first slot up to it whose block time is still to come.
     pub first_undated_slot: Option<u64>,
+    /// For a stream with a last slot, the first slot up to it that still has a provisional transaction.
+    pub first_provisional_slot: Option<u64>,
+    /// Provisional transactions that evidence about their slots made final.
+    pub finalized: u64,
+    /// Provisional transactions that left the store with their forks.
+    pub retracted: u64,
 }
 
 impl Summary {
@@ -30,6 +36,8 @@ impl Summary {
         match *event {
             RunEvent::Stored(_, status) => *self.by_status.entry(status).or_default() += 1,
             RunEvent::Filtered(count) => self.filtered += count,
+            RunEvent::Finalized(count) => self.finalized += count,
+            RunEvent::Retracted { .. } => self.retracted += 1,
             RunEvent::Missing(_) => self.missing += 1,
             _ => {}
         }

@@ -42,6 +42,7 @@ fn gather(stream: &mut StreamWriter<'_>, limit: &mut BatchLimit, queue: &Receive
                 stream.add(update);
             }
             Ok((Message::Coverage(spans, next), _)) => stream.add_coverage(&spans, next),
+            Ok((Message::Evidence(evidence), _)) => stream.add_evidence(evidence),
             Ok((Message::Failure(error), _)) => stream.add_failure(error),
             Ok((Message::Fatal(error), _)) => return Some(Err(error)),
             Err(RecvTimeoutError::Disconnected) => return Some(Ok(())),

@@ -54,7 +54,16 @@ pub(crate) fn of_transaction(
 ) -> Input {
     let entry = update.transaction.unwrap_or_default();
     sighting(&entry, update.slot, None, commitment, source(bytes.len()))
+        .map(|mut seen| {
+            seen.bank = bank(update.bank_id);
+            seen
+        })
         .map_err(|fault| fault.refuse(signature(&entry), bytes, source(bytes.len())))
+}
+
+/// A server that does not number banks leaves the field at 0.
+pub(crate) fn bank(id: u64) -> Option<u64> {
+    (id != 0).then_some(id)
 }
 
 fn of_block(

@@ -27,6 +27,7 @@ impl<R: Requester> Acquisition<'_, R> {
         self.for_each_part(target, 0, |run, part| run.cover(part, *slots.start()..=last, tip, limit, refetch))
     }
 
+    /// Acquires `slots`, and at `finalized` also settles what other runs left provisional in them.
     pub(super) fn cover(
         &mut self,
         target: Target,
@@ -35,8 +36,22 @@ impl<R: Requester> Acquisition<'_, R> {
         limit: Option<u64>,
         refetch: bool,
     ) -> Result<Vec<Span>> {
+        let (first, gaps) = self.acquire(target, slots.clone(), tip, limit, refetch)?;
+        self.settle_range(target, first..=*slots.end(), tip)?;
+        Ok(gaps)
+    }
+
+    /// Gives the first slot that it answers for, and the gaps from there on.
+    fn acquire(
+        &mut self,
+        target: Target,
+        slots: RangeInclusive<u64>,
+        tip: u64,
+        limit: Option<u64>,
+        refetch: bool,
+    ) -> Result<(u64, Vec<Span>)> {
         if slots.is_empty() {
-            return Ok(Vec::new());
+            return Ok((*slots.start(), Vec::new()));
         }
         let (scope, storage) = (self.options.scope(target), self.host.storage());
         // Stored transactions are not asked for again, so nothing else would extract them.
@@ -47,7 +62,7 @@ impl<R: Requester> Acquisition<'_, R> {
             Some(_) => history::without_lag(storage.coverage(&scope, slots.clone())?),
         };
         if coverage::unsettled(&slots, &known).is_empty() {
-            return Ok(Vec::new());
+            return Ok((*slots.start(), Vec::new()));
         }
 
         let (mut first, last) = slots.into_inner();
@@ -75,6 +90,6 @@ impl<R: Requester> Acquisition<'_, R> {
         let within =
             |span: Span| Span { slots: first.max(*span.slots.start())..=last.min(*span.slots.end()), ..span };
         let spans = storage.coverage(&scope, first..=last)?.into_iter().map(within);
-        Ok(spans.filter(|span| !span.is_settled() && !span.slots.is_empty()).collect())
+        Ok((first, spans.filter(|span| !span.is_settled() && !span.slots.is_empty()).collect()))
     }
 }

@@ -11,14 +11,14 @@ use super::host::Requester;
 use super::recorder::{Batch, REFUSED, input_size};
 use super::session::Acquisition;
 use crate::pipeline::ingest::FailedRequest;
-use crate::sources::{Block, Reply, SourceError, SourceErrorKind};
+use crate::sources::{Block, NodeApi, Reply, SourceError, SourceErrorKind};
 
 /// A parsed block takes tens of megabytes.
 const BLOCKS_AT_ONCE: usize = 8;
 /// How far past a range to look for the block that settles its last slots.
 const MAX_LOOK_AHEAD: usize = 64;
 /// A longer run of slots without a block is taken for a hole in the node's history.
-const MAX_UNANSWERED: usize = 1000;
+pub(super) const MAX_UNANSWERED: usize = 1000;
 
 /// Slots that gave no block, since the last one that did.
 type Unanswered = Vec<(u64, Box<SourceError>)>;
@@ -53,8 +53,17 @@ impl<R: Requester> Acquisition<'_, R> {
 
     /// The parent of the first block from `first` on.
     pub(super) fn next_parent(&self, first: u64, tip: u64) -> Option<u64> {
+        self.next_parent_by(first, tip, |node, slot| node.parent_slot(slot))
+    }
+
+    pub(super) fn next_parent_by(
+        &self,
+        first: u64,
+        tip: u64,
+        parent_of: fn(&dyn NodeApi, u64) -> Reply<u64>,
+    ) -> Option<u64> {
         let ahead = (first..=tip).take(MAX_LOOK_AHEAD).take_while(|_| !self.host.is_cancelled());
-        let mut replies = ahead.map(|slot| self.node.ask(|node| node.parent_slot(slot)));
+        let mut replies = ahead.map(|slot| self.node.ask(|node| parent_of(node, slot)));
         replies.find(|reply| !reply.as_ref().is_err_and(|error| may_be_skipped(error)))?.ok()
     }
 }
@@ -81,7 +90,7 @@ fn add_block(batch: &mut Batch, unanswered: &mut Unanswered, slot: u64, reply: R
     }
 }
 
-fn may_be_skipped(error: &SourceError) -> bool {
+pub(super) fn may_be_skipped(error: &SourceError) -> bool {
     matches!(error.kind, SourceErrorKind::NoBlock | SourceErrorKind::Null)
 }
 

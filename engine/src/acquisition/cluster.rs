@@ -3,8 +3,8 @@
 use super::error::{AcquisitionError, Result};
 use super::host::Requester;
 use super::session::Acquisition;
-use crate::Signature;
 use crate::sources::SourceErrorKind;
+use crate::{Commitment, Signature};
 
 /// A feed and a node of one cluster are no further apart than this, which is some minutes.
 const MAX_DISTANCE: u64 = 1000;
@@ -18,7 +18,7 @@ pub enum ClusterCheck {
     Same,
     /// It has not reached the transaction's slot. Ask again.
     NodeBehind,
-    /// It lacks that part of history.
+    /// It lacks that part of history, or the transaction may be of another fork.
     Unknown,
 }
 
@@ -51,6 +51,10 @@ impl<R: Requester> Acquisition<'_, R> {
         }
         if slot > tip {
             return Ok(ClusterCheck::NodeBehind);
+        }
+        // Below `finalized`, a fork explains a transaction that the node's chain lacks.
+        if self.options.commitment < Commitment::Finalized {
+            return Ok(ClusterCheck::Unknown);
         }
         // A null result may be an error that the node swallowed, so only the slot's block can deny it.
         match self.node.ask(|node| node.block(slot)) {

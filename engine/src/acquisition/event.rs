@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::sources::SourceError;
-use crate::{Input, ObservationStatus, Report};
+use crate::{Input, ObservationStatus, Report, Signature};
 
 /// Something that happened in a run.
 #[derive(Debug)]
@@ -42,5 +42,14 @@ pub enum RunEvent<'a> {
         feed: &'a str,
         /// Whether this run has connected to it before.
         is_reconnection: bool,
+    },
+    /// Evidence about their slots has made this many provisional transactions final.
+    Finalized(u64),
+    /// A provisional transaction has left the store, because its fork was abandoned.
+    Retracted {
+        /// The transaction.
+        signature: &'a Signature,
+        /// The slot that it was in.
+        slot: u64,
     },
 }

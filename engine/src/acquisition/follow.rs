@@ -1,5 +1,6 @@
 //! Keeps one target up to date, poll by poll.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::coverage::Span;
@@ -8,9 +9,12 @@ use super::history::INDEX_LAG;
 use super::host::Requester;
 use super::scope::{LAST_SLOT, Target};
 use super::session::Acquisition;
+use crate::Commitment;
 
 /// The gaps are asked for again once in so many polls.
 const POLLS_BETWEEN_REPAIRS: u64 = 30;
+/// A fork is no longer than this.
+const FORK_LENGTH: u64 = 32;
 
 /// How far the following of one target has come.
 #[derive(Debug)]
@@ -38,6 +42,9 @@ impl Follower {
             backfilled.iter().rfind(|span| span.is_settled()).map(|span| next_after(target, &span.slots));
         let bookmark = from.or(stored).or(after_backfill).map_or_else(|| run.tip(), Ok)?;
         storage.set_setting(&setting, &bookmark.to_string())?;
+        if run.options.commitment < Commitment::Finalized {
+            storage.lower_first_live_slot(bookmark)?;
+        }
         Ok(Self { target, setting, bookmark, next: bookmark, polls: 0, gaps: Vec::new() })
     }
 
@@ -60,6 +67,28 @@ impl Follower {
         if first == self.bookmark && !run.host.is_cancelled() {
             self.bookmark = self.gaps.first().map_or(self.next, |gap| self.next.min(*gap.slots.start()));
             run.host.storage().set_setting(&self.setting, &self.bookmark.to_string())?;
+        }
+        Ok(())
+    }
+
+    /// Asks again for the slots around those that turned out to be of a fork. They were read on the wrong chain, which
+    /// may have skipped blocks of the right one.
+    pub fn reread(
+        &mut self,
+        run: &mut Acquisition<'_, impl Requester>,
+        forked: &BTreeSet<u64>,
+    ) -> Result<()> {
+        if forked.is_empty() || run.options.commitment == Commitment::Finalized {
+            return Ok(());
+        }
+        let (tip, mut next) = (run.tip()?, run.host.storage().first_live_slot()?.unwrap_or(0));
+        for slot in forked {
+            let slots = slot.saturating_sub(FORK_LENGTH).max(next)..=tip.min(slot + FORK_LENGTH);
+            next = slots.end() + 1;
+            let cover = |run: &mut Acquisition<'_, _>, part| run.cover(part, slots.clone(), tip, None, true);
+            if let Some(gap) = run.for_each_part(self.target, *slots.start(), cover)?.first() {
+                self.bookmark = self.bookmark.min(*gap.slots.start());
+            }
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Acquires an address's transactions, newest first.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
 use super::coverage::{self, Span, SpanState};
@@ -10,7 +10,7 @@ use super::recorder::{Batch, input_size};
 use super::session::{Acquisition, TRANSACTIONS_AT_ONCE};
 use crate::programs::is_reserved;
 use crate::sources::{HistoryEntry, NodeApi, SourceErrorKind};
-use crate::{Pubkey, Signature};
+use crate::{Commitment, Pubkey, Signature, SlotEvidence};
 
 /// The reason of a gap below the node's first block.
 pub(super) const PRUNED: &str = "pruned";
@@ -109,9 +109,7 @@ impl<R: Requester> Acquisition<'_, R> {
     ) -> Result<bool> {
         entries.retain(|entry| !coverage::at(walk.known, entry.slot).is_some_and(Span::is_settled));
         if !walk.refetch {
-            let listed: Vec<_> = entries.iter().map(|entry| entry.signature).collect();
-            let stored = self.host.storage().stored_signatures(&listed)?;
-            entries.retain(|entry| !stored.contains(&entry.signature));
+            self.drop_stored(&mut entries)?;
         }
         self.plan(entries.len() as u64);
 
@@ -130,6 +128,28 @@ impl<R: Requester> Acquisition<'_, R> {
             self.commit(walk.scope, batch, requests)?;
         }
         Ok(done == entries.len())
+    }
+
+    /// Leaves the entries whose documents are needed. A finalized listing finalizes what was confirmed in its slot.
+    fn drop_stored(&mut self, entries: &mut Vec<HistoryEntry>) -> Result<()> {
+        let stored = self.host.storage().standings(entries.iter().map(|entry| &entry.signature))?;
+        let mut confirmed = BTreeMap::<_, BTreeSet<_>>::new();
+        entries.retain(|entry| match stored.get(&entry.signature) {
+            Some(row) if row.commitment == Commitment::Confirmed && row.slot == entry.slot => {
+                confirmed.entry(entry.slot).or_default().insert(entry.signature);
+                false
+            }
+            row => row.is_none_or(|row| row.commitment < Commitment::Finalized),
+        });
+        if self.options.commitment < Commitment::Finalized {
+            return Ok(());
+        }
+        let listed =
+            |(slot, signatures)| SlotEvidence::Listed { slot, block_time: None, signatures, is_whole: false };
+        self.commit_unfiltered(
+            Batch { evidence: confirmed.into_iter().map(listed).collect(), ..Batch::default() },
+            0,
+        )
     }
 
     /// The next page, newest first and without repeats. It is empty at the end of history.

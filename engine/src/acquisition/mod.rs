@@ -15,6 +15,7 @@ mod host;
 mod recorder;
 mod scope;
 mod session;
+mod settlement;
 pub(crate) mod stream;
 mod wallets;
 
@@ -27,4 +28,5 @@ pub use host::{Host, Requester};
 pub use recorder::{Batch, input_size};
 pub use scope::{AcquisitionOptions, Target};
 pub use session::Acquisition;
-pub use stream::{CoverageTracker, StreamRepair, StreamWriter};
+pub use settlement::Settler;
+pub use stream::{CoverageTracker, FinalityTracker, StreamRepair, StreamWriter};

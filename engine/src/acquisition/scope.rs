@@ -49,11 +49,8 @@ impl AcquisitionOptions {
             Target::Address(address) => format!("address={address}"),
             Target::Wallet(address) => format!("wallet={address}"),
         };
-        let commitment = if self.commitment == Commitment::Finalized {
-            "".into()
-        } else {
-            format!(" {}", self.commitment)
-        };
+        // A feed at `processed` covers only blocks of the chain that won, and a node fills its gaps at `confirmed`.
+        let commitment = if self.commitment == Commitment::Finalized { "" } else { " confirmed" };
         format!("{what}{}{commitment}", self.filter.describe())
     }
 }

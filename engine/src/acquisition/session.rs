@@ -107,14 +107,15 @@ impl<'a, R: Requester> Acquisition<'a, R> {
             !input.as_ref().is_ok_and(|seen| !self.options.filter.matches(&seen.transaction))
         });
         self.host.notify(RunEvent::Filtered((count - batch.inputs.len()) as u64));
+        batch.add_skipped_slots(self.options.commitment);
         self.commit_unfiltered(Batch { scope: scope.into(), ..batch }, requests)
     }
 
     /// Fails after the commit if a request in the batch shows that the endpoint cannot serve the run.
-    fn commit_unfiltered(&mut self, batch: Batch, requests: usize) -> Result<()> {
+    pub(super) fn commit_unfiltered(&mut self, batch: Batch, requests: usize) -> Result<()> {
         let errors: Vec<_> = batch.failures.iter().map(|failure| failure.error.clone()).collect();
         batch.inputs.iter().flatten().for_each(|seen| self.host.preview(seen));
-        self.host.commit(batch)?;
+        self.host.commit(Batch { is_live: true, ..batch })?;
         self.advance(requests as u64);
 
         if errors.iter().filter(|error| error.kind.is_outage()).count() < requests {

@@ -1,5 +1,6 @@
 //! What crosses the ports.
 
+pub(crate) mod evidence;
 pub(crate) mod ledger;
 pub(crate) mod multiplier;
 pub(crate) mod raw;

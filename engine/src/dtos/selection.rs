@@ -39,6 +39,8 @@ pub struct CoreExtractionSelectionFilter {
 pub(crate) enum Subset {
     /// It has a graph.
     Extracted,
+    /// It is not finalized.
+    Provisional,
     /// It is queued for one of these stages and processors.
     Queued(Vec<(Stage, Option<String>)>),
     /// It has a ledger row of the stage with this status.

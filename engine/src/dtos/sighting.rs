@@ -101,12 +101,15 @@ pub struct Sighting {
     pub source: Source,
     /// What its display amounts revealed, which the document leaves out.
     pub multipliers: Vec<Multiplier>,
+    /// Which of its node's runs of the slot it is from, if a feed numbers them.
+    pub bank: Option<u64>,
 }
 
 impl Sighting {
     /// A sighting that knows nothing of the block.
     pub fn new(transaction: CanonicalTransaction, commitment: Commitment, source: Source) -> Self {
-        Self { transaction, commitment, context: BlockContext::default(), source, multipliers: Vec::new() }
+        let (context, multipliers, bank) = Default::default();
+        Self { transaction, commitment, context, source, multipliers, bank }
     }
 }
 
@@ -166,5 +169,7 @@ text_enum! {
         Rejected = "rejected",
         /// It was asked for, and did not come.
         Failed = "failed",
+        /// It is from a fork that was abandoned, or that another of its landings outranks. It is in quarantine.
+        Forked = "forked",
     }
 }

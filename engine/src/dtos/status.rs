@@ -34,6 +34,8 @@ pub struct StoreStatus {
     pub coverage: BTreeMap<String, BTreeMap<String, u64>>,
     /// The missing slots.
     pub gaps: Vec<Gap>,
+    /// How many transactions are not finalized.
+    pub provisional: u64,
 }
 
 /// Slots that acquisition was asked for and has not stored.

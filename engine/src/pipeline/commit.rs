@@ -16,6 +16,7 @@ pub(super) fn commit(session: &mut dyn Session, mut jobs: Vec<Job>, terms: Terms
     // It is the order of the indexes, and of the locks on new rows.
     jobs.sort_by_key(|job| job.state.raw.signature);
     invalidation::retract(session, &mut jobs, terms.registry, &mut changes)?;
+    core_rows::delete_retracted(session, &mut jobs)?;
     invalidation::redate(session, &mut jobs, terms.registry, &mut changes)?;
     invalidation::finalize(&jobs, &mut changes);
     let mut bundles = bundles::prepare(session, &mut jobs, terms, &mut report)?;

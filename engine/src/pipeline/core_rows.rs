@@ -6,9 +6,17 @@ use super::bundles::{GraphChange, Prepared};
 use super::job::Job;
 use crate::store::graph::{self, TransactionRow};
 use crate::store::state::State;
-use crate::store::tables::{DocumentRow, RawRow};
+use crate::store::tables::{DocumentRow, LedgerRow, RawRow};
 use crate::store::{Column, Field, OnConflict, Query, Result, Row, Session, Table};
 use crate::{Signature, StoreError};
+
+/// Deletes what is left of the retracted transactions once their graphs are gone, and takes their jobs out.
+pub(super) fn delete_retracted(session: &mut dyn Session, jobs: &mut Vec<Job>) -> Result<()> {
+    let signatures =
+        Vec::from_iter(jobs.extract_if(.., |job| job.is_retracted).map(|job| job.state.raw.signature));
+    let delete = |table| session.remove(&Query::on(table).any_of(Column::SIGNATURE, &signatures)).map(drop);
+    [LedgerRow::TABLE, RawRow::TABLE].into_iter().try_for_each(delete)
+}
 
 /// Writes the raw rows that are new or have changed, and learns the ids of the new ones.
 pub(super) fn write_raw(session: &mut dyn Session, jobs: &mut [Job]) -> Result<()> {

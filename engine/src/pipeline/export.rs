@@ -1,13 +1,14 @@
 //! Turns stored transactions into lines that ingest restores whole.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::document::read_stored;
 use super::pager::Pager;
 use crate::store::{self, Storage, multipliers, selection, state};
 use crate::{
     BlockContext, CanonicalTransaction, Commitment, CoreExtractionSelectionFilter, Diagnostic, Digest,
-    Multiplier, RawTransaction, Sighting, StoreError, StoreErrorKind,
+    Multiplier, RawTransaction, Sighting, Source, StoreError, StoreErrorKind,
 };
 
 /// Gives `take` each selected transaction's line, or why it has none, until that says `false`.
@@ -87,4 +88,27 @@ pub(super) fn export_line(
     let line =
         Line { canonical_hash: transaction.hash(), commitment, context, canonical: transaction, multipliers };
     serde_json::to_string(&line).expect("a document has only string keys")
+}
+
+/// The sighting in a line that was kept in quarantine, if it is whole and has this hash.
+pub(super) fn read_export_line(line: &[u8], hash: Digest) -> Option<Sighting> {
+    #[derive(Deserialize)]
+    struct Line<'a> {
+        commitment: Commitment,
+        block_time: Option<i64>,
+        transaction_index: Option<u32>,
+        cost_units: Option<u64>,
+        #[serde(borrow)]
+        canonical: &'a RawValue,
+        #[serde(default)]
+        multipliers: Vec<Multiplier>,
+    }
+    let line: Line<'_> = serde_json::from_slice(line).ok()?;
+    let transaction = read_stored(line.canonical.get(), hash).ok()?;
+    let context = BlockContext::new(line.block_time, line.transaction_index, line.cost_units);
+    Some(Sighting {
+        context,
+        multipliers: line.multipliers,
+        ..Sighting::new(transaction, line.commitment, Source::new("quarantine"))
+    })
 }

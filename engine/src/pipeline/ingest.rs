@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use super::definition::Pipeline;
 use super::job::{Job, Rejection};
+use super::landings::Landings;
 use super::merge::{Merge, Offer, merge_contexts, observation};
 use super::registry::Registry;
 use super::run::isolating_rejections;
+use super::settle::refresh_now;
 use crate::materialize::Tick;
 use crate::sources::SourceError;
 use crate::store::coverage::{self, Progress};
@@ -24,6 +26,9 @@ use crate::{
 pub struct IngestOptions {
     /// A sighting that disagrees with the stored document takes over, whatever its commitment.
     pub replace: bool,
+    /// The input comes from a node or a live feed. Two landings of a signature are then forks and no conflict, unless
+    /// both are finalized: the surer and later one is stored, and the other is kept until its slot is settled.
+    pub is_live: bool,
 }
 
 /// Stores a batch of input in one database transaction, and says what became of each item.
@@ -84,18 +89,9 @@ impl Pipeline {
                 let statuses: Vec<_> = offers.iter().map(add).collect();
                 recall_contexts(session, &mut merge)?;
 
-                let (mut report, mut jobs) = (Report::default(), Vec::from_iter(merge.jobs.into_values()));
-                let is_due = |job: &&mut Job| {
-                    job.state.is_outstanding(EXTRACTOR_VERSION) && !job.state.is_superseded(EXTRACTOR_VERSION)
-                };
-                jobs.iter_mut()
-                    .filter(|job| self.through.is_some() && is_due(job))
-                    .for_each(|job| job.extract_if_possible(&mut report));
-                // These go first, because the commit ends with the change log, at which writers take turns.
-                session.add(&merge.observations)?;
-                multipliers::record(session, &merge.multipliers)?;
-                session.put(merge.quarantine.values(), OnConflict::Skip(1))?;
-                report += self.commit(session, &registry, jobs, rejection)?;
+                let left = if options.is_live { merge.slots_left() } else { Default::default() };
+                let report = self.commit_merge(session, &registry, merge, rejection)?;
+                refresh_now(session, &left)?;
                 if part.end == batch.len() {
                     session.add(&Vec::from_iter(failures.iter().map(FailedRequest::observation)))?;
                     progress.map_or(Ok(()), |progress| coverage::record(session, progress))?;
@@ -111,6 +107,30 @@ impl Pipeline {
             None => write(0..batch.len(), None)?,
         }
         Ok((statuses, total))
+    }
+
+    /// Writes all that `merge` calls for, and runs the stages on the documents that it stores.
+    pub(super) fn commit_merge(
+        &self,
+        session: &mut dyn Session,
+        registry: &Registry<'_>,
+        merge: Merge,
+        rejection: Option<&Rejection>,
+    ) -> Result<Report> {
+        let (mut report, mut jobs) = (Report::default(), Vec::from_iter(merge.jobs.into_values()));
+        let is_due = |job: &&mut Job| {
+            job.state.is_outstanding(EXTRACTOR_VERSION) && !job.state.is_superseded(EXTRACTOR_VERSION)
+        };
+        jobs.iter_mut()
+            .filter(|job| self.through.is_some() && is_due(job))
+            .for_each(|job| job.extract_if_possible(&mut report));
+        // These go first, because the commit ends with the change log, at which writers take turns.
+        session.add(&merge.observations)?;
+        session.put(merge.quarantine.values(), OnConflict::Skip(1))?;
+        merge.landings.save(session)?;
+        multipliers::record(session, &merge.multipliers)?;
+        report += self.commit(session, registry, jobs, rejection)?;
+        Ok(report)
     }
 }
 
@@ -134,11 +154,14 @@ fn begin_merge<'a>(
 ) -> Result<Merge> {
     let signature = |offer: &'a Offer<'a>| offer.sighting.transaction.signature();
     let states = state::load(session, offers.clone().map(signature), Load::Locked)?;
+    let landings = Landings::for_sightings(session, offers.clone().map(|offer| offer.sighting))?;
     let differing = offers.filter(|offer| {
         states.get(signature(offer)).is_some_and(|state| state.raw.canonical_hash != offer.hash)
     });
-    let documents = state::documents(session, differing.map(signature))?;
-    Ok(Merge::new(states, documents, options.replace))
+    let differing = Vec::from_iter(differing.map(signature).copied());
+    let mut merge = Merge::new(states, landings, options);
+    merge.read_documents(session, &differing)?;
+    Ok(merge)
 }
 
 /// A pruned transaction that comes back without its time or position must not leave its candles.

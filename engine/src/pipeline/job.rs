@@ -14,6 +14,8 @@ pub(super) struct Job {
     pub(super) document: Option<CanonicalTransaction>,
     /// Whether that document disagrees with the stored one, whose rows must then go.
     pub(super) is_replaced: bool,
+    /// Whether it is not on the chain, so that its raw row goes too. It is then replaced, by nothing.
+    pub(super) is_retracted: bool,
     pub(super) extraction: Extraction,
 }
 
@@ -25,7 +27,8 @@ pub(super) enum Extraction {
 
 impl Job {
     pub(super) fn new(state: State) -> Self {
-        Self { state, json: None, document: None, is_replaced: false, extraction: Extraction::Skip }
+        let (json, document, is_replaced, is_retracted) = Default::default();
+        Self { state, json, document, is_replaced, is_retracted, extraction: Extraction::Skip }
     }
 }
 

@@ -1,17 +1,20 @@
 //! Merges sightings with what is stored: one document for each signature, and an observation for each input.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::read_stored;
 use super::export::export_line;
 use super::job::Job;
-use crate::store::multipliers::MultiplierRow;
-use crate::store::state::{State, States};
+use super::landings::Landings;
+use crate::store::forks::{Landing, LandingState};
+use crate::store::multipliers::{self, MultiplierRow};
+use crate::store::state::{self, State, States};
 use crate::store::tables::{ObservationRow, QuarantineRow, StoredHash, microseconds};
+use crate::store::{Result, Session};
 use crate::{
-    BlockContext, CanonicalTransaction, Digest, ObservationStatus, ProcessingState, RawTransaction, Refusal,
-    RetentionState, Sighting, Signature, Source,
+    BlockContext, CanonicalTransaction, Commitment, Digest, IngestOptions, Multiplier, ObservationStatus,
+    ProcessingState, RawTransaction, Refusal, RetentionState, Sighting, Signature, Source,
 };
 
 /// A sighting, with its document's text and hash.
@@ -51,44 +54,41 @@ pub(super) struct Merge {
     pub(super) quarantine: BTreeMap<StoredHash, QuarantineRow>,
     /// What the sightings that count revealed.
     pub(super) multipliers: Vec<MultiplierRow>,
-    /// The stored documents of the signatures that are offered with another hash.
+    pub(super) landings: Landings,
+    /// The stored documents and multipliers of the transactions that may be displaced.
     documents: BTreeMap<Signature, String>,
-    replaces: bool,
+    stored_multipliers: BTreeMap<Signature, Vec<Multiplier>>,
+    options: IngestOptions,
 }
 
 impl Merge {
-    pub(super) fn new(states: States, documents: BTreeMap<Signature, String>, replaces: bool) -> Self {
+    pub(super) fn new(states: States, landings: Landings, options: IngestOptions) -> Self {
         let jobs = states.into_iter().map(|(signature, state)| (signature, Job::new(state))).collect();
-        Self {
-            jobs,
-            observations: Vec::new(),
-            quarantine: BTreeMap::new(),
-            multipliers: Vec::new(),
-            documents,
-            replaces,
-        }
+        let (observations, quarantine, multipliers, documents, stored_multipliers) = Default::default();
+        Self { jobs, observations, quarantine, multipliers, landings, documents, stored_multipliers, options }
+    }
+
+    /// Reads what is stored of the transactions that a sighting is compared with, or that may be retracted.
+    pub(super) fn read_documents(
+        &mut self,
+        session: &mut dyn Session,
+        signatures: &[Signature],
+    ) -> Result<()> {
+        self.documents = state::documents(session, signatures)?;
+        self.stored_multipliers = multipliers::load(session, signatures)?;
+        Ok(())
+    }
+
+    /// The slots that stored transactions are leaving.
+    pub(super) fn slots_left(&self) -> BTreeSet<u64> {
+        let replaced = self.jobs.values().filter(|job| job.is_replaced);
+        replaced.filter_map(|job| Some(job.state.stored.as_ref()?.1.slot)).collect()
     }
 
     pub(super) fn add_sighting(&mut self, offer: &Offer<'_>) -> ObservationStatus {
         let Sighting { transaction, commitment, source, .. } = offer.sighting;
         let signature = *transaction.signature();
-        let (job, status) = match self.jobs.remove(&signature) {
-            None => (Job::new(State::new(offer.raw())).with_document(offer), ObservationStatus::New),
-            Some(mut job) if job.state.raw.canonical_hash == offer.hash => {
-                self.annotate(&mut job.state.raw, offer.sighting);
-                // The stored text is not read here, so `replace` writes it again in case it was damaged.
-                let is_written = job.state.raw.retention_state != RetentionState::Full || self.replaces;
-                (if is_written { job.with_document(offer) } else { job }, ObservationStatus::Duplicate)
-            }
-            Some(job) => self.compare(job, offer),
-        };
-        self.jobs.insert(signature, job);
-        if status == ObservationStatus::Replaced {
-            self.multipliers.retain(|row| row.signature != signature);
-        }
-        if status != ObservationStatus::Conflict {
-            self.multipliers.extend(MultiplierRow::of(offer.sighting));
-        }
+        let status = self.absorb(offer).unwrap_or_else(|| self.contest(offer));
         self.observations.push(ObservationRow {
             slot: Some(transaction.slot()),
             commitment: Some(*commitment),
@@ -107,55 +107,161 @@ impl Merge {
         ObservationStatus::Rejected
     }
 
-    fn compare(&mut self, mut job: Job, offer: &Offer<'_>) -> (Job, ObservationStatus) {
-        let (sighting, raw) = (offer.sighting, &mut job.state.raw);
-        let json = job.json.as_ref().or(self.documents.get(&raw.signature));
-        let stored = match &job.document {
-            Some(document) => Some(Cow::Borrowed(document)),
-            None => json.and_then(|json| read_stored(json, raw.canonical_hash).ok()).map(Cow::Owned),
-        };
-        if let Some(merged) = stored.as_ref().and_then(|stored| stored.merge(&sighting.transaction)) {
-            self.annotate(raw, sighting);
-            if Some(&merged) == stored.as_deref() {
-                return (job, ObservationStatus::Duplicate);
-            }
+    /// Merges a sighting into the stored document, if there is one and they agree.
+    fn absorb(&mut self, offer: &Offer<'_>) -> Option<ObservationStatus> {
+        let (sighting, signature) = (offer.sighting, offer.sighting.transaction.signature());
+        let job = self.jobs.get(signature)?;
+        let mut richer = None;
+        if job.state.raw.canonical_hash != offer.hash {
+            let stored = self.stored_document(job)?;
+            richer = Some(stored.merge(&sighting.transaction)?).filter(|merged| *merged != *stored);
+        }
+        let job = self.jobs.get_mut(signature)?;
+        let raw = &mut job.state.raw;
+        annotate(raw, sighting, self.options);
+        self.multipliers.extend(MultiplierRow::of(sighting));
+        if let Some(merged) = richer {
             let json = merged.to_json();
             (raw.canonical_hash, raw.processing_state, job.state.failure) =
                 (Digest::of(&json), ProcessingState::Pending, None);
-            return (job.storing(json, merged), ObservationStatus::Enriched);
+            job.store(json, merged);
+            return Some(ObservationStatus::Enriched);
         }
+        // The stored text is not read here, so `replace` writes it again in case it was damaged.
+        if raw.canonical_hash == offer.hash
+            && (raw.retention_state != RetentionState::Full || self.options.replace)
+        {
+            job.store(offer.json.clone(), sighting.transaction.clone());
+        }
+        Some(ObservationStatus::Duplicate)
+    }
 
+    /// Decides whether a sighting that agrees with nothing stored gets into the tables. The loser goes to quarantine.
+    fn contest(&mut self, offer: &Offer<'_>) -> ObservationStatus {
+        let (sighting, IngestOptions { replace, is_live }) = (offer.sighting, self.options);
+        let (signature, slot) = (*sighting.transaction.signature(), sighting.transaction.slot());
+        if let Some(state) = self.landings.bar(sighting, is_live).filter(|_| !replace) {
+            return self.set_aside(offer, state, exclusion(state, slot));
+        }
+        let Some(job) = self.jobs.get(&signature) else {
+            self.take_over(offer);
+            return ObservationStatus::New;
+        };
+
+        let (raw, stored) = (job.state.raw.clone(), self.stored_document(job));
         let cause = stored.as_ref().map_or("the stored document is gone or damaged".into(), |stored| {
             disagreement(stored, &sighting.transaction)
         });
-        let takes_over = self.replaces || stored.is_some() && sighting.commitment > raw.commitment;
+        // A slot has one confirmed block, but a node may have processed others.
+        let may_differ_by_fork = match raw.commitment.min(sighting.commitment) {
+            Commitment::Processed => raw.slot != slot || stored.is_some(),
+            Commitment::Confirmed => raw.slot != slot,
+            Commitment::Finalized => false,
+        };
+        let is_fork =
+            may_differ_by_fork && !replace && (is_live || self.landings.beside(sighting).next().is_some());
+        let takes_over = match is_fork {
+            true => (sighting.commitment, slot) > (raw.commitment, raw.slot),
+            false => replace || stored.is_some() && sighting.commitment > raw.commitment,
+        };
+        let is_decided = raw.commitment.max(sighting.commitment) == Commitment::Finalized;
+        let state = if is_decided { LandingState::NotInBlock } else { LandingState::Rival };
+        if !takes_over && is_fork {
+            return self.set_aside(offer, state, cause);
+        }
         let (status, loser) = match takes_over {
-            true => (
-                ObservationStatus::Replaced,
-                stored.map(|stored| export_line(&stored, raw.commitment, raw.context, &[])).or(json.cloned()),
-            ),
+            true => (ObservationStatus::Replaced, self.stored_line(job)),
             false => (ObservationStatus::Conflict, Some(sighting.to_export_line())),
         };
-        if let Some(line) = loser {
+        let kept = loser.map(|line| {
             self.keep_in_quarantine(
                 status.as_str(),
                 cause,
-                Some(raw.signature),
+                Some(signature),
                 &sighting.source,
                 Some(line.into()),
-            );
+            )
+        });
+        if is_fork {
+            self.landings.put(landing(&raw, state, kept.unwrap_or(StoredHash(raw.canonical_hash))));
         }
         if takes_over {
-            (job.state.raw, job.state.failure, job.is_replaced) = (offer.raw(), None, true);
-            job = job.with_document(offer);
+            self.take_over(offer);
         }
-        (job, status)
+        status
     }
 
-    /// Takes what an agreeing sighting knows beside the document.
-    fn annotate(&self, raw: &mut RawTransaction, sighting: &Sighting) {
-        raw.context = merge_contexts(raw.context, sighting.context, self.replaces);
-        raw.commitment = raw.commitment.max(sighting.commitment);
+    /// Stores a sighting, in place of whatever is stored for its signature.
+    pub(super) fn take_over(&mut self, offer: &Offer<'_>) {
+        let (raw, transaction) = (offer.raw(), &offer.sighting.transaction);
+        self.landings.remove(&raw.signature, offer.hash);
+        if self.jobs.contains_key(&raw.signature) {
+            self.stored_multipliers.remove(&raw.signature);
+            self.multipliers.retain(|row| row.signature != raw.signature);
+        }
+        self.multipliers.extend(MultiplierRow::of(offer.sighting));
+        let job = self
+            .jobs
+            .entry(raw.signature)
+            .and_modify(|job| {
+                (job.state.raw, job.state.failure) = (raw.clone(), None);
+                (job.is_replaced, job.is_retracted) = (true, false);
+            })
+            .or_insert_with(|| Job::new(State::new(raw)));
+        job.store(offer.json.clone(), transaction.clone());
+    }
+
+    /// Takes a stored transaction out of the tables, and keeps its document.
+    pub(super) fn retract(&mut self, signature: &Signature, state: LandingState) {
+        let Some(job) = self.jobs.get(signature) else { return };
+        let (raw, line) = (job.state.raw.clone(), self.stored_line(job));
+        let mut source = Source::new("store");
+        source.origin = Some(
+            raw.archive_location.iter().fold(format!("{signature} in slot {}", raw.slot), |place, file| {
+                format!("{place}, archived to {file}")
+            }),
+        );
+        let (cause, payload) = (exclusion(state, raw.slot), line.map(Vec::from));
+        let kept = self.keep_in_quarantine("retracted", cause, Some(*signature), &source, payload);
+        self.landings.put(landing(&raw, state, kept));
+        self.jobs.entry(*signature).and_modify(|job| (job.is_replaced, job.is_retracted) = (true, true));
+    }
+
+    /// Keeps a sighting out of the tables, for now or for good.
+    fn set_aside(&mut self, offer: &Offer<'_>, state: LandingState, cause: String) -> ObservationStatus {
+        let (sighting, status) = (offer.sighting, ObservationStatus::Forked);
+        // A file's commitment is only assumed. As `confirmed`, it would become final with any version of its slot.
+        let commitment = if self.options.is_live { sighting.commitment } else { Commitment::Processed };
+        let is_same = |kept: &Landing| kept.canonical_hash.0 == offer.hash && kept.commitment >= commitment;
+        if !self.landings.beside(sighting).any(is_same) {
+            let (raw, line) = (offer.raw(), Some(sighting.to_export_line().into()));
+            let kept =
+                self.keep_in_quarantine(status.as_str(), cause, Some(raw.signature), &sighting.source, line);
+            self.landings.put(Landing { commitment, ..landing(&raw, state, kept) });
+        }
+        status
+    }
+
+    fn stored_json<'a>(&'a self, job: &'a Job) -> Option<&'a String> {
+        job.json.as_ref().or(self.documents.get(&job.state.raw.signature))
+    }
+
+    /// A job's present document, unless it is gone or damaged.
+    fn stored_document<'a>(&self, job: &'a Job) -> Option<Cow<'a, CanonicalTransaction>> {
+        let read = || read_stored(self.stored_json(job)?, job.state.raw.canonical_hash).ok();
+        job.document.as_ref().map(Cow::Borrowed).or_else(|| read().map(Cow::Owned))
+    }
+
+    /// The same as a line of an export, or else whatever text is stored.
+    fn stored_line(&self, job: &Job) -> Option<String> {
+        let raw = &job.state.raw;
+        let unsaved = self.multipliers.iter().filter(|row| row.signature == raw.signature);
+        let mut revealed = self.stored_multipliers.get(&raw.signature).cloned().unwrap_or_default();
+        revealed.extend(unsaved.filter_map(|row| Multiplier::new(row.mint, row.multiplier)));
+        let line = self
+            .stored_document(job)
+            .map(|stored| export_line(&stored, raw.commitment, raw.context, &revealed));
+        line.or_else(|| self.stored_json(job).cloned())
     }
 
     fn keep_in_quarantine(
@@ -165,7 +271,7 @@ impl Merge {
         signature: Option<Signature>,
         source: &Source,
         payload: Option<Vec<u8>>,
-    ) {
+    ) -> StoredHash {
         let origin = source.origin.as_ref().or(source.endpoint.as_ref()).unwrap_or(&source.provider).clone();
         let content_hash = StoredHash(Digest::of(payload.as_deref().unwrap_or(origin.as_bytes())));
         self.quarantine.entry(content_hash).or_insert(QuarantineRow {
@@ -176,19 +282,49 @@ impl Merge {
             signature,
             payload,
         });
+        content_hash
     }
 }
 
 impl Job {
-    fn with_document(self, offer: &Offer<'_>) -> Self {
-        self.storing(offer.json.clone(), offer.sighting.transaction.clone())
-    }
-
-    fn storing(mut self, json: String, document: CanonicalTransaction) -> Self {
+    fn store(&mut self, json: String, document: CanonicalTransaction) {
         let raw = &mut self.state.raw;
         (raw.canonical_size, raw.retention_state, raw.archive_location) =
             (json.len() as u32, RetentionState::Full, None);
-        Self { json: Some(json), document: Some(document), ..self }
+        (self.json, self.document) = (Some(json), Some(document));
+    }
+}
+
+/// Takes what an agreeing sighting knows beside the document.
+fn annotate(raw: &mut RawTransaction, sighting: &Sighting, options: IngestOptions) {
+    // One that was only processed may have its place in another version of the slot.
+    raw.context =
+        match (raw.commitment == Commitment::Processed, sighting.commitment == Commitment::Processed) {
+            (true, false) if options.is_live => merge_contexts(raw.context, sighting.context, true),
+            (false, true) if options.is_live => merge_contexts(sighting.context, raw.context, true),
+            _ => merge_contexts(raw.context, sighting.context, options.replace),
+        };
+    raw.commitment = raw.commitment.max(sighting.commitment);
+}
+
+fn landing(raw: &RawTransaction, state: LandingState, content_hash: StoredHash) -> Landing {
+    let RawTransaction { signature, slot, commitment, .. } = *raw;
+    Landing {
+        canonical_hash: StoredHash(raw.canonical_hash),
+        signature,
+        slot,
+        commitment,
+        state,
+        content_hash,
+    }
+}
+
+fn exclusion(state: LandingState, slot: u64) -> String {
+    match state {
+        LandingState::Rival => format!("its landing in slot {slot} has given way to another"),
+        LandingState::Dead => format!("the feed's node gave up its version of slot {slot}"),
+        LandingState::Skipped => format!("slot {slot} was skipped"),
+        LandingState::NotInBlock => format!("it is not in a finalized block of slot {slot}"),
     }
 }
 

@@ -7,6 +7,7 @@ use super::run::isolating_rejections;
 use crate::aggregates::{markets, names, usage};
 use crate::feed::retention;
 use crate::materialize::{MetadataEvent, Tick, Trade};
+use crate::store::forks::Landing;
 use crate::store::state::{self, Load, State};
 use crate::store::tables::{DocumentRow, LedgerRow, ObservationRow, QuarantineRow, RawRow, time_bound};
 use crate::store::{
@@ -149,8 +150,9 @@ fn delete(
     usage::mark_stale(session, states.iter().map(|state| state.raw.slot))?;
     retention::forget(session, &signatures)?;
     graph::delete(session, &signatures)?;
-    let traces =
-        [ObservationRow::TABLE, QuarantineRow::TABLE].into_iter().filter(|_| action == PruneAction::Delete);
+    let traces = [ObservationRow::TABLE, QuarantineRow::TABLE, Landing::TABLE]
+        .into_iter()
+        .filter(|_| action == PruneAction::Delete);
     for table in traces.chain([LedgerRow::TABLE, RawRow::TABLE]) {
         session.remove(&of_these(table))?;
     }

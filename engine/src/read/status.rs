@@ -8,7 +8,7 @@ use crate::aggregates::names::StaleName;
 use crate::aggregates::usage::StaleSlot;
 use crate::store::coverage::SpanRow;
 use crate::store::tables::{LedgerRow, ObservationRow, QuarantineRow, QueueRow, RawRow};
-use crate::store::{self, Column, Query, Result, Session, Storage, next, settings};
+use crate::store::{self, Column, Query, Result, Session, Storage, forks, next, settings};
 use crate::{Gap, LedgerStatus, Stage, StoreStatus};
 
 /// Counts what is stored. This reads every raw row and observation.
@@ -28,6 +28,8 @@ pub fn status(storage: &dyn Storage) -> Result<StoreStatus> {
             }
             status.transactions += count;
         }
+        let provisional = session.count(&forks::provisional().select(&[]), None)?;
+        status.provisional = next(&mut provisional.into_iter().flatten())?;
         let end = raw.order(&[Column::SLOT]).limit(1);
         status.first_slot = session.column(end.clone(), Column::SLOT)?.pop();
         status.last_slot = session.column(end.descending(), Column::SLOT)?.pop();

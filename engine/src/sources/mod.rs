@@ -13,5 +13,5 @@ mod source;
 pub use endpoint::*;
 pub use error::{Reply, SourceError, SourceErrorKind};
 pub use filter::TransactionFilter;
-pub use node::{Block, HistoryEntry, NodeApi};
-pub use source::{Delivery, ReadRequest, Source, Update};
+pub use node::{Block, BlockSignatures, HistoryEntry, NodeApi};
+pub use source::{Delivery, ReadRequest, SlotStatus, Source, Update};

@@ -12,6 +12,29 @@ pub struct Block {
     pub inputs: Vec<Input>,
 }
 
+/// Which transactions a block has.
+#[derive(Debug)]
+pub struct BlockSignatures {
+    /// Their first signatures.
+    pub signatures: Vec<Signature>,
+    /// Whether those are all of them.
+    pub is_whole: bool,
+    /// The block's time, in seconds since 1970.
+    pub block_time: Option<i64>,
+}
+
+impl From<Block> for BlockSignatures {
+    fn from(Block { inputs, .. }: Block) -> Self {
+        let signature = |input: &Input| match input {
+            Ok(seen) => Some(*seen.transaction.signature()),
+            Err(refusal) => refusal.signature,
+        };
+        let signatures = Vec::from_iter(inputs.iter().filter_map(signature));
+        let block_time = inputs.iter().flatten().find_map(|seen| seen.context.block_time);
+        Self { is_whole: signatures.len() == inputs.len(), signatures, block_time }
+    }
+}
+
 /// One transaction in an address's history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct HistoryEntry {
@@ -26,6 +49,11 @@ pub trait NodeApi: Send + Sync {
     /// The commitment of its answers.
     fn commitment(&self) -> Commitment;
 
+    /// The same node at `finalized`. Without it, a node at a lower commitment settles no provisional transaction.
+    fn finalized(&self) -> Option<Box<dyn NodeApi>> {
+        None
+    }
+
     /// The hash that names the node's cluster.
     fn genesis_hash(&self) -> Reply<String>;
 
@@ -37,6 +65,11 @@ pub trait NodeApi: Send + Sync {
 
     /// A block with its transactions.
     fn block(&self, slot: u64) -> Reply<Block>;
+
+    /// Only the signatures of a block.
+    fn block_signatures(&self, slot: u64) -> Reply<BlockSignatures> {
+        self.block(slot).map(Into::into)
+    }
 
     /// Only the parent slot of a block.
     fn parent_slot(&self, slot: u64) -> Reply<u64>;

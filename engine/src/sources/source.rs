@@ -80,8 +80,23 @@ pub enum Update {
     Subscribed,
     /// A transaction, or a message that cannot be read.
     Input(Input),
-    /// A block, as a rule after its transactions. The slots between it and its parent were skipped.
+    /// A block, as a rule after its transactions. Its fork has no block between it and its parent.
     Block { slot: u64, parent_slot: u64, block_time: Option<i64> },
     /// The slot that the node is working on, its parent, and the last that it has finalized.
     Tip { slot: u64, parent_slot: u64, root: u64 },
+    /// News of a slot, which settles the transactions of a feed below `finalized`. `bank` is the
+    /// [run of the slot](crate::Sighting::bank) that it is about.
+    Slot { slot: u64, status: SlotStatus, parent_slot: Option<u64>, bank: Option<u64> },
+}
+
+/// What a feed's node says of a slot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SlotStatus {
+    /// It begins to run a version of the slot, which need not be the first.
+    Started,
+    /// It cannot finish that version. It may get another.
+    Dead,
+    /// The slot is finalized, and so are its ancestors. The slots between it and its parent were skipped.
+    Finalized,
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
+use super::forks::{Landing, distinct_slots};
 use super::tables::{QuarantineRow, RawRow};
 use super::{
     Column, Comparison, Field, Query, Result, Session, Storage, coverage, next, read, selection, settings,
@@ -32,29 +33,11 @@ impl dyn Storage + '_ {
 
     /// The slots from `first` on that have a transaction without a block time, in order and at most `limit`.
     pub(crate) fn undated_slots(&self, first: u64, limit: u64) -> Result<Vec<u64>> {
-        let undated =
-            Query::of::<RawRow>().equal(RawRow::block_time, &None::<i64>).order(&[Column::SLOT]).limit(1);
-        read(self, |session| {
-            let mut slots = Vec::<u64>::new();
-            while (slots.len() as u64) < limit {
-                let rest = slots.last().map_or(first, |last| last + 1)..=u64::MAX;
-                let Some(slot) =
-                    session.column(undated.clone().within(Column::SLOT, &rest), Column::SLOT)?.pop()
-                else {
-                    break;
-                };
-                slots.push(slot);
-            }
-            Ok(slots)
-        })
+        let undated = Query::of::<RawRow>().equal(RawRow::block_time, &None::<i64>);
+        read(self, |session| distinct_slots(session, undated.clone(), &(first..=u64::MAX), limit as usize))
     }
 
-    /// Those of `signatures` that have a raw row.
-    pub(crate) fn stored_signatures(&self, signatures: &[Signature]) -> Result<HashSet<Signature>> {
-        read(self, |session| stored(session, signatures))
-    }
-
-    /// Some signatures of refused input that are not stored, in order and after `after`. None are left if it is empty.
+    /// Some signatures of refused input that are neither stored nor retracted, in order and after `after`. None are left if it is empty.
     pub(crate) fn refused_signatures(
         &self,
         after: Option<&Signature>,
@@ -70,7 +53,7 @@ impl dyn Storage + '_ {
                 let mut refused: Vec<Signature> = session.column(page.clone(), Column::SIGNATURE)?;
                 refused.dedup();
                 last = refused.last().copied();
-                let stored = stored(session, &refused)?;
+                let stored = stored_or_forked(session, &refused)?;
                 refused.retain(|signature| !stored.contains(signature));
                 if last.is_none() || !refused.is_empty() {
                     return Ok(refused);
@@ -94,7 +77,12 @@ impl dyn Storage + '_ {
     }
 }
 
-fn stored(session: &mut dyn Session, signatures: &[Signature]) -> Result<HashSet<Signature>> {
-    let rows = Query::of::<RawRow>().any_of(Column::SIGNATURE, signatures);
-    Ok(session.column(rows, Column::SIGNATURE)?.into_iter().collect())
+fn stored_or_forked(session: &mut dyn Session, signatures: &[Signature]) -> Result<HashSet<Signature>> {
+    let mut found = HashSet::new();
+    for rows in [Query::of::<RawRow>(), Query::of::<Landing>()] {
+        found.extend(
+            session.column::<Signature>(rows.any_of(Column::SIGNATURE, signatures), Column::SIGNATURE)?,
+        );
+    }
+    Ok(found)
 }

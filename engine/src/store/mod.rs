@@ -6,6 +6,7 @@
 mod acquisition;
 pub(crate) mod coverage;
 pub(crate) mod error;
+pub(crate) mod forks;
 pub(crate) mod graph;
 pub(crate) mod ledger;
 pub(crate) mod multipliers;

@@ -147,6 +147,7 @@ fn plan(filter: &Filter) -> (Condition, Vec<Condition>) {
     let (subset, exact_subset) = match &filter.subset {
         None => (None, None),
         Some(Subset::Extracted) => (None, Some(vec![Query::of::<TransactionRow>()])),
+        Some(Subset::Provisional) => (None, Some(vec![super::forks::provisional()])),
         Some(Subset::Queued(entries)) => {
             let stages: BTreeSet<_> = entries.iter().map(|(stage, _)| stage).collect();
             let exact =

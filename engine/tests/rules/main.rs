@@ -5,6 +5,7 @@ mod balances;
 mod canonical;
 mod endpoint;
 mod fees;
+mod finality;
 mod generated;
 mod keys;
 mod logs;

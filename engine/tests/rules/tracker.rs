@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use kb_sol_engine::acquisition::{CoverageTracker, Span, SpanState, overlay};
-use kb_sol_engine::sources::{SourceErrorKind, Update};
-use kb_sol_engine::{Input, Sighting};
+use kb_sol_engine::sources::{SlotStatus, SourceErrorKind, Update};
+use kb_sol_engine::{Commitment, Input, Sighting};
 use kb_sol_rpc::{ReadOptions, read_json};
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::seeded;
@@ -60,6 +60,10 @@ impl Run {
         });
     }
 
+    fn status(&mut self, slot: u64, status: SlotStatus) {
+        self.see(Update::Slot { slot, status, parent_slot: None, bank: None });
+    }
+
     fn announce(&mut self, slots: RangeInclusive<u64>) {
         slots.for_each(|slot| self.block(slot, slot - 1));
     }
@@ -86,6 +90,40 @@ fn a_quiet_feed_covers_its_chain_and_not_a_dead_fork() {
         run.block(113, 110);
         run.announce(114..=200);
         assert_eq!(run.spans(), [(100..=110, Covered), (111..=112, Skipped), (113..=last, Covered)]);
+    }
+}
+
+#[test]
+fn a_feed_that_reports_finality_covers_no_fork_however_long() {
+    let mut run = Run::start(YELLOWSTONE);
+    run.status(99, SlotStatus::Finalized);
+    run.announce(100..=130);
+    run.status(102, SlotStatus::Finalized);
+    assert_eq!((run.spans(), run.tracker.is_past(103)), (vec![(100..=102, Covered)], false));
+    run.block(131, 102);
+    run.announce(132..=150);
+    run.status(132, SlotStatus::Finalized);
+    assert_eq!(run.spans(), [(100..=102, Covered), (103..=130, Skipped), (131..=132, Covered)]);
+    assert_eq!(run.tracker.connect(), Some(132));
+}
+
+#[test]
+fn at_processed_the_block_that_was_under_way_when_a_replay_ended_is_a_gap() {
+    let whole = vec![(100..=112, Covered)];
+    let with_gap = |last| vec![(100..=last, Missing), (last + 1..=112, Covered)];
+    // The next slot may start before or after that block's metadata comes.
+    for (commitment, first_started, expected) in [
+        (Commitment::Confirmed, 104, whole),
+        (Commitment::Processed, 104, with_gap(103)),
+        (Commitment::Processed, 105, with_gap(104)),
+    ] {
+        let mut run = Run::of(CoverageTracker::resuming(Some(100), true).at(commitment), YELLOWSTONE);
+        run.status(98, SlotStatus::Finalized);
+        run.announce(99..=103);
+        (first_started..=120).for_each(|slot| run.status(slot, SlotStatus::Started));
+        run.announce(104..=120);
+        run.status(112, SlotStatus::Finalized);
+        assert_eq!(run.spans(), expected);
     }
 }
 

@@ -47,6 +47,10 @@ async fn subscribe(
     let mut requests = Requests { body: request.into_body(), buffer: Vec::new() };
     let request = requests.next().await?;
     assert!(request.ping.is_none() && request.blocks_meta.len() == 1);
+    // A real server sends dead slots, and statuses above the commitment, only to a client that asks in this way.
+    let has_all_statuses =
+        request.slots.values().any(|slots| slots.interslot_updates() && !slots.filter_by_commitment());
+    assert!(has_all_statuses || request.commitment().as_str_name() == "FINALIZED");
     let filter = request.transactions.values().next()?;
     let steps = shared.subscribe(Subscription {
         number: 0,

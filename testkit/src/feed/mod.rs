@@ -1,5 +1,6 @@
 //! Helius and Yellowstone servers on loopback, which do on each connection what a script says.
 
+pub mod forks;
 mod grpc;
 mod relay;
 mod websocket;
@@ -11,8 +12,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use serde_json::{Value, json};
+pub use yellowstone_grpc_proto::prelude::SlotStatus;
 use yellowstone_grpc_proto::prelude::subscribe_update::UpdateOneof;
-use yellowstone_grpc_proto::prelude::{SubscribeUpdateBlockMeta, SubscribeUpdatePing, UnixTimestamp};
+use yellowstone_grpc_proto::prelude::{
+    SubscribeUpdateBlockMeta, SubscribeUpdatePing, SubscribeUpdateSlot, UnixTimestamp,
+};
 
 use crate::node::API_KEY;
 use crate::{helius_notification, protobuf};
@@ -98,6 +102,13 @@ impl Step {
         Self::Send(
             json!({"jsonrpc": "2.0", "method": "slotNotification", "params": params}).to_string().into(),
         )
+    }
+
+    /// Yellowstone gives a slot's status.
+    pub fn status(slot: u64, status: SlotStatus, parent: Option<u64>, bank_id: Option<u64>) -> Self {
+        let dead_error = (status == SlotStatus::SlotDead).then(|| "InvalidBlock(TooFewTicks)".into());
+        let update = SubscribeUpdateSlot { slot, parent, status: status.into(), dead_error, bank_id };
+        Self::Send(protobuf::update(UpdateOneof::Slot(update)))
     }
 
     /// Yellowstone pings.

@@ -17,6 +17,8 @@ pub struct Chain {
     pub first_block: u64,
     /// The newest.
     pub tip: u64,
+    /// How far the finalized tip trails it.
+    pub finality_lag: u64,
     /// At first pages are short, so that a small history has several.
     pub page_size: usize,
     /// The tip, the time at which it was that, and the length of a slot.
@@ -65,6 +67,7 @@ impl Chain {
         Self {
             genesis_hash: key(200),
             first_block: 0,
+            finality_lag: 0,
             page_size: 4,
             tip: landed.last().map_or(0, |last| last.slot),
             clock: None,
@@ -77,6 +80,11 @@ impl Chain {
         self.clock = Some((slot, start, slot_time));
     }
 
+    /// Switches to another fork, which has these `getTransaction` results, and goes to its tip.
+    pub fn switch_to(&mut self, transactions: Vec<Value>) {
+        Self { tip: self.tip, landed: self.landed, .. } = Self::of(transactions);
+    }
+
     /// The tip, whether or not a request has come to move it.
     pub fn tip_now(&self) -> u64 {
         let Some((slot, start, slot_time)) = self.clock else { return self.tip };
@@ -87,20 +95,27 @@ impl Chain {
     /// A result, or an error code.
     pub(super) fn answer(&self, Request { method, params, .. }: &Request) -> Result<Value, i64> {
         let (subject, config) = (&params[0], &params[1]);
-        let mut held =
-            self.landed.iter().filter(|landed| (self.first_block..=self.tip).contains(&landed.slot));
+        let commitment = [subject, config].into_iter().find_map(|part| part["commitment"].as_str());
+        let tip = match commitment {
+            Some("processed") if method != "getSlot" => return Err(-32602),
+            Some("finalized") => self.tip.saturating_sub(self.finality_lag),
+            _ => self.tip,
+        };
+        let mut held = self.landed.iter().filter(|landed| (self.first_block..=tip).contains(&landed.slot));
         match method.as_str() {
             "getGenesisHash" => Ok(json!(self.genesis_hash)),
-            "getSlot" => Ok(json!(self.tip)),
+            "getSlot" => Ok(json!(tip)),
             "getFirstAvailableBlock" => Ok(json!(self.first_block)),
             "getBlock" | "getTransaction" if config["maxSupportedTransactionVersion"] != 1 => Err(-32015),
             "getBlock" | "getTransaction" if config["encoding"] != "base64" => Err(-32602),
-            "getBlock" => self.block(subject.as_u64().ok_or(-32602)?, config["transactionDetails"] == "full"),
-            "getBlockTime" => Ok(self.block(subject.as_u64().ok_or(-32602)?, false)?["blockTime"].take()),
+            "getBlock" => {
+                self.block(subject.as_u64().ok_or(-32602)?, tip, config["transactionDetails"].as_str())
+            }
+            "getBlockTime" => Ok(self.block(subject.as_u64().ok_or(-32602)?, tip, None)?["blockTime"].take()),
             "getTransaction" => {
                 Ok(json!(held.find(|landed| *subject == landed.signature).map(|landed| &landed.result)))
             }
-            "getSignaturesForAddress" if config["minContextSlot"].as_u64() > Some(self.tip) => Err(-32016),
+            "getSignaturesForAddress" if config["minContextSlot"].as_u64() > Some(tip) => Err(-32016),
             "getSignaturesForAddress" => {
                 let mut newest_first = held.rev();
                 if config["before"].is_string()
@@ -134,18 +149,21 @@ impl Chain {
         }
     }
 
-    fn block(&self, slot: u64, is_full: bool) -> Result<Value, i64> {
+    fn block(&self, slot: u64, tip: u64, details: Option<&str>) -> Result<Value, i64> {
         let landed: Vec<_> =
             self.landed.iter().filter(|landed| landed.slot == slot).map(|landed| &landed.result).collect();
         let first = match landed.first() {
             _ if slot < self.first_block => return Err(-32001),
-            _ if slot > self.tip => return Err(-32004),
+            _ if slot > tip => return Err(-32004),
             first => first.ok_or(-32007)?,
         };
         let parent =
             self.landed.iter().map(|landed| landed.slot).filter(|earlier| *earlier < slot).max().unwrap_or(0);
         let mut block = json!({"parentSlot": parent, "blockTime": first["blockTime"]});
-        if is_full {
+        if details == Some("signatures") {
+            let in_slot = self.landed.iter().filter(|landed| landed.slot == slot);
+            block["signatures"] = in_slot.map(|landed| landed.signature.clone()).collect();
+        } else if details == Some("full") {
             let entry = |result: &&Value| json!({"transaction": result["transaction"], "meta": result["meta"], "version": result["version"]});
             block["transactions"] = landed.iter().map(entry).collect();
         }

@@ -23,9 +23,9 @@ pub(crate) struct Node {
     /// The most requests a second, retries included [default: as many as the endpoint allows]
     #[arg(long, value_name = "N", value_parser = rate)]
     rate: Option<f64>,
-    /// How sure the cluster must be
+    /// How sure the cluster must be; below finalized, a fork can take rows back. Only stream takes processed
     #[arg(long, value_name = "C", default_value = "finalized")]
-    #[arg(value_parser = PossibleValuesParser::new(["confirmed", "finalized"]).try_map(|text| text.parse::<Commitment>()))]
+    #[arg(value_parser = PossibleValuesParser::new(["processed", "confirmed", "finalized"]).try_map(|text| text.parse::<Commitment>()))]
     commitment: Commitment,
     /// How often to send a request again
     #[arg(long, value_name = "N", default_value_t = 7)]
@@ -42,6 +42,10 @@ impl Node {
             given(&self.rpc).is_some(),
             "name an endpoint with --rpc or KB_SOL_RPC_URL; the public one is https://api.mainnet-beta.solana.com"
         );
+        anyhow::ensure!(
+            self.commitment > Commitment::Processed,
+            "--commitment processed is only for stream, because a node gives history from confirmed up"
+        );
         self.optional()
     }
 
@@ -50,7 +54,8 @@ impl Node {
         let indexer =
             Indexer::builder().commitment(self.commitment).max_rate(self.rate).retries(self.retries);
         let Some(url) = given(&self.rpc) else { return Ok(indexer) };
-        Ok(indexer.source(RpcClient::new(url, self.commitment).context("--rpc")?.with_timeout(self.timeout)))
+        let node = RpcClient::new(url, self.commitment.max(Commitment::Confirmed)).context("--rpc")?;
+        Ok(indexer.source(node.with_timeout(self.timeout)))
     }
 }
 

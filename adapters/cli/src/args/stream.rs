@@ -7,7 +7,8 @@ use super::{Monitoring, Through};
 
 #[derive(Args)]
 #[command(
-    after_help = "With --rpc, it also fills its gaps and asks for the block times that Helius does not send."
+    after_help = "With --rpc, it also fills its gaps. Helius alone needs --rpc for block times, without which trades \
+                  reach no candle, and to settle forks below --commitment finalized."
 )]
 pub(crate) struct Stream {
     /// A Helius wss:// endpoint, with its ?api-key=

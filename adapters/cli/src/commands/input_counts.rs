@@ -28,6 +28,9 @@ pub(super) struct InputCounts {
     pub(super) extraction: Option<extract::Counts>,
     #[serde(flatten)]
     stages: StageCounts,
+    forked: u64,
+    finalized: u64,
+    retracted: u64,
 }
 
 impl InputCounts {
@@ -73,6 +76,9 @@ impl InputCounts {
             replaced: summary.count(ObservationStatus::Replaced),
             conflict: summary.count(ObservationStatus::Conflict),
             rejected: summary.count(ObservationStatus::Rejected),
+            forked: summary.count(ObservationStatus::Forked),
+            finalized: summary.finalized,
+            retracted: summary.retracted,
             filtered: summary.filtered,
             unobtained: summary.missing,
             ..self
@@ -96,12 +102,21 @@ impl fmt::Display for InputCounts {
             (self.enriched, "enriched"),
             (self.replaced, "replaced"),
             (self.conflict, "in conflict"),
+            (self.forked, "from another fork"),
             (self.rejected, "rejected"),
             (self.filtered, "filtered out"),
             (self.unobtained, "not obtained"),
         ]);
         write!(f, "Input: {input}.")?;
         self.extraction.iter().try_for_each(|extraction| write!(f, "\nExtraction: {extraction}."))?;
-        self.stages.lines().try_for_each(|line| write!(f, "\n{line}"))
+        self.stages.lines().try_for_each(|line| write!(f, "\n{line}"))?;
+        if self.finalized + self.retracted > 0 {
+            write!(
+                f,
+                "\nSettled: {}.",
+                tally(&[(self.finalized, "finalized"), (self.retracted, "retracted")])
+            )?;
+        }
+        Ok(())
     }
 }

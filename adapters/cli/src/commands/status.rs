@@ -45,6 +45,7 @@ fn text(Report { counts, schema, .. }: &Report) -> String {
         ));
         let slots = counts.first_slot.zip(counts.last_slot);
         rows.extend(slots.map(|(first, last)| ("slots", format!("{first}..{last}"))));
+        rows.extend((counts.provisional > 0).then(|| ("provisional", counts.provisional.to_string())));
         let lists = [
             ("documents", &counts.retention_states),
             ("failures", &counts.failures),

@@ -32,6 +32,14 @@ pub(super) fn run(global: &Global, args: &Stream) -> Result<Exit> {
     let watch = Watch::Endless(Monitor::start(&args.monitoring)?);
     let finished = indexing::run(global, indexer, Some(args.through.stage()), watch)?;
     let exit = finished.print_with_gaps(global)?;
+    if let Some(slot) = finished.summary.first_provisional_slot {
+        let advice =
+            format_args!("a later stream with --rpc settles them, and so does `backfill --slots {slot}..`");
+        output::message(
+            "note",
+            format_args!("transactions from slot {slot} on are still provisional; {advice}"),
+        );
+    }
     let Some(slot) = finished.summary.first_undated_slot else { return Ok(exit) };
     let advice = "to fill them in, run this again with an --rpc endpoint that has them";
     output::message("note", format_args!("block times are missing from slot {slot} on; {advice}"));

@@ -13,6 +13,7 @@ mod dollar_views;
 mod dollars;
 mod extraction;
 mod feed;
+mod forks;
 mod histories;
 mod inference;
 mod ingest;

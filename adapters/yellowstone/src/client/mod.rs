@@ -3,6 +3,7 @@
 mod codec;
 mod failure;
 mod request;
+mod status;
 
 use std::time::{Duration, Instant, SystemTime};
 
@@ -29,7 +30,7 @@ const WINDOW_BYTES: u32 = 8 << 20;
 /// A server replays 150 slots by default, or about 32 s. A dead connection is noticed within twice this.
 const KEEPALIVE: Duration = Duration::from_secs(5);
 
-/// Yellowstone's `Subscribe`, for transactions and the metadata of blocks, over gRPC.
+/// Yellowstone's `Subscribe`, for transactions, the metadata of blocks and, below `finalized`, slot statuses, over gRPC.
 ///
 /// It trusts the system's CA certificates, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR` if either is set. The token
 /// is kept out of errors and observations. [`read`](sources::Source::read) blocks, so async code must call it on a thread that may.
@@ -140,6 +141,7 @@ impl YellowstoneFeed {
                 Ok(Some(UpdateOneof::BlockMeta(meta))) => {
                     Some(block(&meta).unwrap_or_else(|fault| Update::Input(refuse(fault, None, &bytes))))
                 }
+                Ok(Some(UpdateOneof::Slot(update))) => status::read(&update),
                 // Proxies drop a client that sends nothing. If the queue is full, an answer is on its way.
                 Ok(Some(UpdateOneof::Ping(_))) => requests.try_send(request::ping()).ok().and(None),
                 Ok(_) => None,

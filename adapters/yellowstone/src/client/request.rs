@@ -3,8 +3,8 @@
 use kb_sol_engine::Commitment;
 use kb_sol_engine::sources::ReadRequest;
 use yellowstone_grpc_proto::prelude::{
-    CommitmentLevel, SubscribeRequest, SubscribeRequestFilterBlocksMeta, SubscribeRequestFilterTransactions,
-    SubscribeRequestPing,
+    CommitmentLevel, SubscribeRequest, SubscribeRequestFilterBlocksMeta, SubscribeRequestFilterSlots,
+    SubscribeRequestFilterTransactions, SubscribeRequestPing,
 };
 
 const FILTER_NAME: &str = "kb-sol";
@@ -18,14 +18,21 @@ pub(super) fn subscription(
         account_include: filter.any_of_keys().iter().map(ToString::to_string).collect(),
         ..Default::default()
     };
-    let level = if commitment == Commitment::Finalized {
-        CommitmentLevel::Finalized
-    } else {
-        CommitmentLevel::Confirmed
+    let level = match commitment {
+        Commitment::Processed => CommitmentLevel::Processed,
+        Commitment::Confirmed => CommitmentLevel::Confirmed,
+        _ => CommitmentLevel::Finalized,
     };
+    // The statuses of a new bank and of a dead slot count as updates between slots.
+    let slots =
+        SubscribeRequestFilterSlots { filter_by_commitment: Some(false), interslot_updates: Some(true) };
     SubscribeRequest {
         transactions: [(FILTER_NAME.into(), transactions)].into(),
         blocks_meta: [(FILTER_NAME.into(), SubscribeRequestFilterBlocksMeta {})].into(),
+        slots: (commitment < Commitment::Finalized)
+            .then(|| (FILTER_NAME.into(), slots))
+            .into_iter()
+            .collect(),
         commitment: Some(level.into()),
         from_slot,
         ..Default::default()

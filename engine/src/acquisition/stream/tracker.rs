@@ -8,12 +8,16 @@
 //!   unreadable message in between. So the connection was open before the block began, and has not dropped a stretch.
 //! - Several announcements in a row have put the root past it, with no transaction of it or of an earlier slot among
 //!   them. So neither one false slot number nor a feed whose transactions lag can cover it.
+//!
+//! Once a feed has said that a slot is finalized, the chain ends at the last such slot. So a block of a fork is never
+//! covered, and a replay after a break or a restart brings the statuses of all that was still provisional.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use crate::Commitment;
 use crate::acquisition::coverage::{Span, SpanState};
 use crate::acquisition::recorder::REFUSED;
-use crate::sources::{SourceErrorKind, Update};
+use crate::sources::{SlotStatus, SourceErrorKind, Update};
 
 /// The reason of a gap that no connection was open for.
 const DISCONNECTED: &str = "disconnected";
@@ -35,12 +39,15 @@ const MAX_WAITING: usize = 1024;
 #[derive(Debug, Default)]
 pub struct CoverageTracker {
     has_blocks: bool,
+    is_processed: bool,
     /// The first slot that is not accounted for, once there is a start.
     next: Option<u64>,
     /// Whether the start rests on one announcement, so that a lower one moves it back.
     is_provisional: bool,
     last_block: Option<u64>,
     may_replay: bool,
+    /// The slot that the feed last called finalized.
+    finalized: Option<u64>,
     connection: Connection,
 }
 
@@ -54,6 +61,9 @@ struct Connection {
     transaction_slots: BTreeSet<u64>,
     /// For each of the last announcements, the lowest slot that could still get transactions.
     lowest_open: VecDeque<u64>,
+    last_announced: Option<u64>,
+    /// At `processed`, once it has seen a slot start: those that it saw start, and has not announced yet.
+    started: Option<BTreeSet<u64>>,
 }
 
 #[derive(Debug)]
@@ -61,6 +71,8 @@ struct Announced {
     parent_slot: u64,
     /// Whether an unreadable message has come since. It may have been a transaction of this block's child.
     is_before_refusal: bool,
+    /// Whether it may have been under way when the connection opened. A replay has only blocks that were complete.
+    may_lack_start: bool,
 }
 
 impl CoverageTracker {
@@ -72,6 +84,12 @@ impl CoverageTracker {
     /// The same where an earlier run ended before `next`, which is then a break like any other.
     pub fn resuming(next: Option<u64>, has_blocks: bool) -> Self {
         Self { last_block: next.and_then(|next| next.checked_sub(1)), ..Self::new(next, has_blocks) }
+    }
+
+    /// Sets the feed's commitment. At `processed` it sends transactions as they run, and not a block at a time.
+    #[must_use]
+    pub fn at(self, commitment: Commitment) -> Self {
+        Self { is_processed: commitment == Commitment::Processed, ..self }
     }
 
     /// Notes that a connection begins, and gives the slot that it should replay from.
@@ -109,7 +127,15 @@ impl CoverageTracker {
             Update::Tip { slot, parent_slot, root } => self.see_block(slot, parent_slot, root.min(slot)),
             // It is sent once it has the commitment that was asked for, so it is its own root.
             Update::Block { slot, parent_slot, .. } => self.see_block(slot, parent_slot, slot),
-            Update::Subscribed => Vec::new(),
+            Update::Slot { slot, status: SlotStatus::Finalized, .. } => {
+                self.finalized = Some(slot);
+                self.next.map_or_else(Vec::new, |next| self.cover(&self.connection.chain(next, slot), next))
+            }
+            Update::Slot { slot, status: SlotStatus::Started, .. } if self.is_processed => {
+                self.connection.start(slot);
+                Vec::new()
+            }
+            Update::Subscribed | Update::Slot { .. } => Vec::new(),
         }
     }
 
@@ -136,22 +162,28 @@ impl CoverageTracker {
         if parent_slot >= slot || !self.connection.announce(slot, parent_slot, root, wait) {
             return Vec::new();
         }
-        let Some(mut next) = self.next.filter(|next| !self.is_provisional || slot >= *next) else {
+        let Some(next) = self.next.filter(|next| !self.is_provisional || slot >= *next) else {
             (self.next, self.last_block, self.is_provisional) = (Some(slot + 1), Some(slot), true);
             return Vec::new();
         };
         let chain = self.connection.chain(next, slot);
         self.is_provisional &= chain.len() < DESCENDANTS;
+        match self.finalized {
+            Some(finalized) => self.cover(&self.connection.chain(next, finalized), next),
+            None => self.cover(&chain[..chain.len().saturating_sub(DESCENDANTS)], next),
+        }
+    }
 
+    /// Accounts for as many as it can of a chain of blocks from `next` on, whose place is beyond doubt.
+    fn cover(&mut self, settled: &[u64], mut next: u64) -> Vec<Span> {
         let mut spans = Vec::new();
-        let settled = &chain[..chain.len().saturating_sub(DESCENDANTS)];
         let doubted =
             settled.iter().rev().find_map(|&block| Some((block, self.connection.doubt(block, next)?)));
         if let Some((block, reason)) = doubted {
             spans.push(Span::missing(next..=block, reason));
             next = block + 1;
         }
-        let open = self.connection.first_open_slot(wait);
+        let open = self.connection.first_open_slot(self.wait());
         for &block in settled.iter().take_while(|block| **block < open) {
             if block >= next {
                 spans.extend((next < block).then(|| Span::new(next..=block - 1, SpanState::Skipped)));
@@ -170,19 +202,36 @@ impl CoverageTracker {
         (self.is_provisional, self.may_replay) = (false, self.has_blocks);
         self.connection.replayed_from = None;
         self.connection.blocks.retain(|slot, _| *slot >= block);
+        self.connection.started.iter_mut().for_each(|started| started.retain(|slot| *slot > block));
     }
 }
 
 impl Connection {
+    fn start(&mut self, slot: u64) {
+        // Nothing marks the end of a replay, so the last block before the first start may be a live one.
+        if self.started.is_none()
+            && let Some(block) = self.last_announced.and_then(|last| self.blocks.get_mut(&last))
+        {
+            block.may_lack_start = true;
+        }
+        self.started.get_or_insert_default().insert(slot);
+    }
+
     /// Says whether the block is new. A repeat does not show that any time has passed.
     fn announce(&mut self, slot: u64, parent_slot: u64, root: u64, wait: usize) -> bool {
-        if self.blocks.contains_key(&slot) {
+        if let Some(known) = self.blocks.get_mut(&slot) {
+            // Another version of a block may have another parent.
+            if self.started.as_mut().is_some_and(|started| started.remove(&slot)) {
+                (known.parent_slot, known.may_lack_start) = (parent_slot, false);
+            }
             return false;
         }
         if self.blocks.len() >= MAX_WAITING {
             self.blocks.clear();
         }
-        self.blocks.insert(slot, Announced { parent_slot, is_before_refusal: false });
+        let may_lack_start = self.started.as_mut().is_some_and(|started| !started.remove(&slot));
+        self.blocks.insert(slot, Announced { parent_slot, is_before_refusal: false, may_lack_start });
+        self.last_announced = Some(slot);
         if self.lowest_open.len() == wait {
             self.lowest_open.pop_front();
         }
@@ -202,7 +251,10 @@ impl Connection {
 
     /// Why some of a block's transactions may have been lost, if they may.
     fn doubt(&self, block: u64, next: u64) -> Option<&'static str> {
-        let parent_slot = self.blocks[&block].parent_slot;
+        let Announced { parent_slot, may_lack_start, .. } = self.blocks[&block];
+        if may_lack_start {
+            return Some(DISCONNECTED);
+        }
         if let Some(parent) = self.blocks.get(&parent_slot) {
             return parent.is_before_refusal.then_some(REFUSED);
         }

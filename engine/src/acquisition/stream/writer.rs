@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::checkpoint::Checkpoint;
-use crate::StoreError;
 use crate::acquisition::coverage::{Span, overlay};
 use crate::acquisition::host::Host;
 use crate::acquisition::recorder::Batch;
@@ -11,6 +10,7 @@ use crate::acquisition::scope::{AcquisitionOptions, LAST_SLOT, Target};
 use crate::pipeline::ingest::FailedRequest;
 use crate::pipeline::ingest::date_slot;
 use crate::sources::{SourceError, Update};
+use crate::{Commitment, SlotEvidence, StoreError};
 
 /// How many slots' times, or lack of them, are remembered.
 const RECENT_SLOTS: usize = 1024;
@@ -20,6 +20,10 @@ const RECENT_SLOTS: usize = 1024;
 pub struct StreamWriter<'a> {
     host: &'a dyn Host,
     scope: String,
+    commitment: Commitment,
+    /// Whether a source is a live feed, and the lowest slot that the store has been told to settle from.
+    is_live: bool,
+    first_live_slot: Option<u64>,
     batch: Batch,
     /// The slot from which streams answer for the scope, and the lowest that a feed of this run has named for it.
     start: Option<u64>,
@@ -35,7 +39,20 @@ impl<'a> StreamWriter<'a> {
     pub fn new(host: &'a dyn Host, options: &AcquisitionOptions) -> Self {
         let (batch, start, offered_start, lacks_time_checkpoint, block_times, undated) = Default::default();
         let scope = options.scope(Target::Blocks);
-        Self { host, scope, batch, start, offered_start, lacks_time_checkpoint, block_times, undated }
+        let (commitment, is_live, first_live_slot) = (options.commitment, false, None);
+        Self {
+            host,
+            scope,
+            commitment,
+            is_live,
+            first_live_slot,
+            batch,
+            start,
+            offered_start,
+            lacks_time_checkpoint,
+            block_times,
+            undated,
+        }
     }
 
     /// Gives the slot from which live feeds go on: `from`, or else the one after what earlier runs accounted for.
@@ -48,6 +65,7 @@ impl<'a> StreamWriter<'a> {
             self.host.extract_pending(first..=LAST_SLOT)?;
         }
         (self.start, self.lacks_time_checkpoint) = (from.or(start), from.or(dated).is_none());
+        self.is_live = true;
         if let Some(from) = from {
             Checkpoint::Start.set(storage, scope, from)?;
             // The rows of earlier runs still need their times.
@@ -72,6 +90,11 @@ impl<'a> StreamWriter<'a> {
         if !spans.is_empty() {
             self.batch.spans = overlay(&self.batch.spans, spans, false);
         }
+    }
+
+    /// Adds what a feed's statuses prove, which is applied once the updates before it are stored.
+    pub fn add_evidence(&mut self, evidence: Vec<SlotEvidence>) {
+        self.batch.evidence.extend(evidence);
     }
 
     /// Adds the record of a connection that failed.
@@ -108,7 +131,31 @@ impl<'a> StreamWriter<'a> {
             Checkpoint::Start.set(storage, &self.scope, slot)?;
             self.start = Some(slot);
         }
-        self.host.commit(Batch { scope: self.scope.clone(), ..std::mem::take(&mut self.batch) })
+        self.leave_for_settling()?;
+        self.batch.add_skipped_slots(self.commitment);
+        self.host.commit(Batch {
+            scope: self.scope.clone(),
+            is_live: self.is_live,
+            ..std::mem::take(&mut self.batch)
+        })
+    }
+
+    /// Makes sure that this run or a later one settles the slots of the batch, and of the gaps before it.
+    fn leave_for_settling(&mut self) -> Result<(), StoreError> {
+        let slots = self.batch.inputs.iter().flatten().map(|seen| seen.transaction.slot());
+        let lowest =
+            slots.chain(self.start).min().filter(|_| self.is_live && self.commitment < Commitment::Finalized);
+        if let Some(slot) = lowest.filter(|slot| self.first_live_slot.is_none_or(|first| *slot < first)) {
+            self.host.storage().lower_first_live_slot(slot)?;
+            self.first_live_slot = Some(slot);
+        }
+        Ok(())
+    }
+
+    /// The first slot of any stream or follower that still has a provisional transaction.
+    pub fn first_provisional_slot(&self) -> Result<Option<u64>, StoreError> {
+        let storage = self.host.storage();
+        storage.first_live_slot()?.map_or(Ok(None), |first| storage.first_provisional_slot(first))
     }
 
     /// The first slot whose block time is missing, and may yet come from a node.

@@ -2,8 +2,10 @@
 
 mod against_node;
 mod faults;
+mod forks;
 mod monitoring;
 mod resumption;
+mod simulation;
 
 use std::ops::RangeInclusive;
 use std::process::Command;
