@@ -1,14 +1,16 @@
-//! Which transactions a fork may still take back.
+//! Which rows a fork may still take back.
 
 use std::collections::BTreeSet;
 
 use crate::store::{Result, Storage};
-use crate::{Commitment, Signature};
+use crate::{Commitment, Position};
 
-/// Those of `signatures` that are not stored as `finalized`. One that was retracted since its rows were read is among them.
-pub fn provisional(storage: &dyn Storage, signatures: &BTreeSet<Signature>) -> Result<BTreeSet<Signature>> {
-    let stored = storage.standings(signatures)?;
-    let is_final =
-        |signature| stored.get(signature).is_some_and(|row| row.commitment == Commitment::Finalized);
-    Ok(signatures.iter().filter(|signature| !is_final(*signature)).copied().collect())
+/// Those of `transactions` that are not finalized in their slots. That includes one which was retracted, or moved to
+/// another slot, after its rows were read.
+pub fn provisional(storage: &dyn Storage, transactions: &BTreeSet<Position>) -> Result<BTreeSet<Position>> {
+    let stored = storage.standings(transactions.iter().map(|position| &position.signature))?;
+    let is_final = |Position { slot, signature }: &Position| {
+        stored.get(signature).is_some_and(|row| (row.slot, row.commitment) == (*slot, Commitment::Finalized))
+    };
+    Ok(transactions.iter().filter(|position| !is_final(position)).copied().collect())
 }

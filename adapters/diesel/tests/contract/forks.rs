@@ -2,7 +2,8 @@ use std::collections::BTreeSet;
 
 use kb_sol_engine::Commitment::{self, Confirmed, Finalized, Processed};
 use kb_sol_engine::ObservationStatus::{self, Conflict, Duplicate, Forked, New, Replaced};
-use kb_sol_engine::materialize::Resolution;
+use kb_sol_engine::feed::Feed;
+use kb_sol_engine::materialize::{Resolution, Trade};
 use kb_sol_engine::{Execution, IngestOptions, PruneAction, Settled, Sighting, SlotEvidence, read};
 use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW};
 
@@ -20,6 +21,7 @@ on_every_store!(
     a_dead_slot_comes_back_in_the_version_that_is_finalized,
     a_block_undoes_a_false_claim_that_its_slot_was_skipped,
     a_pruned_transaction_is_retracted_too,
+    a_feed_reader_hears_of_each_move_retraction_and_finalization_once,
     a_writer_and_a_settler_at_once_lose_no_true_landing,
 );
 
@@ -100,7 +102,8 @@ fn finalizing_changes_only_the_raw_row(store: &AnyStore) {
             store.lines(LEDGER, "id attempt_count"),
         ]
     };
-    let (before, all) = (rows(), BTreeSet::from([1, 2, 3].map(sig)));
+    let place = |n| crate::listed(store, n).position();
+    let (before, all) = (rows(), BTreeSet::from([1, 2, 3].map(place)));
     assert_eq!(read::provisional(store, &all).unwrap(), all);
 
     // What was only processed may be of another version of the slot.
@@ -108,7 +111,7 @@ fn finalizing_changes_only_the_raw_row(store: &AnyStore) {
         settle(store, finalized(7, &[])).finalized + settle(store, listed(7, &[1, 2], true)).finalized,
         1
     );
-    assert_eq!(read::provisional(store, &all).unwrap(), [2, 3].map(sig).into());
+    assert_eq!(read::provisional(store, &all).unwrap(), [2, 3].map(place).into());
     assert_eq!(settle(store, finalized(7, &[landing(2, 7, Processed)])).finalized, 1);
     assert_eq!((rows(), read::status(store).unwrap().provisional), (before, 1));
 }
@@ -202,6 +205,30 @@ fn a_pruned_transaction_is_retracted_too(store: &AnyStore) {
         store.lines(QUARANTINE, "origin payload"),
         [format!("{} in slot 8, archived to old.zst -", sig(3))]
     );
+}
+
+fn a_feed_reader_hears_of_each_move_retraction_and_finalization_once(store: &AnyStore) {
+    assert_eq!(
+        [(1, 7), (1, 8), (2, 8)].map(|(n, slot)| stream(store, n, slot, Confirmed)),
+        [New, Replaced, New]
+    );
+    let mut feed = Feed::<Trade>::new(store);
+    let mut heard = || {
+        let changes = feed.by_ref().map(Result::unwrap);
+        let slot = |rows: &[Trade]| rows.first().map(|trade| trade.slot);
+        BTreeSet::from_iter(
+            changes.map(|change| (change.signature, slot(&change.rows), change.is_provisional)),
+        )
+    };
+    assert_eq!(heard(), [(sig(1), Some(8), true), (sig(2), Some(8), true)].into());
+    settle(store, SlotEvidence::Skipped { slot: 8 });
+    assert_eq!(heard(), [(sig(1), Some(7), true), (sig(2), None, false)].into());
+    settle(store, finalized(7, &[]));
+    assert_eq!(heard(), [(sig(1), Some(7), false)].into());
+
+    assert_eq!([stream(store, 1, 8, Confirmed), stream(store, 2, 8, Confirmed)], [Forked; 2]);
+    settle(store, finalized(7, &[]));
+    assert_eq!(heard(), [].into());
 }
 
 fn a_writer_and_a_settler_at_once_lose_no_true_landing(store: &AnyStore) {

@@ -1,7 +1,8 @@
 //! Streams at `processed` through seeded forks, breaks, kills and repeats, against a backfill of the finalized chain.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use kb_sol_testkit::feed::forks::{FIRST_SLOT, History, LAST_SLOT};
 
@@ -48,7 +49,15 @@ fn simulate(like: &TestDatabase, setup: Setup) {
         println!("seed {seed}");
         let (history, db) = (Arc::new(History::generate(seed, setup.has_reruns)), like.another());
         let node = Node::serving(history.finalized());
-        stream_through(&db, &history, setup, setup.has_node.then_some(&node));
+        run(&db, &["migrate"]).exits(0);
+        let has_ended = AtomicBool::new(false);
+        let heard = std::thread::scope(|scope| {
+            let reader = scope.spawn(|| read_feed(&db, &has_ended));
+            let stream =
+                scope.spawn(|| stream_through(&db, &history, setup, setup.has_node.then_some(&node))).join();
+            has_ended.store(true, Ordering::SeqCst);
+            stream.and(reader.join()).unwrap()
+        });
 
         let (backfilled, slots) = (like.another(), format!("{FIRST_SLOT}..{LAST_SLOT}"));
         run(&backfilled, &["backfill", "--slots", &slots, "--rate", "500", "--rpc", &node.url]).exits(0);
@@ -58,6 +67,7 @@ fn simulate(like: &TestDatabase, setup: Setup) {
             (only_in(&rows, &expected), only_in(&expected, &rows), rows.len()),
             (None, None, expected.len())
         );
+        assert_eq!(heard, crate::tail::listed(&backfilled, &[]));
         assert_eq!(db.count("kb_sol_mat_trade_events"), history.finalized().len());
         assert!(db.count("kb_sol_agg_pair_candles") > 4 && db.count("kb_sol_ops_fork_landings") > 4);
     }
@@ -103,13 +113,32 @@ fn stream_through(db: &TestDatabase, history: &Arc<History>, setup: Setup, node:
     ran.exits(i32::from(!gaps.is_empty()));
 }
 
+/// The state of a bot that polls the feed beside the stream, and once more after it.
+fn read_feed(db: &TestDatabase, has_ended: &AtomicBool) -> BTreeMap<String, Vec<Value>> {
+    let (mut state, mut cursor, mut is_last) = (BTreeMap::new(), None::<String>, false);
+    while !is_last {
+        is_last = has_ended.load(Ordering::SeqCst);
+        let after = cursor.iter().flat_map(|cursor| ["--after", cursor]);
+        let lines = run(db, &Vec::from_iter(["tail", "--json"].into_iter().chain(after))).exits(0).out;
+        for line in lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+            cursor = line["cursor"].as_str().map(String::from);
+            state.insert(line["signature"].as_str().unwrap().to_owned(), line);
+        }
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    assert!(state.values().all(|line| line["provisional"] == false));
+    let rows =
+        state.into_iter().map(|(signature, line)| (signature, line["rows"].as_array().unwrap().clone()));
+    rows.filter(|(_, rows)| !rows.is_empty()).collect()
+}
+
 /// Every table but those that record how the rows came.
 fn derived_rows(db: &TestDatabase) -> Vec<String> {
     let mut tables = db.column(match db.is_postgres() {
         true => "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
         false => "SELECT name FROM sqlite_master WHERE type = 'table'",
     });
-    let records = ["kb_sol_ops_", "kb_sol_obs_transaction_observations", "kb_sol_feed_"];
+    let records = ["kb_sol_ops_", "kb_sol_obs_transaction_observations"];
     tables.retain(|table| {
         table.starts_with("kb_sol_") && !records.iter().any(|record| table.starts_with(record))
     });
