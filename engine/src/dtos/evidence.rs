@@ -13,8 +13,9 @@ pub enum SlotEvidence {
     Skipped { slot: u64 },
     /// A feed's node has given up the version of the slot in which it sent these transactions at `commitment`.
     ///
-    /// That is one node's word. It may yet get another version, which the cluster then finalizes.
-    Dead { slot: u64, commitment: Commitment, signatures: BTreeSet<Signature> },
+    /// With `is_whole` it has no other version, so all that was only processed in the slot goes too. That is one node's
+    /// word. It may yet get another version, which the cluster then finalizes.
+    Dead { slot: u64, commitment: Commitment, signatures: BTreeSet<Signature>, is_whole: bool },
     /// It is finalized. A slot has at most one confirmed block, so what was confirmed in it is final. Of what was
     /// only processed, just `executions` are.
     Finalized { slot: u64, block_time: Option<i64>, executions: Vec<Execution> },

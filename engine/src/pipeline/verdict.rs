@@ -91,9 +91,9 @@ impl Fact<'_> {
         let dated = |block_time: &Option<i64>| BlockContext::new(*block_time, None, None);
         match self.evidence {
             SlotEvidence::Skipped { .. } => candidate.state = LandingState::Skipped,
-            SlotEvidence::Dead { commitment, signatures, .. } => {
+            SlotEvidence::Dead { commitment, signatures, is_whole, .. } => {
                 let is_taken_back = candidate.commitment <= *commitment && signatures.contains(signature);
-                if is_taken_back && candidate.state == LandingState::Rival {
+                if (is_taken_back || *is_whole && !is_confirmed) && candidate.state == LandingState::Rival {
                     candidate.state = LandingState::Dead;
                 }
             }

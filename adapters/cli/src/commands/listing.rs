@@ -8,7 +8,7 @@ use serde::Serializer;
 use serde_json::Value;
 
 use super::stages::{note_if_behind, require_migrated};
-use super::wallet;
+use super::{finality, wallet};
 use crate::Exit;
 use crate::args::{Filter, Global, Listing};
 use crate::output::{self, JsonLines};
@@ -77,13 +77,13 @@ fn print_pages<R: MarketRow>(
     filter: &MarketFilter,
     fetch: impl Fn(&Store<'_>, &MarketFilter, Page<'_, R>) -> Result<Vec<R>, StoreError>,
 ) -> Result<()> {
-    let each_row = |print: &mut dyn FnMut(&R) -> Result<()>| {
+    let each_page = |print: &mut dyn FnMut(&[R]) -> Result<()>| {
         if let Some(limit) = args.limit {
-            return fetch(store, filter, Page::Last(limit))?.iter().try_for_each(print);
+            return print(&fetch(store, filter, Page::Last(limit))?);
         }
         let mut rows = fetch(store, filter, Page::After(None, ROWS_AT_ONCE))?;
         while let Some(last) = rows.last().filter(|_| !output::is_closed()) {
-            rows.iter().try_for_each(&mut *print)?;
+            print(&rows)?;
             rows = fetch(store, filter, Page::After(Some(last), ROWS_AT_ONCE))?;
         }
         Ok(())
@@ -91,7 +91,7 @@ fn print_pages<R: MarketRow>(
     if args.csv || global.json {
         // A filter that is refused must leave no header behind.
         fetch(store, filter, Page::Last(0))?;
-        print_lines(args.csv, each_row)?;
+        print_lines(store, args.csv, each_page)?;
     } else {
         let rows = fetch(store, filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
         print_table(store, &rows)?;
@@ -123,21 +123,26 @@ pub(super) fn print_table<R: MarketRow>(store: &Store<'_>, rows: &[R]) -> Result
     Ok(output::result(false, &(), table(&R::headings(), rows.iter().map(|row| row.cells(&tokens))))?)
 }
 
-/// Prints the rows that `each_row` gives, as CSV or else as JSON.
+/// Prints the rows that `each_page` gives, as CSV or else as JSON.
 pub(super) fn print_lines<R: MarketRow>(
+    store: &Store<'_>,
     as_csv: bool,
-    each_row: impl FnOnce(&mut dyn FnMut(&R) -> Result<()>) -> Result<()>,
+    each_page: impl FnOnce(&mut dyn FnMut(&[R]) -> Result<()>) -> Result<()>,
 ) -> Result<()> {
+    let columns = finality::columns::<R>();
+    let each_row = |print: &mut dyn FnMut(Vec<Value>) -> Result<()>| {
+        each_page(&mut |rows| finality::values(store, rows)?.into_iter().try_for_each(&mut *print))
+    };
     if as_csv {
         let mut out = csv::Writer::from_writer(output::stdout());
-        out.write_record(R::columns())?;
-        each_row(&mut |row| Ok(out.write_record(row.values().iter().map(cell))?))?;
+        out.write_record(&columns)?;
+        each_row(&mut |row| Ok(out.write_record(row.iter().map(cell))?))?;
         return Ok(out.flush()?);
     }
     let mut out = JsonLines::new();
     each_row(&mut |row| {
         let mut line = Vec::new();
-        serde_json::Serializer::new(&mut line).collect_map(R::columns().zip(row.values()))?;
+        serde_json::Serializer::new(&mut line).collect_map(columns.iter().zip(row))?;
         Ok(out.line(str::from_utf8(&line)?)?)
     })?;
     Ok(out.finish()?)

@@ -6,6 +6,7 @@ mod decode;
 mod export;
 mod extract;
 mod fetch;
+mod finality;
 mod follow;
 mod indexing;
 mod ingest;

@@ -42,9 +42,7 @@ pub(super) fn run(global: &Global, args: &Top) -> Result<Exit> {
 fn print<R: MarketRow>(store: &Store<'_>, is_table: bool, args: &Top, rows: Vec<R>) -> Result<()> {
     match is_table {
         true => print_table(store, &rows),
-        false if args.names => {
-            print_lines(args.csv, |print| Named::read(store, rows)?.iter().try_for_each(print))
-        }
-        false => print_lines(args.csv, |print| rows.iter().try_for_each(print)),
+        false if args.names => print_lines(store, args.csv, |print| print(&Named::read(store, rows)?)),
+        false => print_lines(store, args.csv, |print| print(&rows)),
     }
 }

@@ -4,7 +4,7 @@ use kb_sol_engine::Signature;
 use kb_sol_engine::feed::{Change, Cursor};
 use serde::{Serialize, Serializer};
 
-use super::{MarketRow, Tokens};
+use super::{MarketRow, PROVISIONAL, Tokens};
 use crate::output::escaped;
 
 #[derive(Serialize)]
@@ -16,18 +16,18 @@ pub(crate) struct ChangeLine<'a, R> {
     provisional: bool,
 }
 
-/// A row as its listing prints it.
-struct Members<'a, R>(&'a R);
+/// A row as its listing prints it, and whether it is provisional.
+struct Members<'a, R>(&'a R, bool);
 
 impl<R: MarketRow> Serialize for Members<'_, R> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(R::columns().zip(self.0.values()))
+        serializer.collect_map(R::columns().zip(self.0.values()).chain([(PROVISIONAL, self.1.into())]))
     }
 }
 
 impl<'a, R> ChangeLine<'a, R> {
     pub(crate) fn new(change: &'a Change<R>) -> Self {
-        let rows = change.rows.iter().map(Members).collect();
+        let rows = change.rows.iter().map(|row| Members(row, change.is_provisional)).collect();
         Self { cursor: change.cursor, signature: change.signature, rows, provisional: change.is_provisional }
     }
 }

@@ -28,6 +28,9 @@ pub(crate) trait MarketRow {
     fn cells(&self, tokens: &Tokens) -> Vec<String>;
 }
 
+/// The last member of every row that belongs to a transaction.
+pub(crate) const PROVISIONAL: &str = "provisional";
+
 /// These are kept for the token catalog, and say nothing of a trade.
 const NOT_PRINTED: [&str; 2] = ["input_program_id", "output_program_id"];
 

@@ -20,7 +20,7 @@ use anstyle::{AnsiColor, Style};
 pub(crate) use activity::activity;
 pub(crate) use changes::{ChangeLine, ChangeTable};
 pub(crate) use launches::LaunchView;
-pub(crate) use markets::{CandleView, MarketRow};
+pub(crate) use markets::{CandleView, MarketRow, PROVISIONAL};
 pub(crate) use named::Named;
 pub(crate) use table::table;
 pub(crate) use tokens::Tokens;

@@ -129,7 +129,15 @@ fn a_finalized_transaction_is_never_retracted(store: &AnyStore) {
     stream(store, 2, 7, Confirmed);
     // The first shows that the slot has a block.
     assert_eq!(settle(store, SlotEvidence::Skipped { slot: 7 }), Settled::default());
-    settle(store, SlotEvidence::Dead { slot: 7, commitment: Processed, signatures: [1, 2].map(sig).into() });
+    settle(
+        store,
+        SlotEvidence::Dead {
+            slot: 7,
+            commitment: Processed,
+            signatures: [1, 2].map(sig).into(),
+            is_whole: true,
+        },
+    );
     settle(store, listed(7, &[2], true));
     assert_eq!(places(store), ["7 finalized"; 2]);
     assert_eq!([stream(store, 1, 9, Processed), stream(store, 1, 8, Finalized)], [Forked, Conflict]);
@@ -170,8 +178,13 @@ fn a_dead_slot_comes_back_in_the_version_that_is_finalized(store: &AnyStore) {
     let mut rerun = seen(&sale(1, 7, Some(0), 7).with("/meta/fee", 6000).with("/transactionIndex", 3));
     rerun.commitment = Processed;
     assert_eq!([1, 2, 3].map(|n| stream(store, n, 7, Processed)), [New; 3]);
-    let dead = SlotEvidence::Dead { slot: 7, commitment: Processed, signatures: [1, 2, 3].map(sig).into() };
-    assert_eq!(settle(store, dead).retracted.len(), 3);
+    let dead = |is_whole| SlotEvidence::Dead {
+        slot: 7,
+        commitment: Processed,
+        signatures: [sig(1)].into(),
+        is_whole,
+    };
+    assert_eq!([false, true].map(|is_whole| settle(store, dead(is_whole)).retracted.len()), [1, 2]);
     assert_eq!(
         [offer(store, rerun.clone(), true), offer(store, landing(3, 7, Confirmed), false)],
         [Forked; 2]

@@ -108,6 +108,7 @@ impl FinalityTracker {
             slot,
             commitment,
             signatures: [signature].into(),
+            is_whole: false,
         })
     }
 
@@ -123,11 +124,8 @@ impl FinalityTracker {
         if id.is_none() || known.banks.iter().all(|bank| bank.id != id) {
             known.banks.push(Bank { id, is_dead: true, ..Bank::default() });
         }
-        (!signatures.is_empty()).then_some(SlotEvidence::Dead {
-            slot,
-            commitment: self.commitment,
-            signatures,
-        })
+        let is_whole = known.banks.iter().all(|bank| bank.is_dead);
+        Some(SlotEvidence::Dead { slot, commitment: self.commitment, signatures, is_whole })
     }
 
     /// A finalized block's ancestors are finalized, whether or not each gets a status. The slots between were skipped.
@@ -176,6 +174,7 @@ impl FinalityTracker {
             slot,
             commitment: self.commitment,
             signatures: dropped,
+            is_whole: false,
         });
         [SlotEvidence::Finalized { slot, block_time: known.block_time, executions }]
             .into_iter()

@@ -65,6 +65,25 @@ fn a_finalized_backfill_retracts_what_its_chain_lacks_and_a_repeat_stays_out() {
 }
 
 #[test]
+fn rows_say_whether_they_are_provisional() {
+    let db = with_forks();
+    ask(&db, &Node::serving(chain()), &["backfill", "--slots", "101..101"]).exits(0);
+    let lines = |args: &[&str]| Vec::from_iter(run(&db, args).exits(0).out.lines().map(String::from));
+    let ends = |args: &[&str]| {
+        Vec::from_iter(lines(args).iter().map(|line| line.rsplit(',').next().unwrap().to_owned()))
+    };
+    assert_eq!(ends(&["trades", "--csv"]), ["provisional", "false", "true", "true"]);
+    assert_eq!(
+        ends(&["trades", "--json"]),
+        [false, true, true].map(|flag| format!("\"provisional\":{flag}}}"))
+    );
+    let of_row =
+        |line: &String| serde_json::from_str::<Value>(line).unwrap()["rows"][0]["provisional"].take();
+    assert_eq!(Value::from_iter(lines(&["tail", "--json"]).iter().map(of_row)), json!([true, true, false]));
+    assert!(!lines(&["candles", "--csv"])[0].contains("provisional"));
+}
+
+#[test]
 fn a_filter_hides_nothing_from_the_evidence() {
     let (db, node) = (with_forks(), Node::serving(chain()));
     ask(&db, &node, &["backfill", "--slots", "101..104", "--program", TOKEN_2022]).exits(0);
