@@ -9,6 +9,7 @@ mod layout;
 
 mod anchor;
 mod datasets;
+mod error_names;
 mod idl;
 mod native;
 mod payload;

@@ -6,6 +6,7 @@ mod copy;
 mod extraction;
 mod figures;
 mod growth;
+mod pages;
 mod setup;
 mod stages;
 mod timed_process;
@@ -32,7 +33,7 @@ fn main() -> ExitCode {
     let growth = LazyCell::new(|| growth::measure(&setup, is_asked("memory_10x")));
     let stages = LazyCell::new(|| stages::beside_extraction(&setup));
     let late = LazyCell::new(|| stages::growth(&setup));
-    let ratios: [(&str, &dyn Fn() -> f64); 11] = [
+    let ratios: [(&str, &dyn Fn() -> f64); 12] = [
         ("rpc_vs_carbon", &|| engine.carbon / engine.reply),
         ("canonical_vs_carbon", &|| engine.carbon / engine.document),
         ("extract_vs_copy", &|| extraction.copy / extraction.one_job),
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         ("materialize_over_extract", &|| stages.materialize),
         ("decode_10x", &|| late.decode),
         ("materialize_10x", &|| late.materialize),
+        ("wallet_page_10x", &|| pages::growth(&setup)),
     ];
 
     let names = ratios.map(|(name, _)| name);

@@ -26,6 +26,7 @@ pub use event::RunEvent;
 pub use follow::Follower;
 pub use host::{Host, Requester};
 pub use recorder::{Batch, input_size};
+pub(crate) use scope::scopes_with_all_of;
 pub use scope::{AcquisitionOptions, Target};
 pub use session::Acquisition;
 pub use settlement::Settler;

@@ -54,3 +54,23 @@ impl AcquisitionOptions {
         format!("{what}{}{commitment}", self.filter.describe())
     }
 }
+
+/// The scopes whose covered slots hold every transaction that has `address` among its keys, or else every transaction.
+pub(crate) fn scopes_with_all_of(address: Option<&Pubkey>) -> Vec<String> {
+    let whole = TransactionFilter::default();
+    let ways = match address {
+        None => vec![(Target::Blocks, whole)],
+        Some(&key) => {
+            vec![(Target::Address(key), whole.clone()), (Target::Blocks, whole.with_accounts([key]))]
+        }
+    };
+    let mut scopes = Vec::new();
+    for (target, filter) in ways {
+        for commitment in [Commitment::Processed, Commitment::Confirmed, Commitment::Finalized] {
+            let scope =
+                |votes| AcquisitionOptions::new(filter.clone().with_votes(votes), commitment).scope(target);
+            scopes.extend([false, true].map(scope));
+        }
+    }
+    scopes
+}

@@ -1,6 +1,7 @@
 //! What a decoder is given, and what it gives back.
 
 mod call;
+pub(crate) mod error_name;
 pub(crate) mod events;
 
 pub use call::Call;

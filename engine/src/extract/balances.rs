@@ -3,9 +3,8 @@
 use super::bundle::{AccountKey, BalanceChange, BalanceKind};
 use super::{key_at, same_length};
 use crate::canonical::model::{Meta, TokenBalance};
+use crate::token::SOL_DECIMALS;
 use crate::{DocumentError, ErrorCode, Pubkey, programs};
-
-const SOL_DECIMALS: u8 = 9;
 
 pub(super) fn changes(meta: &Meta, keys: &[AccountKey]) -> Result<Vec<BalanceChange>, DocumentError> {
     same_length("meta.pre_balances", meta.pre_balances.len(), keys.len(), "keys")?;

@@ -1,7 +1,11 @@
 //! Everything that follows from one transaction.
 
 use std::any::Any;
+use std::sync::OnceLock;
 
+use super::failed_swaps::SwapRequest;
+use super::swaps::Attributed;
+use super::transfers::Ledger;
 use super::venue::{Swaps, TokenAccount};
 use crate::store::{Row, Table, Value};
 use crate::{BlockContext, Call, EventRow, ExtractionBundle, StageFailure};
@@ -21,7 +25,13 @@ pub struct Derived {
     pub swaps: Vec<VenueSwaps>,
     /// The instructions and datasets that failed, and so gave nothing.
     pub failures: Vec<StageFailure>,
+    /// The name of the error that it failed with, such as `SlippageToleranceExceeded`, if an IDL or the logs give one.
+    pub error_name: Option<String>,
+    /// What its calls asked of venues if it failed, each with the venue's name and the call's place in call order.
+    pub(crate) requests: Vec<(String, u32, SwapRequest)>,
     pub(crate) tables: Vec<Box<dyn AnyRows>>,
+    ledger: OnceLock<Ledger>,
+    attributed: OnceLock<Attributed>,
 }
 
 /// What a venue found in one call.
@@ -42,8 +52,30 @@ impl Derived {
         context: BlockContext,
         token_accounts: Vec<TokenAccount>,
     ) -> Self {
-        let (events, swaps, failures, tables) = Default::default();
-        Self { bundle, context, token_accounts, events, swaps, failures, tables }
+        let (events, swaps, failures, error_name, requests, tables, ledger, attributed) = Default::default();
+        Self {
+            bundle,
+            context,
+            token_accounts,
+            events,
+            swaps,
+            failures,
+            error_name,
+            requests,
+            tables,
+            ledger,
+            attributed,
+        }
+    }
+
+    /// Its transfers, which several datasets need.
+    pub(super) fn ledger(&self) -> &Ledger {
+        self.ledger.get_or_init(|| Ledger::of(self))
+    }
+
+    /// Its traders' swaps. Only a dataset may ask, because they follow from what all the venues found.
+    pub(super) fn attributed(&self) -> &Attributed {
+        self.attributed.get_or_init(|| Attributed::of(self))
     }
 
     /// The rows of the dataset whose row type is `R`, such as [`Trade`](super::Trade).

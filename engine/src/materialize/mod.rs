@@ -5,14 +5,17 @@
 mod candles;
 mod dataset;
 mod derived;
+mod failed_swaps;
 mod launches;
 mod liquidity;
 mod metadata;
 mod pair;
 mod place;
 mod routes;
+mod swaps;
 mod ticks;
 mod trades;
+mod transfers;
 mod usd;
 mod venue;
 mod whole;
@@ -21,6 +24,7 @@ pub use candles::{Candle, Resolution};
 pub use dataset::Dataset;
 pub(crate) use dataset::{AnyDataset, erase};
 pub use derived::{Derived, VenueSwaps};
+pub use failed_swaps::{FailedSwap, FailedSwaps, SwapRequest};
 pub use launches::{Graduation, Launch};
 pub use liquidity::{LiquidityEvent, LiquidityKind};
 pub use metadata::MetadataEvent;
@@ -28,8 +32,10 @@ pub(crate) use pair::is_quote;
 pub use pair::{Pair, QUOTES, Side};
 pub use place::Place;
 pub use routes::{Route, Routes};
+pub use swaps::{Attribution, Swap, TraderSwaps};
 pub use ticks::{Candles, Tick};
 pub use trades::{Trade, Trades};
+pub use transfers::{Transfer, TransferKind, Transfers};
 pub use usd::{Usd, UsdPrice};
 pub use venue::*;
 pub use whole::WholeAmount;
@@ -38,7 +44,7 @@ use crate::store::{Row, Table};
 
 /// The datasets that every [`Pipeline`](crate::Pipeline) has. Each sees the rows of those before it.
 pub(crate) fn built_in() -> Vec<std::sync::Arc<dyn AnyDataset>> {
-    vec![erase(Trades), erase(Routes)]
+    vec![erase(Trades), erase(Routes), erase(Transfers), erase(TraderSwaps), erase(FailedSwaps)]
 }
 
 /// Their tables, and those of the datasets that need knowledge of programs, which `kb_sol_decoders` has.

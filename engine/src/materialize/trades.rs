@@ -34,7 +34,7 @@ crate::row! {
         pub program_id: Pubkey,
         /// The pool, or the bonding curve.
         pub pool: Pubkey,
-        /// The venue's user account if it signed, else the enclosing route's user.
+        /// Its swap's trader. Where that is unsettled, the venue's user account if it signed, else the route's user.
         pub trader: Option<Pubkey>,
         /// The venue's user account.
         pub user_account: Pubkey,
@@ -90,6 +90,8 @@ crate::row! {
         pub input_reserve: Option<u64> as Amount,
         /// The same for the output's token.
         pub output_reserve: Option<u64> as Amount,
+        /// The transaction's [`Swap`](super::Swap) that it is a leg of.
+        pub swap_index: Option<u32>,
     }
 }
 
@@ -101,12 +103,13 @@ impl Dataset for Trades {
     type Row = Trade;
 
     fn version(&self) -> &str {
-        "2"
+        "3"
     }
 
     fn rows(&self, transaction: &Derived) -> Result<Vec<Trade>, Diagnostic> {
         let (Derived { bundle, context, .. }, mut trades) = (transaction, Vec::new());
         for (call, found) in transaction.calls_with_swaps() {
+            let swap = transaction.attributed().swap_of(found.execution_index);
             for (leg, leg_index) in found.swaps.legs.iter().zip(0..) {
                 let priced = leg.priced_amounts.unwrap_or((leg.input_amount, leg.output_amount));
                 let trade = Trade {
@@ -121,7 +124,7 @@ impl Dataset for Trades {
                     surface: found.surface.clone(),
                     program_id: *call.program_id(),
                     pool: leg.pool,
-                    trader: leg.trader,
+                    trader: swap.and_then(|swap| swap.trader).or(leg.trader),
                     user_account: leg.user_account,
                     fee_payer: bundle.transaction.fee_payer,
                     input_mint: leg.input.mint,
@@ -149,6 +152,7 @@ impl Dataset for Trades {
                     creator_fee: leg.creator_fee,
                     input_reserve: leg.input_reserve,
                     output_reserve: leg.output_reserve,
+                    swap_index: swap.map(|swap| swap.swap_index),
                 };
                 trades.push(
                     trade.priced_in(Pair::of([leg.input.mint, leg.output.mint], leg.quote_mint).quote_mint),

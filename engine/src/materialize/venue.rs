@@ -1,5 +1,6 @@
 //! The port for programs that swap tokens, and what they report.
 
+use super::failed_swaps::SwapRequest;
 use crate::canonical::model::TokenBalance;
 use crate::{Call, CanonicalTransaction, Diagnostic, InstructionPath, Pubkey};
 
@@ -26,6 +27,11 @@ pub trait Venue: Send + Sync {
     ///
     /// `token_accounts` has all that the document lists, changed or not. It is empty if the document was purged.
     fn swaps(&self, call: Call<'_>, token_accounts: &[TokenAccount]) -> Result<Swaps, Diagnostic>;
+
+    /// What one instruction of a failed transaction asked for, if it is a swap or a route. It may not have run.
+    fn request(&self, _call: Call<'_>, _token_accounts: &[TokenAccount]) -> Option<SwapRequest> {
+        None
+    }
 
     /// Whether it gives way to any other venue for the same program, as the built-in ones do.
     fn is_fallback(&self) -> bool {

@@ -7,6 +7,7 @@ mod core_rows;
 pub(crate) mod definition;
 mod document;
 pub(crate) mod export;
+mod failure;
 mod inference;
 pub(crate) mod ingest;
 mod invalidation;

@@ -148,6 +148,9 @@ fn delete(
     names::keep(session, &signatures)?;
     multipliers::prune(session, &signatures)?;
     usage::mark_stale(session, states.iter().map(|state| state.raw.slot))?;
+    if let Some(slot) = states.iter().map(|state| state.raw.slot).max() {
+        store::coverage::note_pruned(session, slot)?;
+    }
     retention::forget(session, &signatures)?;
     graph::delete(session, &signatures)?;
     let traces = [ObservationRow::TABLE, QuarantineRow::TABLE, Landing::TABLE]

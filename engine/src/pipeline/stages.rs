@@ -6,7 +6,8 @@ use super::bundles::{GraphChange, Prepared};
 use super::job::Terms;
 use super::registry::Registry;
 use super::step::{self, INFERENCE_NAME, StepResult};
-use crate::materialize::Derived;
+use crate::materialize::{Derived, FailedSwap, Swap, Transfer};
+use crate::store::Row;
 use crate::store::ledger::Ledger;
 use crate::store::state::State;
 use crate::store::tables::Processor;
@@ -104,6 +105,7 @@ pub(super) fn run(
     }
     let materializes = last == Stage::Materialization && state.ledger.has_work(last, registry);
     if materializes {
+        keep_better_rows(&mut output.derived, &state.ledger, has_document, registry);
         record(state, last, &materializations, &output.derived, registry, &mut report.materialization);
         output.unresolved.extend(
             materializations
@@ -127,6 +129,19 @@ pub(super) fn run(
         output.derived.events.clear();
     }
     output
+}
+
+/// These datasets take in a whole transaction. Their stored rows stay if its document or one of its venues is gone.
+fn keep_better_rows(derived: &mut Derived, ledger: &Ledger, has_document: bool, registry: &Registry<'_>) {
+    let mut absent = registry.others(Stage::Materialization).filter(|other| !other.is_dataset());
+    let is_whole = has_document && !absent.any(|venue| derived.bundle.calls().any(|call| venue.covers(call)));
+    let inputs =
+        [(Transfer::TABLE, has_document), (FailedSwap::TABLE, has_document), (Swap::TABLE, is_whole)];
+    for (table, _) in inputs.into_iter().filter(|(_, has_all)| !has_all) {
+        if ledger.rows.contains_key(&(Stage::Materialization, table.name.into(), None)) {
+            derived.tables.retain(|rows| rows.table() != table);
+        }
+    }
 }
 
 /// A store that has never materialized queues everything once it registers its first dataset.

@@ -172,6 +172,7 @@ pub(crate) fn run<'a>(
         }
     }
     events::drop_repeats(&mut derived.events, &derived.bundle, &fallbacks);
+    super::failure::explain(steps, derived);
 
     for Step { processor, worker } in steps {
         let Worker::Inference(rule) = worker else { continue };

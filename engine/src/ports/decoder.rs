@@ -32,6 +32,11 @@ pub trait Decoder: Send + Sync {
         false
     }
 
+    /// What its programs call the error that they fail with as `Custom(code)`.
+    fn error_name(&self, _code: u32) -> Option<&str> {
+        None
+    }
+
     /// Decodes one instruction, whether or not it succeeded. The result must depend on `call` alone.
     fn decode(&self, call: Call<'_>) -> Decoded;
 }

@@ -85,7 +85,7 @@ fn near(time: i64) -> RangeInclusive<i64> {
 }
 
 /// The side whose mint ranks as the quote.
-fn leading<T>([first, second]: [(Pubkey, T); 2]) -> (Pubkey, T) {
+pub(super) fn leading<T>([first, second]: [(Pubkey, T); 2]) -> (Pubkey, T) {
     if Pair::of([first.0, second.0], None).quote_mint == first.0 { first } else { second }
 }
 

@@ -8,15 +8,13 @@ use serde::Serialize;
 
 use crate::codec::decimal;
 use crate::dtos::selection::Subset;
-use crate::materialize::WRAPPED_SOL;
+use crate::materialize::Place;
 use crate::store::graph::TransactionRow;
-use crate::store::{self, Column, OnConflict, PAGE_ROWS, Query, Result, Row, Storage, next, selection};
+use crate::store::{
+    self, Column, OnConflict, PAGE_ROWS, Query, Result, Row, Session, Storage, next, selection,
+};
+use crate::token::{NATIVE_MINTS, SOL_DECIMALS};
 use crate::{BalanceChange, CoreExtractionSelectionFilter, Pubkey, Signature};
-
-const SOL_DECIMALS: u8 = 9;
-/// The mints whose tokens are lamports in their account: SPL Token's, and Token-2022's.
-const NATIVE_MINTS: [Pubkey; 2] =
-    [WRAPPED_SOL, Pubkey::constant("9pan9bMn5HatX4EJdBwg9VgCa7Uz5HL8N1m5D3NdXejP")];
 
 crate::row! {
     /// A watched address.
@@ -105,42 +103,65 @@ pub fn activity(
     slots: RangeInclusive<u64>,
     limit: usize,
 ) -> Result<Activity> {
-    let (subset, slots, page_rows) = (Some(Subset::Involving(*address)), Some(slots), Some(PAGE_ROWS));
-    let filter = CoreExtractionSelectionFilter { subset, slots, limit: page_rows, ..Default::default() };
-    store::read(storage, |session| {
-        let (mut activity, mut after) = (Activity::default(), None);
-        loop {
-            let page = selection::cursors(session, &filter, after)?;
-            let Some(last) = page.last() else { return Ok(activity) };
-            after = Some(last.clone());
-            let of_page = |query: Query| query.any_of(Column::SIGNATURE, page.iter().map(|place| &place.1));
-            let (columns, mut changes) = (
-                [&[Column::SIGNATURE], BalanceChange::TABLE.columns].concat(),
-                HashMap::<Signature, Vec<_>>::new(),
-            );
-            for mut row in session
-                .values(&of_page(Query::of::<BalanceChange>()).select(&columns))?
-                .into_iter()
-                .map(Vec::into_iter)
-            {
-                changes.entry(next(&mut row)?).or_default().push(BalanceChange::from_values(&mut row)?);
+    let mut activity = store::read(storage, |session| {
+        let mut activity = Activity::default();
+        each_transaction(session, address, slots.clone(), |transaction, changes| {
+            activity.add(movement(address, transaction, changes));
+            if activity.latest.len() > limit.saturating_mul(2) {
+                activity.keep_latest(limit);
             }
-            for transaction in session.fetch::<TransactionRow>(&of_page(Query::of::<TransactionRow>()))? {
-                activity.add(movement(
-                    address,
-                    &transaction,
-                    changes.get(&transaction.signature).map_or(&[], Vec::as_slice),
-                ));
-            }
-            activity.latest.sort_by_key(|one| {
-                Reverse((one.slot, one.transaction_index.map_or(u64::MAX, u64::from), one.signature))
-            });
-            activity.latest.truncate(limit);
+        })?;
+        Ok(activity)
+    })?;
+    activity.keep_latest(limit);
+    Ok(activity)
+}
+
+/// Visits the transactions of `slots` that have `address` as a key or as an owner, each with its balance changes.
+pub(super) fn each_transaction(
+    session: &mut dyn Session,
+    address: &Pubkey,
+    slots: RangeInclusive<u64>,
+    mut visit: impl FnMut(&TransactionRow, &[BalanceChange]),
+) -> Result<()> {
+    let (subset, slots, limit) = (Some(Subset::Involving(*address)), Some(slots), Some(PAGE_ROWS));
+    let (filter, mut after) =
+        (CoreExtractionSelectionFilter { subset, slots, limit, ..Default::default() }, None);
+    loop {
+        let page = selection::cursors(session, &filter, after)?;
+        let Some(last) = page.last() else { return Ok(()) };
+        after = Some(last.clone());
+        let of_page = |query: Query| query.any_of(Column::SIGNATURE, page.iter().map(|place| &place.1));
+        let columns = [&[Column::SIGNATURE], BalanceChange::TABLE.columns].concat();
+        let mut changes = HashMap::<Signature, Vec<_>>::new();
+        for row in session.values(&of_page(Query::of::<BalanceChange>()).select(&columns))? {
+            let row = &mut row.into_iter();
+            changes.entry(next(row)?).or_default().push(BalanceChange::from_values(row)?);
         }
-    })
+        for transaction in session.fetch::<TransactionRow>(&of_page(Query::of::<TransactionRow>()))? {
+            visit(&transaction, changes.get(&transaction.signature).map_or(&[], Vec::as_slice));
+        }
+    }
+}
+
+fn owners(change: &BalanceChange) -> [Option<Pubkey>; 2] {
+    [change.pre_owner, change.post_owner].map(|owner| owner.or(change.inferred_owner))
+}
+
+/// What `address` had in a token account before and after `change`.
+pub(super) fn held_by(address: &Pubkey, change: &BalanceChange) -> [u64; 2] {
+    let [before, after] = owners(change);
+    let sides = [(before.or(after), change.pre_amount), (after.or(before), change.post_amount)];
+    sides.map(|(owner, amount)| amount.filter(|_| owner == Some(*address)).unwrap_or(0))
 }
 
 impl Activity {
+    fn keep_latest(&mut self, limit: usize) {
+        self.latest
+            .sort_by_key(|one| Reverse(Place::new(one.slot, one.transaction_index, one.signature, (0, 0))));
+        self.latest.truncate(limit);
+    }
+
     fn add(&mut self, movement: Movement) {
         if movement.changes.is_empty() && movement.rent == 0 && !movement.has_unknown_tokens {
             return;
@@ -167,9 +188,6 @@ fn movement(address: &Pubkey, transaction: &TransactionRow, changes: &[BalanceCh
     let lamports_of = |account: &Pubkey| {
         lamports.iter().find(|change| change.account == *account).map_or(0, |change| change.delta)
     };
-    let owners = |change: &BalanceChange| {
-        [change.pre_owner, change.post_owner].map(|owner| owner.or(change.inferred_owner))
-    };
     let (mut sums, mut rent) = (BTreeMap::<_, i128>::new(), 0);
     // A token account's lamports are its owner's rent.
     let own_lamports = match tokens.iter().any(|change| change.account == *address) {
@@ -178,12 +196,8 @@ fn movement(address: &Pubkey, transaction: &TransactionRow, changes: &[BalanceCh
     };
     sums.insert((None, SOL_DECIMALS), own_lamports);
     for change in &tokens {
-        let [before, after] = owners(change);
-        let (before, after) = (before.or(after), after.or(before));
-        let held =
-            |owner, amount: Option<u64>| i128::from(amount.filter(|_| owner == Some(*address)).unwrap_or(0));
-        *sums.entry((change.mint, change.decimals)).or_default() +=
-            held(after, change.post_amount) - held(before, change.pre_amount);
+        let [before, after] = held_by(address, change).map(i128::from);
+        *sums.entry((change.mint, change.decimals)).or_default() += after - before;
     }
     // An account that is closed and opened again for another mint has two rows, and the later one has its owner.
     let accounts: BTreeMap<_, _> = tokens.iter().map(|change| (change.account, owners(change))).collect();

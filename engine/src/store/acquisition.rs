@@ -6,11 +6,10 @@ use std::ops::RangeInclusive;
 use super::forks::{Landing, distinct_slots};
 use super::tables::{QuarantineRow, RawRow};
 use super::{
-    Column, Comparison, Field, Query, Result, Session, Storage, coverage, next, read, selection, settings,
-    write,
+    Column, Comparison, Field, Query, Result, Session, Storage, coverage, read, selection, settings, write,
 };
 use crate::acquisition::Span;
-use crate::{BalanceChange, Pubkey, Signature};
+use crate::{Pubkey, Signature};
 
 impl dyn Storage + '_ {
     pub(crate) fn setting(&self, name: &str) -> Result<Option<String>> {
@@ -64,16 +63,7 @@ impl dyn Storage + '_ {
 
     /// The token accounts that core rows show `owner` to have had, from the slot `since` on.
     pub(crate) fn token_accounts_seen(&self, owner: &Pubkey, since: u64) -> Result<BTreeSet<Pubkey>> {
-        read(self, |session| {
-            let mut accounts = BTreeSet::new();
-            for query in selection::owned_by(owner) {
-                let query = query.within(Column::SLOT, &(since..=u64::MAX)).select(&[BalanceChange::account]);
-                for group in session.count(&query, None)? {
-                    accounts.insert(next(&mut group.into_iter())?);
-                }
-            }
-            Ok(accounts)
-        })
+        read(self, |session| selection::token_accounts_seen(session, owner, since))
     }
 }
 

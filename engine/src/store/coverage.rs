@@ -6,6 +6,9 @@ use super::{Query, Result, Session, settings};
 use crate::Signature;
 use crate::acquisition::coverage::{Span, SpanState, overlay};
 
+/// The setting that has the last slot from which `prune` has deleted a transaction. Spans stay covered.
+pub(crate) const PRUNED_THROUGH: &str = "pruned_through";
+
 crate::row! {
     pub(crate) struct SpanRow in "kb_sol_ops_slot_coverage" standalone {
         pub(crate) scope: String,
@@ -65,4 +68,10 @@ pub(crate) fn record(session: &mut dyn Session, progress: Progress<'_>) -> Resul
         cursor_signature: span.cursor,
     };
     session.add(&Vec::from_iter(overlay(&old, new, is_reset).into_iter().map(row)))
+}
+
+/// Notes that transactions up to `slot` have been deleted.
+pub(crate) fn note_pruned(session: &mut dyn Session, slot: u64) -> Result<()> {
+    let before = settings::get(session, PRUNED_THROUGH)?.and_then(|slot| slot.parse().ok());
+    settings::set(session, PRUNED_THROUGH, &slot.max(before.unwrap_or(0)).to_string())
 }

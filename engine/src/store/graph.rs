@@ -20,7 +20,7 @@ crate::row! {
         pub(crate) transaction_index: Option<u32>,
         cost_units: Option<u64>,
         version: Version,
-        status: TransactionStatus,
+        pub(crate) status: TransactionStatus,
         error_json: Option<TransactionError>,
         error_kind: Option<String>,
         error_code: Option<u32>,

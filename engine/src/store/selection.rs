@@ -214,3 +214,19 @@ fn calling<'a>(programs: impl IntoIterator<Item = &'a Pubkey> + Clone) -> Condit
     };
     calls(Child::Instructions).chain(calls(Child::InnerInstructions)).collect()
 }
+
+/// The token accounts that core rows show `owner` to have had, from the slot `since` on.
+pub(crate) fn token_accounts_seen(
+    session: &mut dyn Session,
+    owner: &Pubkey,
+    since: u64,
+) -> Result<BTreeSet<Pubkey>> {
+    let mut accounts = BTreeSet::new();
+    for query in owned_by(owner) {
+        let query = query.within(Column::SLOT, &(since..=u64::MAX)).select(&[BalanceChange::account]);
+        for group in session.count(&query, None)? {
+            accounts.insert(next(&mut group.into_iter())?);
+        }
+    }
+    Ok(accounts)
+}

@@ -9,5 +9,5 @@ pub use movement::{
     Movement, MovementKind, is_token_program, is_under, movement, movements, net_flow, payments,
     token_instructions,
 };
-pub use tokens::{SOL, Tokens};
+pub use tokens::{NATIVE_MINTS, SOL, SOL_DECIMALS, Tokens};
 pub use transfer_fee::{gain, withheld};

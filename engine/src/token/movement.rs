@@ -1,9 +1,6 @@
 //! The tokens and lamports that calls to the token and System programs move.
 
-use super::opcodes::{
-    BATCH, BURN, BURN_CHECKED, MINT_TO, MINT_TO_CHECKED, TRANSFER, TRANSFER_CHECKED,
-    TRANSFER_CHECKED_WITH_FEE, TRANSFER_FEE_EXTENSION,
-};
+use super::opcodes::*;
 use crate::programs::{SPL_TOKEN, SYSTEM, TOKEN_2022};
 use crate::{Instruction, Pubkey};
 
@@ -81,6 +78,10 @@ pub fn movement<'a>(call: &'a Instruction, accounts: &[u8], data: &[u8]) -> Opti
         [TRANSFER_FEE_EXTENSION, TRANSFER_CHECKED_WITH_FEE, fields @ ..] if is_2022 => {
             (TRANSFER_FEE_EXTENSION, fields)
         }
+        [PERMISSIONED_BURN_EXTENSION, PERMISSIONED_BURN, fields @ ..] if is_2022 => (BURN, fields),
+        [PERMISSIONED_BURN_EXTENSION, PERMISSIONED_BURN_CHECKED, fields @ ..] if is_2022 => {
+            (BURN_CHECKED, fields)
+        }
         [TRANSFER_FEE_EXTENSION, ..] | [] => return None,
         [tag, fields @ ..] => (*tag, fields),
     };
@@ -91,6 +92,9 @@ pub fn movement<'a>(call: &'a Instruction, accounts: &[u8], data: &[u8]) -> Opti
         }
         (MINT_TO | MINT_TO_CHECKED, &[mint, to, authority, ..]) => {
             (MovementKind::Mint, mint, to, Some(mint), authority)
+        }
+        (BURN | BURN_CHECKED, &[from, mint, _, authority, ..]) if data[0] == PERMISSIONED_BURN_EXTENSION => {
+            (MovementKind::Burn, from, mint, Some(mint), authority)
         }
         (BURN | BURN_CHECKED, &[from, mint, authority, ..]) => {
             (MovementKind::Burn, from, mint, Some(mint), authority)

@@ -20,5 +20,16 @@ pub const INITIALIZE_ACCOUNT_3: u8 = 18;
 pub const TRANSFER_FEE_EXTENSION: u8 = 26;
 /// The byte after [`TRANSFER_FEE_EXTENSION`].
 pub const TRANSFER_CHECKED_WITH_FEE: u8 = 1;
+/// More that follow [`TRANSFER_FEE_EXTENSION`], which pay out withheld fees.
+pub const WITHDRAW_FROM_MINT: u8 = 2;
+pub const WITHDRAW_FROM_ACCOUNTS: u8 = 3;
+pub const CONFIDENTIAL_EXTENSION: u8 = 27;
+/// Two that follow [`CONFIDENTIAL_EXTENSION`].
+pub const CONFIDENTIAL_DEPOSIT: u8 = 5;
+pub const CONFIDENTIAL_WITHDRAW: u8 = 6;
 pub const UNWRAP_LAMPORTS: u8 = 45;
+pub const PERMISSIONED_BURN_EXTENSION: u8 = 46;
+/// Two that follow [`PERMISSIONED_BURN_EXTENSION`].
+pub const PERMISSIONED_BURN: u8 = 1;
+pub const PERMISSIONED_BURN_CHECKED: u8 = 2;
 pub const BATCH: u8 = 255;

@@ -6,7 +6,11 @@ use crate::materialize::{Token, TokenAccount, WRAPPED_SOL};
 use crate::programs::{SPL_TOKEN, TOKEN_2022};
 use crate::{BalanceChange, BalanceKind, ExtractionBundle, Instruction, Pubkey};
 
-pub const SOL: Token = Token { mint: WRAPPED_SOL, decimals: Some(9), program: Some(SPL_TOKEN) };
+pub const SOL_DECIMALS: u8 = 9;
+/// The mints whose tokens are lamports in their account: SPL Token's, and Token-2022's.
+pub const NATIVE_MINTS: [Pubkey; 2] =
+    [WRAPPED_SOL, Pubkey::constant("9pan9bMn5HatX4EJdBwg9VgCa7Uz5HL8N1m5D3NdXejP")];
+pub const SOL: Token = Token { mint: WRAPPED_SOL, decimals: Some(SOL_DECIMALS), program: Some(SPL_TOKEN) };
 
 /// What a transaction says of its tokens at one point of its execution.
 pub struct Tokens<'a> {

@@ -84,6 +84,12 @@ pub(crate) enum Command {
     Trades(Listing),
     /// List the candles of pairs, or with --pool those of one pool; --trader chooses the pairs that it traded
     Candles(Candles),
+    /// List swaps as their traders see them, from end to end
+    Swaps(Swaps),
+    /// List movements of SOL and tokens; --trader is the owner at either end
+    ///
+    /// --pair, --pool, --venue and --side choose the transfers that such trades made.
+    Transfers(Listing),
     /// List new coins on Pump.fun, Raydium LaunchLab and Meteora DBC; --trader is the creator or the payer
     Launches(Launches),
     /// List the creation of pools, deposits and withdrawals; --trader is the provider
@@ -95,7 +101,7 @@ pub(crate) enum Command {
     Tail(Tail),
     /// Rank tokens, pools or traders by dollar volume
     Top(Top),
-    /// Watch public addresses, and show what an address gained and lost
+    /// Watch public addresses, and show what an address gained, lost and made
     #[command(subcommand)]
     Wallet(WalletCommand),
     /// Print a transaction's call tree, keys and balance changes
@@ -121,6 +127,15 @@ pub(crate) enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Args)]
+pub(crate) struct Swaps {
+    /// List those that were asked for in failed transactions, with their errors
+    #[arg(long)]
+    pub(crate) failed: bool,
+    #[command(flatten)]
+    pub(crate) listing: Listing,
 }
 
 #[derive(Args)]

@@ -26,6 +26,9 @@ pub(crate) struct Tail {
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Kind {
     Trades,
+    Swaps,
+    FailedSwaps,
+    Transfers,
     Launches,
     Graduations,
     Liquidity,

@@ -38,6 +38,15 @@ pub(crate) enum WalletCommand {
         #[arg(long, value_name = "N", default_value_t = 20)]
         limit: usize,
     },
+    /// Print any address's profit and loss for each token, first in, first out
+    Pnl {
+        /// Any public address, or a watched one's label
+        #[arg(value_name = "ADDRESS|LABEL")]
+        wallet: String,
+        /// Print CSV
+        #[arg(long, conflicts_with = "json")]
+        csv: bool,
+    },
 }
 
 #[derive(Args)]

@@ -23,6 +23,7 @@ mod stage_counts;
 mod stages;
 mod status;
 mod stream;
+mod swaps;
 mod tail;
 mod targets;
 mod top;
@@ -60,6 +61,8 @@ pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
         Command::Liquidity(args) => launches::liquidity(&global, &args),
         Command::Tail(args) => tail::run(&global, &args),
         Command::Top(args) => top::run(&global, &args),
+        Command::Swaps(args) => swaps::swaps(&global, &args),
+        Command::Transfers(args) => swaps::transfers(&global, &args),
         Command::Wallet(command) => wallet::run(&global, command),
         Command::Show(args) => show::run(&global, args),
         Command::Canonical(files) => convert::canonical(&files),

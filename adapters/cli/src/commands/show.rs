@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
+use kb_sol_engine::materialize::Derived;
 use kb_sol_engine::{
-    CoreExtractionSelectionFilter, CoreExtractionStore, CoreReader, Decoder, EXTRACTOR_VERSION, EventRow,
-    Pipeline, ProcessingState, RawReader, Signature, Stage, StoredGraph, extract, read,
+    CoreExtractionSelectionFilter, CoreExtractionStore, CoreReader, Decoder, EXTRACTOR_VERSION, Pipeline,
+    ProcessingState, RawReader, Signature, Stage, StoredGraph, extract, read,
 };
 
 use super::convert;
@@ -14,8 +15,9 @@ use crate::render::{Tokens, TransactionView};
 use crate::{Exit, output};
 
 pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
-    let print = |graph: &StoredGraph, events: &[EventRow], tokens: &Tokens| {
-        let view = TransactionView { graph, events, tokens };
+    let print = |Derived { bundle, context, events, error_name, .. }, tokens: &Tokens| {
+        let graph = &StoredGraph::new(bundle, context);
+        let view = TransactionView { graph, events: &events, tokens, error_name: error_name.as_deref() };
         Ok(output::result(global.json, &view, &view)?)
     };
     let idls = IdlSet::read(&args.idls)?;
@@ -26,8 +28,8 @@ pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
         return match stored(&store, signature)? {
             Ok(graph) => {
                 let mints = graph.bundle.balance_changes.iter().filter_map(|change| change.mint);
-                print(&graph, &events(&store, &graph, idls)?, &Tokens::read(&store, mints)?)
-                    .map(|()| Exit::Done)
+                let tokens = Tokens::read(&store, mints)?;
+                print(decoded(&store, graph, idls)?, &tokens).map(|()| Exit::Done)
             }
             Err(cause) => {
                 output::message("error", format_args!("{signature} {cause}"));
@@ -45,7 +47,7 @@ pub(super) fn run(global: &Global, args: Show) -> Result<Exit> {
     convert::each_bundle(&files, |bundle, context, multipliers| {
         let derived = pipeline.derive_from_bundle(bundle, context);
         let tokens = Tokens::of_transaction(&derived, multipliers);
-        print(&StoredGraph::new(derived.bundle, context), &derived.events, &tokens)
+        print(derived, &tokens)
     })
 }
 
@@ -54,14 +56,14 @@ fn decoding(decoders: Vec<Box<dyn Decoder>>) -> Pipeline {
 }
 
 /// What the decoders at hand give now, and what others have stored.
-fn events(store: &Store<'_>, graph: &StoredGraph, idls: IdlSet) -> Result<Vec<EventRow>> {
+fn decoded(store: &Store<'_>, graph: StoredGraph, idls: IdlSet) -> Result<Derived> {
     let decoders = idls.with_kept(read::idls(store)?).into_decoders();
     let mut stored = read::events(store, &graph.bundle.signature)?;
     stored.retain(|event| decoders.iter().all(|own| own.name() != event.decoder_name));
-    let mut events = decoding(decoders).derive_from_bundle(graph.bundle.clone(), graph.context).events;
-    events.extend(stored);
-    events.sort_by(|a, b| a.instruction_path.cmp(&b.instruction_path));
-    Ok(events)
+    let mut derived = decoding(decoders).derive_from_bundle(graph.bundle, graph.context);
+    derived.events.extend(stored);
+    derived.events.sort_by(|a, b| a.instruction_path.cmp(&b.instruction_path));
+    Ok(derived)
 }
 
 /// The stored rows if they are up to date, else those that the stored document gives.

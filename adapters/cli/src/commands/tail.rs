@@ -6,7 +6,9 @@ use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::Stage;
 use kb_sol_engine::feed::{Advance, Change, Feed};
-use kb_sol_engine::materialize::{Graduation, Launch, LiquidityEvent, Trade, Usd};
+use kb_sol_engine::materialize::{
+    FailedSwap, Graduation, Launch, LiquidityEvent, Swap, Trade, Transfer, Usd,
+};
 use kb_sol_engine::read::Listed;
 use kb_sol_runtime::Tail;
 
@@ -20,6 +22,9 @@ use crate::{Exit, interrupt};
 pub(super) fn run(global: &Global, args: &args::Tail) -> Result<Exit> {
     match args.kind {
         Kind::Trades => tail(global, args, valued::<Trade>),
+        Kind::Swaps => tail(global, args, valued::<Swap>),
+        Kind::FailedSwaps => tail(global, args, plain::<FailedSwap>),
+        Kind::Transfers => tail(global, args, valued::<Transfer>),
         Kind::Launches => tail(global, args, plain::<Launch>),
         Kind::Graduations => tail(global, args, plain::<Graduation>),
         Kind::Liquidity => tail(global, args, plain::<LiquidityEvent>),

@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::read::{self, Activity, Wallet};
-use kb_sol_engine::{Pubkey, Signature};
+use kb_sol_engine::read::{self, Activity, History, Pnl, Wallet};
+use kb_sol_engine::{Pubkey, Signature, Stage};
 use serde::Serialize;
 
-use super::stages::note_if_unextracted;
+use super::stages::{note_if_behind, note_if_unextracted, require_migrated};
 use crate::args::{Global, WalletCommand, Wallets};
 use crate::render::{self, Tokens, table};
 use crate::{Exit, output};
@@ -20,6 +20,15 @@ struct Shown {
     #[serde(flatten)]
     activity: Activity,
     tokens: Tokens,
+    /// A store of an earlier release does not say what was pruned.
+    history: Option<History>,
+}
+
+#[derive(Serialize)]
+struct ShownPnl {
+    address: Pubkey,
+    #[serde(flatten)]
+    report: Pnl,
 }
 
 pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
@@ -50,11 +59,38 @@ pub(super) fn run(global: &Global, command: WalletCommand) -> Result<Exit> {
         WalletCommand::Show { wallet, slots, limit } => {
             let store = Store::open_existing(&global.database)?;
             let address = resolve(&read::wallets(&store)?, &wallet)?;
-            let activity = read::activity(&store, &address, slots.unwrap_or(0..=u64::MAX), limit)?;
-            let tokens = Tokens::read(&store, activity.net.iter().filter_map(|change| change.mint))?;
-            let text = render::activity(&address, &activity, &tokens);
-            output::result(global.json, &Shown { address, activity, tokens }, text)?;
+            let slots = slots.unwrap_or(0..=u64::MAX);
+            let report = read::activity(&store, &address, slots.clone(), limit)?;
+            let is_migrated = require_migrated(&store, "histories").is_ok();
+            let history = is_migrated.then(|| read::history(&store, &address, slots)).transpose()?;
+            let tokens = Tokens::read(&store, report.net.iter().filter_map(|change| change.mint))?;
+            let text = format!(
+                "{}\n\n{}",
+                render::activity(&address, &report, &tokens),
+                history.as_ref().map_or_else(
+                    || "Whether the history is complete is known after `kb-sol migrate`.".into(),
+                    |history| render::history(&address, history)
+                )
+            );
+            output::result(global.json, &Shown { address, activity: report, tokens, history }, text)?;
             note_if_unextracted(&store)?;
+        }
+        WalletCommand::Pnl { wallet, csv } => {
+            let store = Store::open_existing(&global.database)?;
+            let address = resolve(&read::wallets(&store)?, &wallet)?;
+            // Without its swaps, every purchase would pass for a transfer.
+            require_migrated(&store, "profit and loss")?;
+            let report = read::pnl(&store, &address)?;
+            if csv {
+                let mut out = csv::Writer::from_writer(output::stdout());
+                render::pnl_records(&report).iter().try_for_each(|record| out.write_record(record))?;
+                out.flush()?;
+            } else {
+                let tokens = Tokens::read(&store, report.tokens.iter().map(|token| token.mint))?;
+                let text = render::pnl(&address, &report, &tokens);
+                output::result(global.json, &ShownPnl { address, report }, text)?;
+            }
+            note_if_behind(&store, Stage::Materialization)?;
         }
     }
     Ok(Exit::Done)

@@ -17,12 +17,13 @@ pub(crate) struct TransactionView<'a> {
     pub(crate) events: &'a [EventRow],
     #[serde(skip)]
     pub(crate) tokens: &'a Tokens,
+    pub(crate) error_name: Option<&'a str>,
 }
 
 impl Display for TransactionView<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let bundle = &self.graph.bundle;
-        write_summary(f, self.graph)?;
+        write_summary(f, self.graph, self.error_name)?;
         call_tree::write(f, bundle, self.events)?;
 
         writeln!(f, "\n{HEADING}Keys{HEADING:#}")?;
@@ -37,7 +38,11 @@ impl Display for TransactionView<'_> {
     }
 }
 
-fn write_summary(f: &mut Formatter<'_>, StoredGraph { bundle, context, .. }: &StoredGraph) -> fmt::Result {
+fn write_summary(
+    f: &mut Formatter<'_>,
+    StoredGraph { bundle, context, .. }: &StoredGraph,
+    error_name: Option<&str>,
+) -> fmt::Result {
     let summary = &bundle.transaction;
     writeln!(f, "{HEADING}{}{HEADING:#}", bundle.signature)?;
     let mut row = |label: &str, parts: &[Option<String>]| {
@@ -46,7 +51,11 @@ fn write_summary(f: &mut Formatter<'_>, StoredGraph { bundle, context, .. }: &St
     };
 
     let status = match (summary.status, &summary.error) {
-        (_, Some(error)) => format!("{BAD}failed{BAD:#} and was rolled back: {}", escaped(error)),
+        (_, Some(error)) => {
+            let name = error_name.filter(|_| error.custom_code().is_some());
+            let cause = name.map_or_else(|| error.to_string(), |name| format!("{name} {error}"));
+            format!("{BAD}failed{BAD:#} and was rolled back: {}", escaped(cause))
+        }
         (TransactionStatus::Succeeded, _) => format!("{GOOD}succeeded{GOOD:#}"),
         _ => format!("{DOUBTFUL}unknown{DOUBTFUL:#}: the source has no record of the execution"),
     };

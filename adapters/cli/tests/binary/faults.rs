@@ -52,7 +52,9 @@ fn clean_run(db: &TestDatabase) -> &'static (Vec<String>, Duration) {
 fn assert_clean(db: &TestDatabase, attempts: usize) {
     assert!(db.content() == clean_run(db).0, "the rows differ from a clean run's");
     assert_eq!(
-        db.count(&format!("{LEDGER} WHERE status = 'succeeded' AND attempt_count = {attempts}")),
+        db.count(&format!(
+            "{LEDGER} WHERE stage = 'core_extraction' AND status = 'succeeded' AND attempt_count = {attempts}"
+        )),
         COUNT
     );
 }

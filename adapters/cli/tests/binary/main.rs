@@ -1,6 +1,7 @@
 //! The real binary, as users run it.
 
 mod acquisition;
+mod activity;
 mod amounts;
 mod clients;
 mod closed_output;

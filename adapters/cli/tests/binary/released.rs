@@ -156,7 +156,9 @@ fn assert_opens_whole(db: &TestDatabase) {
         let volume = total
             - timed.map(|new| volume(&new["input_amount"]) + volume(&new["output_amount"])).sum::<u128>();
         let wallet = run(db, &["wallet", "list", "--json"]).exits(0).json()[0]["address"].clone();
-        let activity = run(db, &["wallet", "show", wallet.as_str().unwrap(), "--json"]).exits(0).json();
+        let mut activity = run(db, &["wallet", "show", wallet.as_str().unwrap(), "--json"]).exits(0).json();
+        // Only the migration finds out what was pruned.
+        activity["history"].take();
         let counts = Vec::from_iter(tables.iter().chain(&CORE_TABLES).map(|table| db.count(table)));
         assert!(volume > 0 && !trades.is_empty() && counts.iter().all(|count| *count > 0));
         (counts, trades.len(), volume, activity)
@@ -172,6 +174,9 @@ fn assert_opens_whole(db: &TestDatabase) {
     reader.catch_up(db, &[]);
     assert_eq!(reader.rows, listed(db, &[]));
     assert_pools_have_their_pruned_candles(db);
+    run(db, &["materialize"]).exits(0);
+    assert!(["transfer", "swap"].iter().all(|table| db.count(&format!("kb_sol_mat_{table}_events")) > 0));
+    assert_eq!(db.count("kb_sol_mat_trade_events WHERE swap_index IS NULL"), 0);
     for command in ["extract", "materialize"] {
         run(db, &[command]).exits(0);
     }

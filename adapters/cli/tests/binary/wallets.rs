@@ -101,7 +101,11 @@ fn a_backfill_covers_token_accounts_open_and_closed(db: &TestDatabase) {
     let node = receipts();
     ask(db, &node, &["backfill", "--wallets"]).exits(2).says("no wallet is watched");
     run(db, &["wallet", "add", &key(60), "--label", "mine"]).exits(0);
+    ask(db, &node, &["backfill", "--address", &key(60)]).exits(0);
+    let history = || run(db, &["wallet", "show", "mine", "--json"]).exits(0).json()["history"].take();
+    assert_eq!(history()["gaps"], json!([{"first_slot": 0, "last_slot": 5000, "reason": "not_fetched"}]));
     ask(db, &node, &["backfill", "--wallet", "mine"]).exits(0);
+    assert_eq!(history(), json!({"is_complete": true, "last_slot": 5000, "gaps": []}));
     assert_eq!(db.column(&format!("SELECT slot FROM {RAW} ORDER BY slot")), ["1000", "2000", "3000", "5000"]);
     assert_eq!((node.take_asked("getTransaction").len(), db.count("kb_sol_ops_work_queue")), (4, 0));
     ask(db, &node, &["backfill", "--wallets"]).exits(0);

@@ -155,6 +155,10 @@ impl Decoder for IdlDecoder {
         self.interface.instructions.least_width().unwrap_or(8)
     }
 
+    fn error_name(&self, code: u32) -> Option<&str> {
+        self.interface.errors.get(&code).map(String::as_str)
+    }
+
     fn decode(&self, call: Call<'_>) -> Decoded {
         let events = match anchor::sent_event(call) {
             Some(data) => {

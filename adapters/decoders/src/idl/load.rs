@@ -1,5 +1,7 @@
 //! The instructions and events of an IDL.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,6 +17,7 @@ pub(super) struct Interface {
     pub(super) definitions: Vec<Type>,
     pub(super) instructions: DiscriminatorMap<IdlInstruction>,
     pub(super) events: DiscriminatorMap<IdlEvent>,
+    pub(super) errors: HashMap<u32, String>,
 }
 
 pub(super) struct IdlInstruction {
@@ -58,7 +61,11 @@ pub(super) fn load(mut idl: Value) -> Result<Interface, IdlError> {
         };
         Ok((discriminators(source, "event", &[name.to_owned()])?, IdlEvent { name: name.to_owned(), fields }))
     })?;
-    Ok(Interface { definitions, instructions, events })
+    // An error that cannot be read costs only its name.
+    let error =
+        |source: &Value| Some((source["code"].as_u64()?.try_into().ok()?, name(source).ok()?.to_owned()));
+    let errors = idl["errors"].as_array().into_iter().flatten().filter_map(error).collect();
+    Ok(Interface { definitions, instructions, events, errors })
 }
 
 fn by_discriminator<T>(

@@ -78,6 +78,10 @@ impl Decoder for CoreProgram {
         self.discriminator_width
     }
 
+    fn error_name(&self, code: u32) -> Option<&str> {
+        crate::error_names::of_core_program(self.ids.first()?, code)
+    }
+
     fn decode(&self, call: Call<'_>) -> Decoded {
         let (data, keys) = (call.data(), call.accounts().map(|key| &key.pubkey));
         let events = match (self.find(data), data) {

@@ -33,6 +33,10 @@ impl Decoder for &VenueSpec {
         true
     }
 
+    fn error_name(&self, code: u32) -> Option<&str> {
+        crate::error_names::of_venue(self.surface, code)
+    }
+
     fn decode(&self, call: Call<'_>) -> Decoded {
         let Some(known) = self.lookup(call.instruction()).filter(|_| self.width > 0) else {
             return Decoded::Unknown;

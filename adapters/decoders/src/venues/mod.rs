@@ -15,6 +15,7 @@ mod pools;
 mod programs;
 mod purpose;
 mod record;
+mod request;
 mod reserves;
 mod rfq;
 mod route;

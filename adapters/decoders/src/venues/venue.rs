@@ -1,6 +1,6 @@
 //! A declared venue as a source of trades.
 
-use kb_sol_engine::materialize::{Swaps, TokenAccount, Venue};
+use kb_sol_engine::materialize::{SwapRequest, Swaps, TokenAccount, Venue};
 use kb_sol_engine::token::{MovementKind, movements};
 use kb_sol_engine::{Call, Diagnostic, Pubkey};
 use serde_json::Value;
@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::context::{SwapContext, calls_under};
 use super::error::SwapError;
 use super::record::Record;
-use super::spec::VenueSpec;
+use super::spec::{SwapSpec, VenueSpec};
 use super::swap_kind::SwapKind;
-use super::{curve, exchange, inference, multi_hop, order_book, pools, programs, rfq, route};
+use super::{curve, exchange, inference, multi_hop, order_book, pools, programs, request, rfq, route};
 use crate::layout;
 
 impl Venue for &VenueSpec {
@@ -61,13 +61,22 @@ impl Venue for &VenueSpec {
             SwapKind::OpenBookOrders(parties) => order_book::open_book(&context, parties).map(Swaps::from),
             SwapKind::Quote => rfq::fill(&context).map(Swaps::from),
             SwapKind::Route(ends) => {
-                let args = layout::read(swap.args, &call.data()[self.width..])
-                    .map_or(Value::Null, |body| body.fields);
-                route::summary(&context, ends, Record(&args)).map(Swaps::from)
+                route::summary(&context, ends, Record(&arguments(self, swap, call))).map(Swaps::from)
             }
         };
         result.map_err(|error| error.into_diagnostic(&format!("{} {}", self.surface, known.name)))
     }
+
+    fn request(&self, call: Call<'_>, token_accounts: &[TokenAccount]) -> Option<SwapRequest> {
+        let swap = self.lookup(call.instruction())?.variant(call.instruction())?;
+        let mut context = SwapContext::new(call, &programs::ALL, token_accounts);
+        context.account_names = &swap.accounts;
+        request::read(&context, swap.kind, Record(&arguments(self, swap, call)))
+    }
+}
+
+fn arguments(venue: &VenueSpec, swap: &SwapSpec, call: Call<'_>) -> Value {
+    layout::read(swap.args, &call.data()[venue.width..]).map_or(Value::Null, |body| body.fields)
 }
 
 /// A deposit or a withdrawal has one authority for both its tokens. In a swap, each party signs for one.

@@ -5,6 +5,7 @@ mod curve;
 mod custom;
 mod decoding;
 mod exchanges;
+mod failed_swaps;
 mod failures;
 mod fees;
 mod hops;
@@ -21,6 +22,8 @@ mod order_books;
 mod prices;
 mod quotes;
 mod routes;
+mod swaps;
+mod transfers;
 mod variants;
 
 use kb_sol_decoders::venues;

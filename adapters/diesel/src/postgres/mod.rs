@@ -37,6 +37,7 @@ impl Dialect for PgConnection {
         include_str!("../../migrations/postgres/0000kbsol0002_stages/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0003_wallets/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0004_datasets/up.sql"),
+        include_str!("../../migrations/postgres/0000kbsol0005_activity/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0006_venues/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0007_launches/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0008_markets/up.sql"),

@@ -36,6 +36,7 @@ impl Dialect for SqliteConnection {
         include_str!("../../migrations/sqlite/0000kbsol0002_stages/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0003_wallets/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0004_datasets/up.sql"),
+        include_str!("../../migrations/sqlite/0000kbsol0005_activity/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0006_venues/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0007_launches/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0008_markets/up.sql"),

@@ -22,6 +22,7 @@ mod markets;
 mod memory;
 mod model;
 mod names;
+mod pnl;
 mod pruning;
 mod reads;
 mod replay;

@@ -111,7 +111,10 @@ fn jobs_that_share_a_batch_extract_each_transaction_once(db: &TestDatabase) {
     let feed = Feed::start(Yellowstone, move |_| steps.clone());
     let ran = stream(db, &[&feed], None, &["--until", "1001", "--jobs", "3"]).exits(0);
     assert!(ran.out.starts_with("Input: 100 new, 100 duplicate.\nExtraction: 100 extracted."), "{}", ran.out);
-    assert_eq!(db.count("kb_sol_ops_processing_ledger WHERE attempt_count = 1"), 100);
+    assert_eq!(
+        db.count("kb_sol_ops_processing_ledger WHERE stage = 'core_extraction' AND attempt_count = 1"),
+        100
+    );
 }
 
 #[test]

@@ -1,0 +1,143 @@
+//! A wallet's profit and loss.
+
+use kb_sol_engine::Pubkey;
+use kb_sol_engine::materialize::{Usd, WRAPPED_SOL};
+use kb_sol_engine::read::{Pnl, PnlFigures, TokenPnl};
+
+use super::amounts::{SOL_DECIMALS, signed, with_decimals};
+use super::{HEADING, Tokens, history, table};
+use crate::output::counted;
+
+type Figure = fn(&PnlFigures) -> i128;
+
+const SUMS: [(&str, Figure); 6] = [
+    ("spent", |figures| figures.spent),
+    ("proceeds", |figures| figures.proceeds),
+    ("cost", |figures| figures.cost),
+    ("realized", |figures| figures.realized),
+    ("fees", |figures| figures.fees),
+    ("failed_fees", |figures| figures.failed_fees),
+];
+
+fn currencies(token: &TokenPnl) -> [(&'static str, &PnlFigures, u8); 2] {
+    [("sol", &token.sol, SOL_DECIMALS), ("usd", &token.usd, Usd::DECIMALS)]
+}
+
+/// The header of the CSV, then a record for each token. Tokens are in base units, and money is in whole SOL and dollars.
+pub(crate) fn pnl_records(pnl: &Pnl) -> Vec<Vec<String>> {
+    let mut header =
+        Vec::from(["mint", "decimals", "bought", "sold", "received", "sent", "held"].map(String::from));
+    for currency in ["sol", "usd"] {
+        let counts = ["held_at_unknown_cost", "sold_at_unknown_profit", "unpriced"];
+        header.extend(
+            SUMS.iter().map(|(name, _)| name).chain(&counts).map(|name| format!("{currency}_{name}")),
+        );
+    }
+    header.push("is_history_complete".into());
+    let record = |token: &TokenPnl| {
+        let mut record =
+            vec![token.mint.to_string(), token.decimals.map(|n| n.to_string()).unwrap_or_default()];
+        record.extend(
+            [token.bought, token.sold, token.received, token.sent, token.held].map(|n| n.to_string()),
+        );
+        for (_, figures, decimals) in currencies(token) {
+            record.extend(SUMS.map(|(_, sum)| with_decimals(sum(figures), decimals)));
+            let counts =
+                [figures.held_at_unknown_cost, figures.sold_at_unknown_profit, figures.unpriced.into()];
+            record.extend(counts.map(|n| n.to_string()));
+        }
+        record.push(pnl.history.is_complete.to_string());
+        record
+    };
+    [header].into_iter().chain(pnl.tokens.iter().map(record)).collect()
+}
+
+pub(crate) fn pnl(address: &Pubkey, pnl: &Pnl, names: &Tokens) -> String {
+    let history = history(address, &pnl.history);
+    if pnl.tokens.is_empty() {
+        return format!("No stored transaction has a swap or a token of {address}.\n\n{history}");
+    }
+    let headings = [
+        "token",
+        "bought",
+        "sold",
+        "held",
+        "cost SOL",
+        "cost USD",
+        "realized SOL",
+        "realized USD",
+        "fees SOL",
+    ];
+    let tokens = pnl
+        .tokens
+        .iter()
+        .filter(|token| token.mint != WRAPPED_SOL || token.sol.realized != 0 || token.sol.fees != 0);
+    let tokens = table(&headings, tokens.map(|token| row(token, names)));
+
+    let total = |label: String, figure: Figure| {
+        let sum = |of: fn(&TokenPnl) -> &PnlFigures| pnl.tokens.iter().map(|token| figure(of(token))).sum();
+        let has_no_dollars =
+            sum(|token| &token.usd) == 0 && pnl.tokens.iter().any(|token| token.usd.unpriced > 0);
+        let dollars =
+            if has_no_dollars { "-".into() } else { signed(sum(|token| &token.usd), Usd::DECIMALS) };
+        vec![label, signed(sum(|token| &token.sol), SOL_DECIMALS), dollars]
+    };
+    let totals = [
+        total("realized".into(), |figures| figures.realized),
+        total("fees and tips".into(), |figures| -figures.fees),
+        total(format!("fees of {}", counted(pnl.failed_transactions, "failed transaction")), |figures| {
+            -figures.failed_fees
+        }),
+        total("net".into(), |figures| figures.realized - figures.fees - figures.failed_fees),
+    ];
+    let totals = table(&["total", "SOL", "USD"], totals);
+    let swaps = counted(pnl.swaps, "swap");
+    let notes: String = notes(pnl).map(|note| format!("{note}\n")).collect();
+    format!(
+        "{HEADING}Profit and loss of {address} in {swaps}, first in, first out{HEADING:#}\n{tokens}\n\n{totals}\n\n{notes}{history}"
+    )
+}
+
+fn row(token: &TokenPnl, names: &Tokens) -> Vec<String> {
+    // A sum that leaves something out is marked, and one that leaves everything out is no zero.
+    let known = |text: String, left_out: i128, of: i128| match left_out {
+        0 => text,
+        _ if left_out >= of => "unknown".into(),
+        _ => format!("{text}*"),
+    };
+    let mut cells =
+        vec![if token.mint == WRAPPED_SOL { "SOL (arbitrage)".into() } else { names.short(&token.mint) }];
+    cells.extend(
+        [token.bought, token.sold, token.held].map(|units| names.amount(&token.mint, units, token.decimals)),
+    );
+    cells.extend(currencies(token).map(|(_, figures, decimals)| {
+        known(with_decimals(figures.cost, decimals), figures.held_at_unknown_cost, token.held)
+    }));
+    cells.extend(currencies(token).map(|(_, figures, decimals)| match token.mint {
+        WRAPPED_SOL => {
+            known(signed(figures.realized, decimals), figures.unpriced.min(1).into(), figures.realized.abs())
+        }
+        _ => known(signed(figures.realized, decimals), figures.sold_at_unknown_profit, token.sold),
+    }));
+    cells.push(with_decimals(token.sol.fees, SOL_DECIMALS));
+    cells
+}
+
+fn notes(pnl: &Pnl) -> impl Iterator<Item = String> {
+    let any = |has: fn(&TokenPnl) -> bool, note: &str| pnl.tokens.iter().any(has).then(|| note.to_owned());
+    let inexact = (pnl.inexact_swaps > 0).then(|| {
+        format!("The pools' amounts stand in for the wallet's in {}.", counted(pnl.inexact_swaps, "swap"))
+    });
+    let notes = [
+        any(
+            |token| token.received > 0,
+            "Tokens that came by transfer, or before the stored history, have an unknown cost. * marks a sum that leaves some out.",
+        ),
+        any(
+            |token| token.sol.unpriced + token.usd.unpriced > 0,
+            "Some swaps or fees have no stored price near their time, and are left out of the currency that lacks one.",
+        ),
+        inexact,
+    ];
+    notes.into_iter().flatten()
+}

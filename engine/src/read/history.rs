@@ -1,0 +1,99 @@
+//! Whether a store has all of a wallet's transactions.
+
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+
+use crate::Pubkey;
+use crate::acquisition::coverage::{Span, SpanState, overlay};
+use crate::acquisition::scopes_with_all_of;
+use crate::store::coverage::{self, PRUNED_THROUGH};
+use crate::store::tables::RawRow;
+use crate::store::{self, Column, Query, Result, Session, Storage, selection, settings};
+
+/// The reason of slots that nothing has asked a source for.
+const NOT_FETCHED: &str = "not_fetched";
+
+/// How much of a wallet's history a store has: that of its address, and of each token account that it is seen to own.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct History {
+    /// Whether every slot up to `last_slot` is covered.
+    pub is_complete: bool,
+    /// The last slot that the wallet was fetched for. Where it never was, the store's last.
+    pub last_slot: u64,
+    /// The slots that may hold transactions which the store lacks, in order.
+    pub gaps: Vec<HistoryGap>,
+}
+
+/// A run of slots that may hold more of a wallet's transactions.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct HistoryGap {
+    /// The first slot.
+    pub first_slot: u64,
+    /// The last slot.
+    pub last_slot: u64,
+    /// The stable name of the cause: that of a [`Gap`](crate::Gap), or `deleted` where `prune` has been.
+    pub reason: String,
+}
+
+/// How complete the history of `wallet` is within `slots`.
+pub fn history(storage: &dyn Storage, wallet: &Pubkey, slots: RangeInclusive<u64>) -> Result<History> {
+    store::read(storage, |session| history_in(session, wallet, &slots))
+}
+
+pub(super) fn history_in(
+    session: &mut dyn Session,
+    wallet: &Pubkey,
+    slots: &RangeInclusive<u64>,
+) -> Result<History> {
+    let of_blocks = spans_of(session, None, &[])?;
+    let of_address = spans_of(session, Some(wallet), &of_blocks)?;
+    let newest = Query::of::<RawRow>().order(&[Column::SLOT]).descending().limit(1);
+    let last_slot = match of_address.iter().rfind(|span| span.is_settled()) {
+        Some(span) => *span.slots.end(),
+        None => session.column(newest, Column::SLOT)?.pop().unwrap_or(0),
+    };
+    let last_slot = last_slot.min(*slots.end()).max(*slots.start()).min(i64::MAX as u64);
+    let wanted = (*slots.start()).min(last_slot)..=last_slot;
+
+    let gaps_in = |spans: &[Span]| {
+        let mut gaps = overlay(&[Span::missing(wanted.clone(), NOT_FETCHED)], spans, false);
+        gaps.retain(|span| !span.is_settled());
+        gaps
+    };
+    let mut gaps = Vec::new();
+    for account in selection::token_accounts_seen(session, wallet, 0)? {
+        gaps = overlay(&gaps, &gaps_in(&spans_of(session, Some(&account), &of_blocks)?), false);
+    }
+    let pruned = settings::get(session, PRUNED_THROUGH)?.and_then(|slot| slot.parse::<u64>().ok());
+    for more in [
+        gaps_in(&of_address),
+        Vec::from_iter(pruned.map(|slot| Span::missing(0..=slot.min(last_slot), "deleted"))),
+    ] {
+        gaps = overlay(&gaps, &more, false);
+    }
+    let gap = |span: Span| {
+        let (first_slot, last_slot) =
+            (*span.slots.start().max(wanted.start()), *span.slots.end().min(wanted.end()));
+        (first_slot <= last_slot).then(|| HistoryGap {
+            first_slot,
+            last_slot,
+            reason: span.reason.unwrap_or_default(),
+        })
+    };
+    let gaps = Vec::from_iter(gaps.into_iter().filter_map(gap));
+    Ok(History { is_complete: gaps.is_empty(), last_slot, gaps })
+}
+
+/// What is known of `address`, or of whole blocks, laid over `known`. A skipped slot counts as covered.
+fn spans_of(session: &mut dyn Session, address: Option<&Pubkey>, known: &[Span]) -> Result<Vec<Span>> {
+    let mut all = known.to_vec();
+    for scope in scopes_with_all_of(address) {
+        let mut spans = coverage::spans(session, &scope, &(0..=u64::MAX))?;
+        spans.iter_mut().filter(|span| span.is_settled()).for_each(|span| span.state = SpanState::Covered);
+        all = overlay(&all, &spans, false);
+    }
+    Ok(all)
+}
