@@ -63,7 +63,7 @@ impl Tick {
             quote_mint: trade.quote_mint,
             base_amount,
             quote_amount,
-            price: trade.price.filter(|_| !trade.is_inferred()),
+            price: trade.candle_price(),
             pool: Some(trade.pool),
             side: Some(trade.side),
         })

@@ -174,6 +174,10 @@ impl Trade {
         self.evidence == Evidence::Inferred
     }
 
+    pub(crate) fn candle_price(&self) -> Option<f64> {
+        self.price.filter(|_| !self.is_inferred())
+    }
+
     /// The input and the output from which its price comes.
     pub fn priced_amounts(&self) -> (u64, u64) {
         let priced = self.priced_input_amount.zip(self.priced_output_amount);

@@ -160,7 +160,7 @@ fn drop_restored_ticks(session: &mut dyn Session, outputs: &[Output]) -> Result<
         let trades =
             derived.rows::<Trade>().iter().filter(|trade| [*pair, pair.inverted()].contains(&trade.pair()));
         let has_as_many = trades.clone().count() >= ticks.len();
-        let has_prices = trades.filter(|trade| trade.price.is_some()).count()
+        let has_prices = trades.filter(|trade| trade.candle_price().is_some()).count()
             >= ticks.iter().filter(|(_, tick)| tick.price.is_some()).count();
         let is_complete = unresolved.is_empty()
             && [summary.logs_match_calls, summary.token_changes_known] == [Some(true); 2];

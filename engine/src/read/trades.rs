@@ -2,8 +2,9 @@
 
 use super::filter::{Condition, MarketFilter};
 use super::listing::{Listed, Page, TokenAmount, list};
+use super::usd::values_in;
 use crate::materialize::{Place, Side, Trade};
-use crate::store::{self, Column, Query, Result, Storage, next};
+use crate::store::{self, Column, Query, Result, Session, Storage, next};
 
 impl Listed for Trade {
     const REFUSED: &[Condition] = &[];
@@ -60,12 +61,30 @@ pub fn trades(storage: &dyn Storage, filter: &MarketFilter, page: Page<'_, Trade
 
 /// How many trades meet the other conditions and have no block time, so that no time condition or candle has them.
 pub fn undated_trades(storage: &dyn Storage, filter: &MarketFilter) -> Result<u64> {
-    let walks = Trade::walks(filter);
+    let filter = &MarketFilter { since: None, until: None, ..filter.clone() };
+    let reads_rows =
+        [Condition::Side, Condition::Amount, Condition::Usd].into_iter().any(|own| filter.has(own));
     store::read(storage, |session| {
-        let undated = walks.iter().map(|walk| {
-            let walk = walk.clone().select(&[]).equal(Trade::block_time, &None::<i64>);
-            filter.slots.iter().fold(walk, |walk, slots| walk.within(Column::SLOT, slots))
-        });
-        undated.map(|query| next::<u64>(&mut session.count(&query, None)?.into_iter().flatten())).sum()
+        let mut count = 0;
+        for walk in Trade::walks(filter) {
+            let walk = walk.equal(Trade::block_time, &None::<i64>);
+            let walk = filter.slots.iter().fold(walk, |walk, slots| walk.within(Column::SLOT, slots));
+            count += match reads_rows {
+                true => count_selected(session, filter, walk)?,
+                false => next(&mut session.count(&walk.select(&[]), None)?.into_iter().flatten())?,
+            };
+        }
+        Ok(count)
     })
+}
+
+fn count_selected(session: &mut dyn Session, filter: &MarketFilter, walk: Query) -> Result<u64> {
+    let (mut pages, mut count) = (walk.order(&[Column::SLOT, Column::ID]), 0);
+    while let Some(trades) = session.next_page::<Trade>(&mut pages)? {
+        let valued = trades.iter().zip(values_in(session, &trades)?);
+        count += valued
+            .filter(|(trade, value)| trade.is_selected(filter, &[]) && filter.has_value(*value))
+            .count() as u64;
+    }
+    Ok(count)
 }

@@ -1,7 +1,10 @@
 //! What the commands that list rows share: filters, pages, and the table, JSON and CSV forms.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
 use kb_sol_diesel::Store;
+use kb_sol_engine::materialize::INFERRED_SURFACE;
 use kb_sol_engine::read::{self, Listed, MarketFilter, Page};
 use kb_sol_engine::{Stage, StoreError};
 use serde::Serializer;
@@ -112,10 +115,24 @@ pub(super) fn filter_of(store: &Store<'_>, args: &Filter) -> Result<MarketFilter
         "--min-amount is above --max-amount"
     );
     ensure!(filter.max_usd.is_none() || filter.min_usd <= filter.max_usd, "--min-usd is above --max-usd");
+    if let Some(venue) = &filter.venue {
+        require_known(store, venue)?;
+    }
     if filter.min_usd.or(filter.max_usd).is_some() {
         require_migrated(store, "dollar values")?;
     }
     Ok(filter)
+}
+
+/// A misspelled venue must not pass for one with no trades.
+fn require_known(store: &Store<'_>, venue: &str) -> Result<()> {
+    let mut known = BTreeSet::from([INFERRED_SURFACE.to_owned()]);
+    known.extend(kb_sol_decoders::venues().iter().map(|venue| venue.name().to_owned()));
+    let registered = read::processors(store)?.into_iter();
+    let venues = registered.filter(|own| own.stage == Stage::Materialization && !own.programs.is_empty());
+    known.extend(venues.map(|own| own.surface));
+    ensure!(known.contains(venue), "--venue must be one of: {}", Vec::from_iter(known).join(", "));
+    Ok(())
 }
 
 pub(super) fn print_table<R: MarketRow>(store: &Store<'_>, rows: &[R]) -> Result<()> {

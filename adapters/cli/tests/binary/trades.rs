@@ -143,6 +143,9 @@ fn time_filters_count_the_trades_that_have_no_time(db: &TestDatabase) {
         .exits(0)
         .says("leave out 1 trade with no block time");
     assert_eq!(since.out.lines().count(), 1);
+    run(db, &["top", "tokens"]).exits(0).says("leaves out 1 trade");
+    run(db, &["trades", "--since", "2026-01-01", "--min-usd", "3"]).exits(0).says("leave out 1 trade");
+    assert_eq!(run(db, &["trades", "--since", "2026-01-01", "--side", "sell"]).exits(0).err, "");
     assert_eq!(run(db, &["trades", "--since", "2026-01-01", "--trader", &address("bob")]).exits(0).err, "");
 }
 
@@ -170,6 +173,8 @@ fn trades_are_filtered_and_a_filter_that_cannot_hold_is_refused(db: &TestDatabas
         ("candles --min-usd 5", "cannot be filtered by dollar value"),
         ("trades --csv --min-amount 5", "needs a mint or a pair"),
         ("trades --min-usd 5 --max-usd 4", "above --max-usd"),
+        ("trades --venue pumpfun", "pump_fun, pump_swap"),
+        ("launches --side buy", "cannot be filtered by side"),
         ("trades --min-usd 1e3", "dollars, such as"),
     ] {
         assert_eq!(run(db, &words(line)).exits(2).says(message).out, "");

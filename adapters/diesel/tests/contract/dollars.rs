@@ -5,7 +5,7 @@ use kb_sol_engine::read::{self, MarketFilter, Page, Ranking, UsdPrices};
 use kb_sol_engine::store::Storage;
 use kb_sol_engine::{PruneAction, Pubkey};
 use kb_sol_testkit::builder::Tx;
-use kb_sol_testkit::script::{Mint, address};
+use kb_sol_testkit::script::{Mint, Script, address};
 use kb_sol_testkit::swaps::Swap;
 
 use crate::candles::only;
@@ -16,6 +16,7 @@ on_every_store!(
     a_price_serves_a_quarter_of_an_hour_each_way_in_any_order_of_arrival,
     a_price_outlives_a_pruned_trade_and_goes_with_a_replaced_one,
     dust_and_a_thin_pool_set_no_price,
+    an_inferred_trade_adds_volume_and_sets_no_price_even_once_it_is_pruned,
     a_stablecoin_is_a_dollar_unless_its_market_says_otherwise,
     a_long_candle_values_each_minute_at_its_own_price,
     trades_are_selected_by_size,
@@ -121,6 +122,25 @@ fn dust_and_a_thin_pool_set_no_price(store: &AnyStore) {
     let thin = trade_by("bob", 4, 2, "thin", ("USDC", 900.0), ("SOL", 0.1));
     store_all(store, &[trade(3, 1, ("SOL", 10.0), ("USDC", 1500.0)), thin]);
     assert_eq!([0, 60].map(|time| price(store, "SOL", time)), [Some(150.0); 2]);
+}
+
+fn an_inferred_trade_adds_volume_and_sets_no_price_even_once_it_is_pruned(store: &AnyStore) {
+    let unknown = Script::new("bob")
+        .call("unknown", "bob pool source destination in_vault out_vault", &[1])
+        .transfer(["source", "in_vault", "bob"], mint("USDC"), 9_000_000_000)
+        .transfer(["out_vault", "destination", "pool"], mint("SOL"), 10_000_000_000);
+    let owners = [("source", "bob"), ("destination", "bob"), ("in_vault", "pool"), ("out_vault", "pool")];
+    let unknown =
+        owners.into_iter().fold(unknown, |script, (account, owner)| script.owned_by(account, owner));
+    store_all(store, &[unknown.finish(2).with("/slot", 2).with("/blockTime", MIDNIGHT)]);
+    assert!(trades(store, &MarketFilter::default())[0].is_inferred());
+    assert_eq!(price(store, "SOL", 0), None);
+    delete(store, 2);
+    store_all(store, &[trade(1, 0, ("SOL", 1.0), ("USDC", 100.0))]);
+    let (candle, usd) =
+        read::candles_with_usd(store, &MarketFilter::default(), Resolution::Hour, Page::Last(1)).unwrap()[0];
+    assert_eq!([candle.high, candle.close, candle.vwap, price(store, "SOL", 0)], [Some(100.0); 4]);
+    assert_eq!((candle.buy_base_volume, usd.volume), (Some(10_000_000_000), Some(Usd::whole(9100))));
 }
 
 fn a_stablecoin_is_a_dollar_unless_its_market_says_otherwise(store: &AnyStore) {

@@ -1,18 +1,19 @@
 use kb_sol_engine::materialize::{Candle, Resolution};
 use kb_sol_engine::read::{self, MarketFilter, Page};
-use kb_sol_engine::store::{OnConflict, Row, Storage, Table};
+use kb_sol_engine::store::{Column, ColumnType, Field, OnConflict, Row, Storage, Table};
 use kb_sol_engine::{
     CoreExtractionSelectionFilter as Filter, Pager, Pipeline, PruneAction, Replay, Stage, export,
 };
 use kb_sol_testkit::databases::RAW;
 
-use crate::decoders::{catch_up, materialize, swap, with_venue};
+use crate::decoders::{catch_up, materialize, pubkey, swap, with_venue};
 use crate::markets::{TRADES, candles, sale};
 use crate::{AnyStore, extract, ingest, listed, prune, put, sig};
 
 on_every_store!(
     a_poorer_copy_of_a_pruned_transaction_takes_nothing_from_its_candles,
     a_minute_that_has_only_its_candle_left_tells_its_trades_from_others,
+    a_pruned_minute_knows_its_trades_by_their_amounts_and_their_pool,
     trades_that_were_never_derived_reach_their_candles_before_they_go,
     a_transaction_stays_while_its_venue_is_not_at_hand,
     a_late_trade_adds_to_a_pruned_minute_and_a_returning_one_counts_once,
@@ -134,6 +135,32 @@ fn a_minute_that_has_only_its_candle_left_tells_its_trades_from_others(store: &A
     assert_eq!(candles(store, Resolution::Day), ["0 40 90 40 60 3"]);
     ingest(store, &with_venue(), &[sale(4, 2, Some(0), 5)]);
     assert_eq!(candles(store, Resolution::Day), ["0 40 90 40 60 4"]);
+    ingest(store, &with_venue(), &txs);
+    assert_eq!(candles(store, Resolution::Day), ["0 40 90 40 60 4"]);
+}
+
+/// The release that pruned it had fees in its prices, so they are not those that its trades have now.
+fn a_pruned_minute_knows_its_trades_by_their_amounts_and_their_pool(store: &AnyStore) {
+    let (txs, earlier) =
+        ([(1, 4), (2, 9), (3, 6)].map(|(n, price)| sale(n, n.into(), Some(0), price)), store.another());
+    ingest(&earlier, &with_venue(), &txs);
+    let mut minute =
+        read::candles(&earlier, &MarketFilter::default(), Resolution::Minute, Page::Last(1)).unwrap()[0];
+    for price in [&mut minute.open, &mut minute.high, &mut minute.low, &mut minute.close, &mut minute.vwap] {
+        *price = price.map(|price| price * 1.1);
+    }
+    let (columns, pool) =
+        ([Candle::TABLE.columns, &[Column::new("pool", ColumnType::Text, true)]].concat(), pubkey(30));
+    let (table, row) = (
+        Table::new("kb_sol_agg_pruned_candles", &columns).standalone(),
+        [[minute.to_values(), vec![pool.to_value()]].concat()],
+    );
+    store.write(&mut |session| session.insert(table, &row, OnConflict::Reject)).unwrap();
+
+    ingest(store, &with_venue(), &[txs[0].clone(), swap(4, 4, Some(0), [31, 21, 24, 1, 6])]);
+    assert_eq!(candles(store, Resolution::Day), ["0 44 99 44 66 4"]);
+    let of_pool = crate::candles::only(|filter| filter.pool = Some(pool));
+    assert_eq!(read::candles(store, &of_pool, Resolution::Day, Page::Last(1)).unwrap()[0].trade_count, 3);
     ingest(store, &with_venue(), &txs);
     assert_eq!(candles(store, Resolution::Day), ["0 40 90 40 60 4"]);
 }
