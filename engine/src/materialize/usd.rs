@@ -89,10 +89,13 @@ impl UsdPrice {
 
     /// What so many base units are worth, to the nearest millionth of a dollar, unless that overflows.
     pub fn value_of(self, base_units: i128) -> Option<Usd> {
-        Some(Usd(rounded_quotient(base_units.checked_mul(self.billionths)?, scale(self.decimals))?))
+        // Billionths times base units, over this, are millionths. Halves go away from zero.
+        let (product, scale) =
+            (base_units.checked_mul(self.billionths)?, 1000 * 10i128.pow(self.decimals.into()));
+        Some(Usd(product.checked_add(product.signum() * (scale / 2))? / scale))
     }
 
-    /// The price at which the trades that set `candle`'s prices took place, and their worth, if that is enough.
+    /// The mean price of `candle`, and the worth of the trades that set it, if that is enough.
     fn paid_in(candle: &Candle, quote: Self) -> Option<(Self, Usd)> {
         let (mint, base) = (candle.base_mint, candle.priced_base_volume?);
         let volume = quote.value_of(candle.priced_quote_volume?)?;
@@ -100,8 +103,7 @@ impl UsdPrice {
             Some(par) => volume.min(par.value_of(base)?) >= MIN_STABLECOIN_VOLUME,
             None => volume >= MIN_VOLUME,
         };
-        let billionths = rounded_quotient(volume.0.checked_mul(scale(decimals_of(mint)?))?, base)?;
-        Some((Self::new(mint, billionths)?, volume)).filter(|_| is_enough)
+        Some((Self::from_f64(mint, candle.vwap? * quote.to_f64())?, volume)).filter(|_| is_enough)
     }
 
     /// The prices that one minute gives, from a candle for each pool.
@@ -120,16 +122,6 @@ impl UsdPrice {
         }
         prices
     }
-}
-
-/// A price in billionths times base units, over this, is millionths.
-fn scale(decimals: u8) -> i128 {
-    1000 * 10i128.pow(decimals.into())
-}
-
-/// Halves go away from zero.
-fn rounded_quotient(dividend: i128, divisor: i128) -> Option<i128> {
-    dividend.checked_add(dividend.signum() * (divisor / 2))?.checked_div(divisor)
 }
 
 fn weighted_median(mut offers: Vec<(UsdPrice, Usd)>) -> Option<UsdPrice> {
