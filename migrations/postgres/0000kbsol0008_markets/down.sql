@@ -1,5 +1,6 @@
 DROP VIEW kb_sol_agg_pool_minute_values;
 DROP VIEW kb_sol_agg_pair_minute_values;
+DROP VIEW kb_sol_mat_swap_values;
 DROP VIEW kb_sol_mat_trade_values;
 DROP VIEW kb_sol_catalog_quotes;
 DROP TABLE kb_sol_agg_usd_prices;

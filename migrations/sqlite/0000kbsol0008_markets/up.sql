@@ -109,6 +109,20 @@ SELECT t.signature, t.slot, t.block_time, t.instruction_path, t.leg_index, t.sur
 FROM kb_sol_mat_trade_events t
 LEFT JOIN kb_sol_catalog_quotes q ON q.mint = t.quote_mint;
 
+CREATE VIEW kb_sol_mat_swap_values AS
+SELECT s.signature, s.slot, s.block_time, s.swap_index, s.trader, s.input_mint, s.output_mint,
+    CAST(CASE WHEN s.input_mint = q.mint THEN s.input_amount ELSE s.output_amount END AS REAL) / q.unit * COALESCE(
+        (SELECT p.price FROM kb_sol_agg_usd_prices p
+            WHERE p.mint = q.mint AND p.start_time <= s.block_time AND p.start_time > s.block_time - 960 ORDER BY p.start_time DESC LIMIT 1),
+        (SELECT p.price FROM kb_sol_agg_usd_prices p
+            WHERE p.mint = q.mint AND p.start_time > s.block_time AND p.start_time <= s.block_time + 900 ORDER BY p.start_time LIMIT 1),
+        q.par
+    ) AS value_usd
+FROM kb_sol_mat_swap_events s
+LEFT JOIN kb_sol_catalog_quotes i ON i.mint = s.input_mint
+LEFT JOIN kb_sol_catalog_quotes o ON o.mint = s.output_mint
+LEFT JOIN kb_sol_catalog_quotes q ON q.rank = CASE WHEN i.rank IS NULL OR o.rank < i.rank THEN o.rank ELSE i.rank END;
+
 CREATE VIEW kb_sol_agg_pair_minute_values AS
 SELECT base_mint, quote_mint, start_time, trade_count, open * rate AS open_usd, high * rate AS high_usd,
     low * rate AS low_usd, close * rate AS close_usd, CAST(quote_volume AS REAL) / unit * rate AS volume_usd

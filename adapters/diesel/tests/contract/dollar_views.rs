@@ -1,6 +1,6 @@
 //! SQL gets the same dollar values as the library.
 
-use kb_sol_engine::materialize::{QUOTES, Resolution, Usd};
+use kb_sol_engine::materialize::{QUOTES, Resolution, Swap, Usd};
 use kb_sol_engine::read::{self, MarketFilter, Page};
 use kb_sol_testkit::databases::TestDatabase;
 
@@ -41,6 +41,10 @@ fn the_views_give_the_librarys_values(db: &TestDatabase) {
         |values: Vec<Option<Usd>>| Vec::from_iter(values.into_iter().map(|value| value.map(Usd::to_f64)));
     let values = read::usd_values(&store, &trades(&store, &MarketFilter::default())).unwrap();
     assert_gives("value_usd", "kb_sol_mat_trade_values ORDER BY slot", dollars(values));
+    let swaps = read::list::<Swap>(&store, &MarketFilter::default(), Page::Last(999)).unwrap();
+    assert_eq!(swaps.len(), txs.len());
+    let values = read::usd_values(&store, &swaps).unwrap();
+    assert_gives("value_usd", "kb_sol_mat_swap_values ORDER BY slot", dollars(values));
 
     let of_pool = format!("kb_sol_agg_pool_minute_values WHERE pool = '{}'", key("SOL-coin"));
     for (view, pool) in [("kb_sol_agg_pair_minute_values", None), (&*of_pool, Some(key("SOL-coin")))] {
