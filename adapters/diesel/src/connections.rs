@@ -89,6 +89,14 @@ impl<'c, C: Dialect> Connections<'c, C> {
         }
     }
 
+    /// SQLite counts from the opening of a connection, so a new connection must give a new revision.
+    pub(crate) fn revision(&self) -> Result<Option<String>, StoreError> {
+        let Self::Pool(own) = self else { return Ok(None) };
+        self.run(|conn| {
+            Ok(conn.names(C::REVISION)?.pop().map(|revision| format!("{} {revision}", own.opened())))
+        })
+    }
+
     pub(crate) fn has_one_writer(&self) -> bool {
         C::POOL_SIZE == 1 || matches!(self, Self::Lent(_))
     }

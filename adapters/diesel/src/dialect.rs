@@ -1,5 +1,7 @@
 //! What differs between the backends.
 
+use std::time::Duration;
+
 use diesel::connection::AnsiTransactionManager;
 use diesel::r2d2::R2D2Connection;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
@@ -31,6 +33,8 @@ pub(crate) trait Dialect:
     // These give text, under the column name `name`.
     const SERVER_VERSION: &str;
     const CURRENT_SCHEMA: &str;
+    /// It changes with every commit that this connection can see.
+    const REVISION: &str;
     const OBJECT_NAMES: &str;
     /// Each as `table.column`.
     const COLUMN_NAMES: &str;
@@ -50,6 +54,9 @@ pub(crate) trait Dialect:
 
     /// Holds until the transaction ends.
     fn lock(&mut self, lock: Lock, is_shared: bool) -> QueryResult<()>;
+
+    /// Stops statements that outlast `limit`, until the transaction ends or it is lifted with `None`.
+    fn limit_time(&mut self, limit: Option<Duration>) -> QueryResult<()>;
 
     /// Wakes the listeners when the transaction commits.
     fn notify_listeners(&mut self) -> QueryResult<()> {

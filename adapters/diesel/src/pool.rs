@@ -1,6 +1,7 @@
 //! Opens and checks a store's own connections.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use diesel::r2d2::{self, ManageConnection, Pool, R2D2Connection};
@@ -19,6 +20,7 @@ pub(crate) struct Manager<C> {
     location: String,
     open: Open<C>,
     first: Mutex<Option<Opened<C>>>,
+    opened: Arc<AtomicU64>,
 }
 
 /// The first connection is opened here, however long a busy server or pooler takes. The pool itself would give up on
@@ -28,7 +30,8 @@ pub(crate) fn build<C: R2D2Connection + Send + 'static>(
     size: u32,
     open: Open<C>,
 ) -> ConnectionResult<OwnPool<C>> {
-    let manager = Manager { location: location.into(), open, first: Mutex::new(Some(open(location)?)) };
+    let (first, opened) = (Mutex::new(Some(open(location)?)), Arc::<AtomicU64>::default());
+    let manager = Manager { location: location.into(), open, first, opened: opened.clone() };
     let pool = Pool::builder()
         .max_size(size)
         .min_idle(Some(0))
@@ -37,7 +40,7 @@ pub(crate) fn build<C: R2D2Connection + Send + 'static>(
         .error_handler(Box::new(r2d2::NopErrorHandler));
     // An in-memory database lasts only as long as its one connection.
     let pool = if size == 1 { pool.idle_timeout(None) } else { pool }.build_unchecked(manager);
-    Ok(OwnPool { pool, location: location.into() })
+    Ok(OwnPool { pool, location: location.into(), opened })
 }
 
 /// A pool that closes its one SQLite connection as it is dropped, which folds the `-wal` file in and removes it. r2d2's
@@ -45,6 +48,14 @@ pub(crate) fn build<C: R2D2Connection + Send + 'static>(
 pub(crate) struct OwnPool<C: R2D2Connection + Send + 'static> {
     pub(crate) pool: Pool<Manager<C>>,
     pub(crate) location: String,
+    opened: Arc<AtomicU64>,
+}
+
+impl<C: R2D2Connection + Send + 'static> OwnPool<C> {
+    /// How many connections it has opened.
+    pub(crate) fn opened(&self) -> u64 {
+        self.opened.load(Ordering::Relaxed)
+    }
 }
 
 impl<C: R2D2Connection + Send + 'static> Drop for OwnPool<C> {
@@ -60,6 +71,7 @@ impl<C: R2D2Connection + Send + 'static> ManageConnection for Manager<C> {
     type Error = ConnectionError;
 
     fn connect(&self) -> ConnectionResult<Opened<C>> {
+        self.opened.fetch_add(1, Ordering::Relaxed);
         let first = self.first.lock().unwrap_or_else(PoisonError::into_inner).take();
         first.map_or_else(|| (self.open)(&self.location), Ok)
     }

@@ -22,9 +22,9 @@ crate::row! {
 }
 
 crate::row! {
-    struct PairRow in "kb_sol_catalog_pairs" standalone {
-        base_mint: Pubkey,
-        quote_mint: Pubkey,
+    pub(crate) struct PairRow in "kb_sol_catalog_pairs" standalone {
+        pub(crate) base_mint: Pubkey,
+        pub(crate) quote_mint: Pubkey,
     }
 }
 

@@ -7,10 +7,10 @@ use crate::Signature;
 pub struct Place {
     /// The slot in which its transaction landed.
     pub slot: u64,
-    position: u64,
+    pub(crate) position: u64,
     /// Its transaction.
     pub signature: Signature,
-    within: (u32, u32),
+    pub(crate) within: (u32, u32),
 }
 
 impl Place {

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::bookmark::Bookmark;
 use super::filter::{Condition, MarketFilter};
-use super::listing::Page;
+use super::listing::{Bounds, Page};
 use crate::Pubkey;
 use crate::aggregates::catalogs::of_pairs;
 use crate::aggregates::minutes;
@@ -36,13 +37,11 @@ pub(super) fn candles_in(
     page: &Page<'_, Candle>,
 ) -> Result<Vec<Candle>> {
     filter.allow(&[Condition::Pair, Condition::Pool, Condition::Mint, Condition::Trader, Condition::Time])?;
-    let (after, wanted, is_descending) = match *page {
-        Page::After(row, limit) => (row.map(place), limit as usize, false),
-        Page::Last(limit) => (None, limit as usize, true),
-    };
+    let bounds @ Bounds { after, before, wanted, is_descending } = page.bounds(place, Bookmark::candle)?;
     let source = Source::new(session, filter, resolution)?;
     let first = filter.since.max(after.map(|(start, _)| start)).unwrap_or(i64::MIN);
-    let starts = first..filter.until.unwrap_or(i64::MAX);
+    let end = before.map_or(i64::MAX, |(start, _)| start.saturating_add(1));
+    let starts = first..filter.until.unwrap_or(i64::MAX).min(end);
     let mut left = source.span_at(starts.start).start..source.span_at(starts.end.saturating_sub(1)).end;
     let mut found = Vec::new();
     // Each window of time is read whole, so that no candle lacks a part.
@@ -56,11 +55,11 @@ pub(super) fn candles_in(
         };
         let candles = as_asked(source.candles(session, &window)?, filter.pair).into_iter();
         found.extend(
-            candles.filter(|candle| starts.contains(&candle.start_time) && Some(place(candle)) > after),
+            candles.filter(|candle| starts.contains(&candle.start_time) && bounds.contains(place(candle))),
         );
     }
     found.sort_by_key(place);
-    Ok(page.cut(found))
+    Ok(bounds.cut(found))
 }
 
 fn place(candle: &Candle) -> (i64, Pair) {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
+use super::bookmark::Bookmark;
 use super::filter::{Condition, MarketFilter};
 use super::usd::values_in;
 use crate::materialize::{Place, Trade, WholeAmount};
@@ -16,6 +17,10 @@ pub enum Page<'a, T> {
     After(Option<&'a T>, u32),
     /// So many at its end.
     Last(u32),
+    /// At most so many right after this place.
+    Following(Bookmark, u32),
+    /// At most so many right before this place.
+    Preceding(Bookmark, u32),
 }
 
 impl<'a, T> Page<'a, T> {
@@ -24,15 +29,56 @@ impl<'a, T> Page<'a, T> {
         match self {
             Self::After(row, limit) => Page::After(row.map(part), limit),
             Self::Last(limit) => Page::Last(limit),
+            Self::Following(bookmark, limit) => Page::Following(bookmark, limit),
+            Self::Preceding(bookmark, limit) => Page::Preceding(bookmark, limit),
         }
     }
 
-    pub(super) fn cut(&self, mut rows: Vec<T>) -> Vec<T> {
-        match *self {
-            Self::After(_, limit) => rows.truncate(limit as usize),
-            Self::Last(limit) => drop(rows.drain(..rows.len().saturating_sub(limit as usize))),
+    /// The same in terms of the key that the listing is sorted by.
+    pub(super) fn bounds<K>(
+        &self,
+        of_row: impl FnOnce(&T) -> K,
+        of_bookmark: impl FnOnce(Bookmark) -> Result<K>,
+    ) -> Result<Bounds<K>> {
+        let (after, before, limit) = match *self {
+            Self::After(row, limit) => (row.map(of_row), None, limit),
+            Self::Last(limit) => (None, None, limit),
+            Self::Following(bookmark, limit) => (Some(of_bookmark(bookmark)?), None, limit),
+            Self::Preceding(bookmark, limit) => (None, Some(of_bookmark(bookmark)?), limit),
+        };
+        let is_descending = matches!(self, Self::Last(_) | Self::Preceding(..));
+        Ok(Bounds { after, before, wanted: limit as usize, is_descending })
+    }
+}
+
+/// So many rows between two keys, from one end.
+pub(super) struct Bounds<K> {
+    pub(super) after: Option<K>,
+    pub(super) before: Option<K>,
+    pub(super) wanted: usize,
+    pub(super) is_descending: bool,
+}
+
+impl<K: Ord + Copy> Bounds<K> {
+    pub(super) fn contains(&self, key: K) -> bool {
+        Some(key) > self.after && self.before.is_none_or(|before| key < before)
+    }
+
+    /// `rows` are in order.
+    pub(super) fn cut<T>(&self, mut rows: Vec<T>) -> Vec<T> {
+        match self.is_descending {
+            true => drop(rows.drain(..rows.len().saturating_sub(self.wanted))),
+            false => rows.truncate(self.wanted),
         }
         rows
+    }
+}
+
+impl Bounds<Place> {
+    /// Those of `slots` that can have such rows.
+    pub(super) fn narrow(&self, slots: RangeInclusive<u64>) -> RangeInclusive<u64> {
+        let [first, last] = [self.after, self.before].map(|place| place.map(|place| place.slot));
+        first.unwrap_or(0).max(*slots.start())..=last.unwrap_or(u64::MAX).min(*slots.end())
     }
 }
 
@@ -121,14 +167,10 @@ pub(crate) fn list_in<R: Listed>(
     page: &Page<'_, R>,
 ) -> Result<Vec<R>> {
     filter.refuse(R::REFUSED)?;
-    let (after, wanted, is_descending) = match *page {
-        Page::After(row, limit) => (row.map(R::place), limit as usize, false),
-        Page::Last(limit) => (None, limit as usize, true),
-    };
+    let bounds @ Bounds { wanted, is_descending, .. } = page.bounds(R::place, Bookmark::place)?;
     let walks =
         Vec::from_iter(R::walks(filter).into_iter().map(|walk| filter.in_times(walk, Trade::block_time)));
-    let slots = filter.slots.clone().unwrap_or(0..=u64::MAX);
-    let mut left = Some(after.map_or(0, |place| place.slot).max(*slots.start())..=*slots.end());
+    let mut left = Some(bounds.narrow(filter.slots.clone().unwrap_or(0..=u64::MAX)));
     let (mut found, mut step) = (BTreeMap::new(), wanted as u64 + 1);
     // The indexes give slots in order. Each window of slots is read whole, and sorted here.
     while let Some(slots) = left.take().filter(|slots| !slots.is_empty() && found.len() < wanted) {
@@ -143,7 +185,7 @@ pub(crate) fn list_in<R: Listed>(
         let trades = trades_of(session, &signatures.collect())?;
         for row in rows {
             let place = row.place();
-            if Some(place) > after
+            if bounds.contains(place)
                 && row.is_selected(filter, trades.get(&place.signature).map_or(&[], Vec::as_slice))
             {
                 found.insert(place, row);
@@ -151,11 +193,11 @@ pub(crate) fn list_in<R: Listed>(
         }
         step = step.max(PAGE_ROWS.min(step * 4));
     }
-    Ok(page.cut(found.into_values().collect()))
+    Ok(bounds.cut(found.into_values().collect()))
 }
 
 /// Splits `slots` where the first of the walks has found `step` rows.
-fn next_window(
+pub(super) fn next_window(
     session: &mut dyn Session,
     walks: &[Query],
     mut window: RangeInclusive<u64>,
@@ -176,7 +218,7 @@ fn next_window(
     Ok((window, rest))
 }
 
-fn rows_in<R: Row>(
+pub(super) fn rows_in<R: Row>(
     session: &mut dyn Session,
     walks: &[Query],
     slots: &RangeInclusive<u64>,

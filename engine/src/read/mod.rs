@@ -1,5 +1,7 @@
 //! Reads of a store: trades, candles, wallets, programs and counts. Each runs on one snapshot.
 
+mod addresses;
+mod bookmark;
 mod candles;
 mod decoding;
 mod filter;
@@ -15,12 +17,15 @@ mod swaps;
 mod tokens;
 mod top;
 mod trades;
+mod transactions;
 mod transfers;
 mod undeclared;
 pub(crate) mod usd;
 mod usd_candles;
 mod wallets;
 
+pub use addresses::{Identity, Pool, identity, pairs_with, tokens_with_symbol};
+pub use bookmark::Bookmark;
 pub use candles::candles;
 pub use decoding::{ProgramFilter, RankedProgram, events, idls, processors, programs};
 pub use filter::{Condition, MarketFilter};
@@ -31,10 +36,11 @@ pub use markets::decimals;
 pub use pnl::{Pnl, PnlFigures, TokenPnl, pnl};
 pub use providers::{Provider, providers};
 pub use provisional::provisional;
-pub use status::{has_failures, has_pending_work, status};
+pub use status::{Extent, extent, has_failures, has_pending_work, has_queued_work, status};
 pub use tokens::{TokenDisplay, token_displays};
 pub use top::{Ranked, Ranking, top};
 pub use trades::{trades, undated_trades};
+pub use transactions::{Involving, TransactionEntry, transactions};
 pub use undeclared::{UndeclaredProgram, undeclared_programs};
 pub use usd::{UsdPrices, usd_values};
 pub use usd_candles::{UsdCandle, candles_with_usd};

@@ -25,6 +25,12 @@ pub trait Storage {
     fn listen(&self) -> Result<Option<Box<dyn Listener>>, StoreError> {
         Ok(None)
     }
+
+    /// Text that differs from any that this handle gave before if something was committed since, by any process. It may
+    /// also differ when nothing was. A store that cannot tell gives `None`.
+    fn revision(&self) -> Result<Option<String>, StoreError> {
+        Ok(None)
+    }
 }
 
 /// Hears of commits that added to the [change log](crate::feed).
@@ -74,6 +80,12 @@ pub trait Session {
 
     /// Wakes every [`Listener`] once this transaction has committed.
     fn notify_listeners(&mut self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Asks that a statement which is still running after `limit` be stopped with an error. Lift it with `None` before
+    /// the session ends. A store may ignore it.
+    fn limit_time(&mut self, _limit: Option<Duration>) -> Result<(), StoreError> {
         Ok(())
     }
 }

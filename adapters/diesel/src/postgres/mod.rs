@@ -7,6 +7,8 @@ mod statement;
 mod system_paths;
 mod url;
 
+use std::time::Duration;
+
 use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
@@ -52,6 +54,7 @@ impl Dialect for PgConnection {
     const ROW_LOCK: &str = " FOR NO KEY UPDATE";
     const SERVER_VERSION: &str = "SELECT current_setting('server_version') AS name";
     const CURRENT_SCHEMA: &str = "SELECT current_schema()::text AS name WHERE current_schema() IS NOT NULL";
+    const REVISION: &str = "SELECT txid_current_snapshot()::text AS name";
     const OBJECT_NAMES: &str = "SELECT c.relname::text AS name FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace \
                                 WHERE n.nspname = current_schema()";
     const COLUMN_NAMES: &str = "SELECT table_name || '.' || column_name AS name FROM information_schema.columns \
@@ -89,6 +92,12 @@ impl Dialect for PgConnection {
         let function = if is_shared { "pg_advisory_xact_lock_shared" } else { "pg_advisory_xact_lock" };
         let statement = diesel::sql_query(format!("SELECT {function}($1, hashtext({OWN_SCHEMA}))"));
         statement.bind::<diesel::sql_types::Integer, _>(0x6b62_7300 + lock as i32).execute(self).map(drop)
+    }
+
+    fn limit_time(&mut self, limit: Option<Duration>) -> QueryResult<()> {
+        let milliseconds = limit.map(|limit| limit.as_millis().clamp(1, i32::MAX as u128));
+        milliseconds
+            .map_or(Ok(()), |limit| self.batch_execute(&format!("SET LOCAL statement_timeout = {limit}")))
     }
 
     fn notify_listeners(&mut self) -> QueryResult<()> {

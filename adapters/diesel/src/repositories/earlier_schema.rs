@@ -1,6 +1,7 @@
 //! Reads a store that an earlier release wrote, without migrating it: what only prints must change nothing.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use kb_sol_engine::store::{Column, ColumnType, Lock, OnConflict, Query, Session, Table, Value};
 use kb_sol_engine::{StoreError, StoreErrorKind};
@@ -69,6 +70,10 @@ impl<C: Dialect> Session for EarlierSchema<'_, C> {
             Some(narrowed) => self.session.count(&narrowed, distinct).map(|rows| self.widened(query, rows)),
             None => Ok(Vec::from_iter(query.columns.is_empty().then(|| vec![Value::Integer(0)]))),
         }
+    }
+
+    fn limit_time(&mut self, limit: Option<Duration>) -> Result<(), StoreError> {
+        self.session.limit_time(limit)
     }
 
     fn insert(&mut self, _: Table<'_>, _: &[Vec<Value<'_>>], _: OnConflict) -> Result<(), StoreError> {

@@ -1,5 +1,7 @@
 //! The statements of one database transaction.
 
+use std::time::Duration;
+
 use diesel::result::{DatabaseErrorKind, Error};
 use kb_sol_engine::store::{Column, Lock, OnConflict, Query, Session, Table, Value};
 use kb_sol_engine::{StoreError, StoreErrorKind};
@@ -84,6 +86,10 @@ impl<C: Dialect> Session for SqlSession<'_, C> {
 
     fn lock(&mut self, lock: Lock, is_shared: bool) -> Result<(), StoreError> {
         self.with(|conn| Ok(conn.lock(lock, is_shared)?))
+    }
+
+    fn limit_time(&mut self, limit: Option<Duration>) -> Result<(), StoreError> {
+        self.with(|conn| Ok(conn.limit_time(limit)?))
     }
 
     fn notify_listeners(&mut self) -> Result<(), StoreError> {

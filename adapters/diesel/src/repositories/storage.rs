@@ -28,4 +28,8 @@ impl Storage for Store<'_> {
     fn listen(&self) -> Result<Option<Box<dyn Listener>>, StoreError> {
         on_backend!(self, |db| db.listen())
     }
+
+    fn revision(&self) -> Result<Option<String>, StoreError> {
+        on_backend!(self, |db| db.revision())
+    }
 }

@@ -3,9 +3,13 @@
 mod file;
 mod statement;
 
+use std::num::NonZeroU32;
+use std::time::{Duration, Instant};
+
 use diesel::prelude::*;
 use diesel::result::{DatabaseErrorInformation, DatabaseErrorKind};
 use diesel::sql_types::Bool;
+use diesel::sqlite::ProgressDecision;
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
 use kb_sol_engine::store::{ColumnType, Lock};
 use kb_sol_engine::{StoreError, StoreErrorKind};
@@ -57,6 +61,8 @@ impl Dialect for SqliteConnection {
     const ROW_LOCK: &str = "";
     const SERVER_VERSION: &str = "SELECT sqlite_version() AS name";
     const CURRENT_SCHEMA: &str = "SELECT '' AS name WHERE false";
+    /// The first number counts other connections' commits, and the second this one's rows.
+    const REVISION: &str = "SELECT data_version || ':' || total_changes() AS name FROM pragma_data_version";
     const OBJECT_NAMES: &str = "SELECT name FROM sqlite_master";
     const COLUMN_NAMES: &str = "SELECT t.name || '.' || c.name AS name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'";
 
@@ -92,6 +98,19 @@ impl Dialect for SqliteConnection {
     }
 
     fn lock(&mut self, _: Lock, _: bool) -> QueryResult<()> {
+        Ok(())
+    }
+
+    fn limit_time(&mut self, limit: Option<Duration>) -> QueryResult<()> {
+        const STEPS_BETWEEN_LOOKS: NonZeroU32 = NonZeroU32::new(20_000).unwrap();
+        let start = Instant::now();
+        match limit {
+            Some(limit) => self.on_progress(STEPS_BETWEEN_LOOKS, move || match start.elapsed() < limit {
+                true => ProgressDecision::Continue,
+                false => ProgressDecision::Interrupt,
+            }),
+            None => self.remove_progress_handler(),
+        }
         Ok(())
     }
 
