@@ -14,6 +14,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::{Metric, Registry};
 use tiny_http::{Header, ListenAddr, Method, Response, Server};
+use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -42,13 +43,17 @@ pub(crate) struct Monitor {
     lag: Gauge,
 }
 
+/// Prints the events of `level` and above to standard error.
+pub(crate) fn log(level: LevelFilter) {
+    // This matches every crate of kb-sol. Others' events stay out, because they quote URLs and headers.
+    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| output::LogLines);
+    tracing_subscriber::registry().with(own).with(lines.log_internal_errors(false)).init();
+}
+
 impl Monitor {
     pub(crate) fn start(args: &Monitoring) -> Result<Arc<Self>> {
-        // This matches every crate of kb-sol. Others' events stay out, because they quote URLs and headers.
-        let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), args.log);
-        let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| output::LogLines);
-        tracing_subscriber::registry().with(own).with(lines.log_internal_errors(false)).init();
-
+        log(args.log);
         let monitor = Arc::new(Self::default());
         if let Some(address) = args.metrics {
             let bound = serve(address, monitor.registry()).with_context(|| format!("--metrics {address}"))?;

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use anstyle::AnsiColor;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use kb_sol_views::text::is_control;
+pub(crate) use kb_sol_views::text::{counted, escaped, plural};
 
 /// So many problems of a run are printed. The rest are counted.
 const MAX_PROBLEMS: u64 = 50;
@@ -15,36 +17,13 @@ const MAX_PROBLEMS: u64 = 50;
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
-/// Whether a terminal would act on `c`, or reorder the text around it.
-fn is_control(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Text from the chain or from a file, made safe to print on one line.
-pub(crate) fn escaped(text: impl Display) -> String {
-    let mut safe = String::new();
-    for c in text.to_string().chars() {
-        if is_control(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
-    }
-    safe
-}
-
-/// The same for a cell of CSV. A spreadsheet would run some text as a formula, and does not after an apostrophe.
+/// Text made safe for a cell of CSV. A spreadsheet would run some text as a formula, and does not after an apostrophe.
 pub(crate) fn csv_text(text: &str) -> String {
     let is_negative_number = text
         .strip_prefix('-')
         .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'));
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_negative_number;
     escaped(format_args!("{}{text}", if is_formula { "'" } else { "" }))
-}
-
-/// `1 trade` or `2 trades`, for `noun` in the singular.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {}", plural(count, noun))
-}
-
-pub(crate) fn plural(count: u64, noun: &str) -> String {
-    format!("{noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(crate) fn message(label: &str, text: impl Display) {

@@ -11,6 +11,7 @@ use jiff::SignedDuration;
 use kb_sol_engine::{Commitment, Pubkey, Signature};
 use kb_sol_rpc::RpcClient;
 use kb_sol_runtime::{Indexer, IndexerBuilder};
+use kb_sol_views::filters::{age, duration};
 
 use super::{KeyFilter, Monitoring, Through, Wallets, slot_range};
 
@@ -183,24 +184,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number from 0.001 to 1000000")
 }
 
-/// What is deleted cannot come back, so `6m` must not be taken for minutes where months were meant.
-pub(super) fn age(text: &str) -> Result<SignedDuration, &'static str> {
-    if text.trim_end().ends_with(['m', 'M']) {
-        return Err("m could be minutes or months; write min, or a number of days");
-    }
-    duration(text)
-}
-
-fn duration(text: &str) -> Result<SignedDuration, &'static str> {
-    let exact = |span: jiff::Span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok();
-    text.parse()
-        .ok()
-        .and_then(exact)
-        .filter(|age| !age.is_negative())
-        .ok_or("expected a time such as 500ms, 90s, 12h, 30d or 2w")
-}
-
-fn pause(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn pause(text: &str) -> Result<Duration, &'static str> {
     duration(text).map(SignedDuration::unsigned_abs)
 }
 

@@ -3,15 +3,10 @@
 use std::ops::RangeInclusive;
 
 use clap::Args;
-use jiff::tz::TimeZone;
-use jiff::{Timestamp, civil};
 use kb_sol_engine::Pubkey;
 use kb_sol_engine::materialize::{Pair, Resolution, Side, Usd, WholeAmount};
 use kb_sol_engine::read::{MarketFilter, Ranking};
-
-use super::acquisition::age;
-use super::slot_range;
-use crate::render::names;
+use kb_sol_views::filters::{mint, pair, slot_range, time};
 
 #[derive(Args)]
 pub(crate) struct Listing {
@@ -116,26 +111,4 @@ pub(crate) struct Top {
     pub(crate) names: bool,
     #[command(flatten)]
     pub(crate) filter: Filter,
-}
-
-fn mint(text: &str) -> Result<Pubkey, &'static str> {
-    names::mint_of(text)
-        .or(text.parse().ok())
-        .ok_or("expected a mint's address, or a quote's symbol such as SOL or USDC")
-}
-
-fn pair(text: &str) -> Result<Pair, &'static str> {
-    let (a, b) = text.split_once('/').ok_or("expected two mints with / between them")?;
-    Ok(Pair { base_mint: mint(a)?, quote_mint: mint(b)? })
-}
-
-/// A date or a time with no offset is in UTC, as block times are.
-fn time(text: &str) -> Result<i64, &'static str> {
-    let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>()?);
-    let instant = || text.parse::<Timestamp>().or_else(|_| in_utc()).map(Timestamp::as_second).ok();
-    let ago = || age(text).ok().map(|age| Timestamp::now().as_second().saturating_sub(age.as_secs()));
-    // Other numbers are more likely a year, a date or milliseconds.
-    let seconds = text.parse().ok().filter(|seconds| matches!(seconds, 0 | 100_000_000..100_000_000_000));
-    (seconds.or_else(instant).or_else(ago))
-        .ok_or("expected a date, a date and time, seconds since 1970, or an age such as 30min, 12h or 7d")
 }

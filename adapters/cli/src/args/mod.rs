@@ -5,6 +5,7 @@ mod launches;
 mod markets;
 mod monitoring;
 mod selection;
+mod serve;
 mod stages;
 mod stream;
 mod tail;
@@ -15,13 +16,14 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueHint};
 use kb_sol_engine::{Commitment, Pubkey};
 use kb_sol_rpc::ReadOptions;
+use kb_sol_views::filters::slot_range;
 
 pub(crate) use acquisition::{Backfill, Fetch, Follow, Prune, given};
 pub(crate) use launches::Launches;
 pub(crate) use markets::{Candles, Filter, Listing, Top};
 pub(crate) use monitoring::Monitoring;
-use selection::slot_range;
 pub(crate) use selection::{Scope, Selection};
+pub(crate) use serve::Serve;
 pub(crate) use stages::{Decode, Idls, Programs, Replay, Through, Work};
 pub(crate) use stream::Stream;
 pub(crate) use tail::{Kind, Tail};
@@ -106,6 +108,8 @@ pub(crate) enum Command {
     Wallet(WalletCommand),
     /// Print a transaction's call tree, keys and balance changes
     Show(Show),
+    /// Show the store in a browser, and give its rows over HTTP
+    Serve(Serve),
     /// Print each transaction's canonical document, with no database
     Canonical(Files),
     /// Print each transaction's rows as JSON, with no database

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use clap::Args;
 use kb_sol_engine::{CoreExtractionSelectionFilter, ProcessingState, Pubkey, Signature};
+use kb_sol_views::filters::slot_range;
 
 #[derive(Args)]
 pub(crate) struct Selection {
@@ -58,13 +59,4 @@ impl Scope {
         filter.limit = self.limit;
         filter
     }
-}
-
-pub(super) fn slot_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
-    let end = |text: &str, open| {
-        if text.is_empty() { Ok(open) } else { text.parse().map_err(|_| "expected A..B or a slot") }
-    };
-    let (first, last) = text.split_once("..").unwrap_or((text, text));
-    let range = end(first, 0)?..=end(last.trim_start_matches('='), u64::MAX)?;
-    if range.is_empty() || text.is_empty() { Err("the range holds no slot") } else { Ok(range) }
 }

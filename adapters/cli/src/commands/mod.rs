@@ -6,7 +6,6 @@ mod decode;
 mod export;
 mod extract;
 mod fetch;
-mod finality;
 mod follow;
 mod indexing;
 mod ingest;
@@ -17,6 +16,7 @@ mod markets;
 mod programs;
 mod prune;
 mod replay;
+mod serve;
 mod show;
 mod sources;
 mod stage_counts;
@@ -65,6 +65,7 @@ pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
         Command::Transfers(args) => swaps::transfers(&global, &args),
         Command::Wallet(command) => wallet::run(&global, command),
         Command::Show(args) => show::run(&global, args),
+        Command::Serve(args) => serve::run(&global, args),
         Command::Canonical(files) => convert::canonical(&files),
         Command::Bundle(files) => convert::bundle(&files),
         Command::Status => status::run(&global),

@@ -4,11 +4,12 @@ use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::Stage;
 use kb_sol_engine::read::{self, ProgramFilter, RankedProgram, UndeclaredProgram};
+use kb_sol_views::{DISCRIMINATORS_OF_ONE, names};
 use serde_json::json;
 
 use super::stages::note_if_behind;
 use crate::args::{Global, Programs};
-use crate::render::{names, table, usd};
+use crate::render::{table, usd};
 use crate::{Exit, output};
 
 const HEADINGS: [&str; 6] =
@@ -23,7 +24,7 @@ pub(super) fn run(global: &Global, args: &Programs) -> Result<Exit> {
     let mut filter = ProgramFilter::default();
     (filter.program_id, filter.only_undecoded, filter.programs) = (args.program, args.undecoded, args.limit);
     filter.discriminators =
-        args.discriminators.or(args.program.map(|_| 100)).unwrap_or(filter.discriminators);
+        args.discriminators.or(args.program.map(|_| DISCRIMINATORS_OF_ONE)).unwrap_or(filter.discriminators);
     let programs = read::programs(&store, filter)?;
     output::result(global.json, &programs, table(&HEADINGS, programs.iter().flat_map(rows)))?;
     note_if_behind(&store, Stage::Decode)?;
@@ -37,7 +38,7 @@ fn undeclared(global: &Global, store: &Store<'_>, args: &Programs) -> Result<Exi
     let object = |program: &UndeclaredProgram| {
         json!({
             "program_id": program.program_id,
-            "volume_usd": usd::number(program.volume_usd),
+            "volume_usd": program.volume_usd.map(|usd| usd.to_f64()),
             "trade_count": program.trade_count,
             "unvalued_count": program.unvalued_count,
             "last_slot": program.last_slot,

@@ -2,10 +2,7 @@
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
-use kb_sol_engine::{
-    CoreExtractionSelectionFilter, Pipeline, ProcessingState, Stage, StatusReader, StoreError,
-    StoreErrorKind, read,
-};
+use kb_sol_engine::{CoreExtractionSelectionFilter, Pipeline, ProcessingState, Stage, StoreError, read};
 
 use super::note_if_any;
 use crate::{interrupt, output};
@@ -47,13 +44,5 @@ pub(super) fn command_of(stage: Stage) -> &'static str {
         Stage::CoreExtraction => "extract",
         Stage::Decode => "decode",
         _ => "materialize",
-    }
-}
-
-/// An earlier release's store has no pool candles and no dollar prices, which must not pass for no trading.
-pub(super) fn require_migrated(store: &Store<'_>, what: &str) -> Result<(), StoreError> {
-    match store.schema_health()?.pending_migrations.is_empty() {
-        true => Ok(()),
-        false => Err(StoreError::new(StoreErrorKind::Schema, format!("{what} need `kb-sol migrate` first"))),
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use kb_sol_diesel::Store;
-use kb_sol_engine::{SchemaHealth, StatusReader, StoreStatus};
-use serde::Serialize;
+use kb_sol_engine::{SchemaHealth, StoreStatus};
+use kb_sol_views::StatusReport;
 
 use crate::args::Global;
 use crate::render::{BAD, DIM, GOOD};
@@ -13,26 +13,13 @@ use crate::{Exit, output};
 
 const GAPS_SHOWN: usize = 20;
 
-#[derive(Serialize)]
-struct Report {
-    /// Left out where the tables cannot be relied on to be there.
-    #[serde(flatten)]
-    counts: Option<StoreStatus>,
-    is_healthy: bool,
-    schema: SchemaHealth,
-}
-
 pub(super) fn run(global: &Global) -> Result<Exit> {
-    let store = Store::open_unchecked(&global.database)?;
-    let schema = store.schema_health()?;
-    let is_healthy = schema.is_healthy();
-    let counts = if is_healthy { Some(store.status()?) } else { store.status().ok() };
-    let report = Report { counts, is_healthy, schema };
+    let report = StatusReport::read(&Store::open_unchecked(&global.database)?)?;
     output::result(global.json, &report, text(&report))?;
-    Ok(Exit::after((!is_healthy).into()))
+    Ok(Exit::after((!report.is_healthy).into()))
 }
 
-fn text(Report { counts, schema, .. }: &Report) -> String {
+fn text(StatusReport { counts, schema, .. }: &StatusReport) -> String {
     let place = schema.schema.as_ref().map(|name| format!(", schema {name}")).unwrap_or_default();
     let mut rows = vec![
         ("database", output::escaped(format_args!("{} {}{place}", schema.backend, schema.server_version))),

@@ -3,31 +3,24 @@
 use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::Stage;
-use kb_sol_engine::read::{self, Ranked, Ranking};
+use kb_sol_engine::read::{self, MarketFilter, Ranking};
+use kb_sol_views::{Ranks, TopPool, TopToken, TopTrader};
 
 use super::listing::{filter_of, print_lines, print_table};
-use super::stages::{note_if_behind, require_migrated};
+use super::stages::note_if_behind;
 use crate::args::{Global, Top};
-use crate::render::{MarketRow, Named, TopPool, TopToken, TopTrader};
+use crate::render::MarketRow;
 use crate::{Exit, output};
 
 const ROWS_IN_A_TABLE: usize = 20;
 
 pub(super) fn run(global: &Global, args: &Top) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
-    require_migrated(&store, "rankings")?;
     let filter = filter_of(&store, &args.filter)?;
-    let is_table = !args.csv && !global.json;
-    let limit = args.limit.unwrap_or(if is_table { ROWS_IN_A_TABLE } else { usize::MAX });
-    let ranked = read::top(&store, args.ranking, &filter, limit)?;
     match args.ranking {
-        Ranking::Tokens => {
-            let decimals = read::decimals(&store, &ranked.iter().map(|row| row.address).collect())?;
-            let token = |row: Ranked| TopToken { decimals: decimals.get(&row.address).copied(), row };
-            print(&store, is_table, args, ranked.into_iter().map(token).collect())?;
-        }
-        Ranking::Pools => print(&store, is_table, args, ranked.into_iter().map(TopPool).collect())?,
-        _ => print(&store, is_table, args, ranked.into_iter().map(TopTrader).collect())?,
+        Ranking::Tokens => print::<TopToken>(global, args, &store, &filter)?,
+        Ranking::Pools => print::<TopPool>(global, args, &store, &filter)?,
+        _ => print::<TopTrader>(global, args, &store, &filter)?,
     }
     if (args.ranking.reads_candles(&filter) || filter.since.or(filter.until).is_some())
         && let count @ 1.. = read::undated_trades(&store, &filter)?
@@ -39,10 +32,17 @@ pub(super) fn run(global: &Global, args: &Top) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn print<R: MarketRow>(store: &Store<'_>, is_table: bool, args: &Top, rows: Vec<R>) -> Result<()> {
+fn print<R: Ranks + MarketRow>(
+    global: &Global,
+    args: &Top,
+    store: &Store<'_>,
+    filter: &MarketFilter,
+) -> Result<()> {
+    let is_table = !args.csv && !global.json;
+    let limit = args.limit.unwrap_or(if is_table { ROWS_IN_A_TABLE } else { usize::MAX });
+    let rows = kb_sol_views::top::<R>(store, filter, limit)?;
     match is_table {
         true => print_table(store, &rows),
-        false if args.names => print_lines(store, args.csv, |print| print(&Named::read(store, rows)?)),
-        false => print_lines(store, args.csv, |print| print(&rows)),
+        false => print_lines(store, args.csv, args.names, |print| print(&rows)),
     }
 }

@@ -2,11 +2,12 @@
 
 use kb_sol_engine::Pubkey;
 use kb_sol_engine::read::{Activity, Change, Movement};
+use kb_sol_views::Tokens;
+use kb_sol_views::text::{SOL_DECIMALS, counted, signed};
 
-use super::amounts::{SOL_DECIMALS, signed};
 use super::markets::when;
-use super::{HEADING, Tokens, table};
-use crate::output::counted;
+use super::tokens::Labels;
+use super::{HEADING, table};
 
 pub(crate) fn activity(address: &Pubkey, activity: &Activity, tokens: &Tokens) -> String {
     if activity.transactions == 0 {

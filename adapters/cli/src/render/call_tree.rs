@@ -1,61 +1,23 @@
-//! The calls as a tree, with each one's logs in their place among its callees.
+//! Draws the call tree.
 
-use std::collections::HashMap;
 use std::fmt::{self, Formatter};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indicatif::HumanCount;
-use kb_sol_engine::{EventRow, ExtractionBundle, Instruction, InstructionPath, Log, LogKind, Outcome};
+use kb_sol_engine::{EventRow, ExtractionBundle, Instruction, InstructionPath, LogKind, Outcome};
+use kb_sol_views::text::escaped;
+use kb_sol_views::{CallTree, Step, names};
 
-use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, NAME, events, names};
-use crate::output::escaped;
-
-enum Item<'a> {
-    Call(&'a Instruction),
-    Log(&'a Log),
-    Fields(String),
-}
+use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, NAME, events};
 
 struct Tree<'a> {
     bundle: &'a ExtractionBundle,
-    /// What is directly under each call, and under `None` the top level.
-    items: HashMap<Option<InstructionPath>, Vec<Item<'a>>>,
-    /// What each decoded call is named.
-    names: HashMap<&'a InstructionPath, &'a str>,
+    calls: CallTree<'a>,
 }
 
 pub(super) fn write(f: &mut Formatter<'_>, bundle: &ExtractionBundle, decoded: &[EventRow]) -> fmt::Result {
-    let (mut items, mut names) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
-    for of_call in decoded.chunk_by(|a, b| a.instruction_path == b.instruction_path) {
-        // Of a call's several decoders, the one that found the most is shown, and else the last.
-        let by_decoder = of_call.chunk_by(|a, b| a.decoder_name == b.decoder_name);
-        let shown = by_decoder.max_by_key(|events| events.len()).unwrap_or(of_call);
-        names.insert(&shown[0].instruction_path, &*shown[0].name);
-        let lines = shown.iter().flat_map(|event| events::lines(event, bundle)).map(Item::Fields);
-        items.insert(Some(shown[0].instruction_path.clone()), lines.collect());
-    }
-    let mut calls = bundle.instructions.iter().peekable();
-    let mut last_failure = None;
-    for log in &bundle.logs {
-        let Some(path) = &log.instruction_path else { continue };
-        while let Some(call) = calls.next_if(|call| call.path <= *path) {
-            items.entry(call.path.parent()).or_default().push(Item::Call(call));
-        }
-        // Each caller repeats its callee's failure, and the call's own line says what the other frame lines say.
-        let is_repeat =
-            log.kind == LogKind::Failed && last_failure.replace(failure(log)) == Some(failure(log));
-        if !is_repeat
-            && !matches!(log.kind, LogKind::Invoke | LogKind::Success | LogKind::Consumed | LogKind::Return)
-        {
-            items.entry(Some(path.clone())).or_default().push(Item::Log(log));
-        }
-    }
-    for call in calls {
-        items.entry(call.path.parent()).or_default().push(Item::Call(call));
-    }
-
     writeln!(f, "\n{HEADING}Calls{HEADING:#}")?;
-    Tree { bundle, items, names }.write_under(f, None, "")?;
+    Tree { bundle, calls: CallTree::new(bundle, decoded) }.write_under(f, None, "")?;
 
     let mut unlinked = bundle.logs.iter().filter(|log| log.instruction_path.is_none()).peekable();
     if unlinked.peek().is_some() {
@@ -68,24 +30,35 @@ impl Tree<'_> {
     fn write_under(
         &self,
         f: &mut Formatter<'_>,
-        parent: Option<InstructionPath>,
+        parent: Option<&InstructionPath>,
         indent: &str,
     ) -> fmt::Result {
-        let items = self.items.get(&parent).map_or(&[][..], Vec::as_slice);
-        let last_call = items.iter().rposition(|item| matches!(item, Item::Call(_)));
-        for (position, item) in items.iter().enumerate() {
-            let rail = if Some(position) < last_call { "│  " } else { "   " };
-            match item {
-                Item::Log(log) => writeln!(f, "{DIM}{indent}{rail}{DIM:#}{}", log_text(log))?,
-                Item::Fields(line) => writeln!(f, "{DIM}{indent}{rail}{DIM:#}{line}")?,
-                Item::Call(call) => {
+        let steps = self.calls.under(parent);
+        let last_call = steps.iter().rposition(|step| matches!(step, Step::Call(_)));
+        let rail = |continues: bool| if continues { "│  " } else { "   " };
+        let decoded = parent.into_iter().flat_map(|call| self.calls.events(call));
+        for line in decoded.flat_map(|event| events::lines(event, self.bundle)) {
+            writeln!(f, "{DIM}{indent}{}{DIM:#}{line}", rail(last_call.is_some()))?;
+        }
+        for (position, step) in steps.iter().enumerate() {
+            let rail = rail(Some(position) < last_call);
+            match step {
+                Step::Log(log) => {
+                    let style = if log.kind == LogKind::Failed { BAD } else { DIM };
+                    writeln!(
+                        f,
+                        "{DIM}{indent}{rail}{DIM:#}{style}{}{style:#}",
+                        escaped(CallTree::text_of(log))
+                    )?;
+                }
+                Step::Call(call) => {
                     write!(
                         f,
                         "{DIM}{indent}{}{DIM:#}",
                         if Some(position) == last_call { "└─ " } else { "├─ " }
                     )?;
                     self.write_call(f, call)?;
-                    self.write_under(f, Some(call.path.clone()), &format!("{indent}{rail}"))?;
+                    self.write_under(f, Some(&call.path), &format!("{indent}{rail}"))?;
                 }
             }
         }
@@ -100,8 +73,8 @@ impl Tree<'_> {
             _ => (DOUBTFUL, "? outcome unknown"),
         };
         write!(f, "{} {NAME}{}{NAME:#}", call.path, names::or_address(&call.program_id))?;
-        if let Some(name) = self.names.get(&call.path) {
-            write!(f, " {HEADING}{}{HEADING:#}", escaped(name))?;
+        if let Some(event) = self.calls.events(&call.path).first() {
+            write!(f, " {HEADING}{}{HEADING:#}", escaped(&event.name))?;
         }
         write!(f, " {style}{outcome}{style:#}")?;
         if let Some(units) = call.compute_units {
@@ -118,20 +91,4 @@ impl Tree<'_> {
         }
         writeln!(f)
     }
-}
-
-fn log_text(log: &Log) -> String {
-    let text = escaped(&log.text);
-    match log.kind {
-        LogKind::Failed => format!("{BAD}{}{BAD:#}", escaped(failure(log))),
-        _ => format!(
-            "{DIM}{}{DIM:#}",
-            text.strip_prefix("Program ").filter(|_| log.kind != LogKind::Other).unwrap_or(&text)
-        ),
-    }
-}
-
-/// A `failed` line without its program.
-fn failure(log: &Log) -> &str {
-    log.text.splitn(3, ' ').last().unwrap_or_default()
 }

@@ -1,36 +1,10 @@
-//! The feed's changes, as lines of JSON or of a table.
+//! The feed's changes, as lines of a table.
 
-use kb_sol_engine::Signature;
-use kb_sol_engine::feed::{Change, Cursor};
-use serde::{Serialize, Serializer};
+use kb_sol_engine::feed::Change;
+use kb_sol_views::Tokens;
+use kb_sol_views::text::escaped;
 
-use super::{MarketRow, PROVISIONAL, Tokens};
-use crate::output::escaped;
-
-#[derive(Serialize)]
-#[serde(bound = "R: MarketRow")]
-pub(crate) struct ChangeLine<'a, R> {
-    cursor: Cursor,
-    signature: Signature,
-    rows: Vec<Members<'a, R>>,
-    provisional: bool,
-}
-
-/// A row as its listing prints it, and whether it is provisional.
-struct Members<'a, R>(&'a R, bool);
-
-impl<R: MarketRow> Serialize for Members<'_, R> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(R::columns().zip(self.0.values()).chain([(PROVISIONAL, self.1.into())]))
-    }
-}
-
-impl<'a, R> ChangeLine<'a, R> {
-    pub(crate) fn new(change: &'a Change<R>) -> Self {
-        let rows = change.rows.iter().map(|row| Members(row, change.is_provisional)).collect();
-        Self { cursor: change.cursor, signature: change.signature, rows, provisional: change.is_provisional }
-    }
-}
+use super::MarketRow;
 
 /// A table that is printed as it grows. Each column is as wide as its widest cell so far.
 #[derive(Default)]

@@ -1,15 +1,12 @@
 //! Transactions and rows as people read them.
 
 mod activity;
-mod amounts;
 mod call_tree;
 mod changes;
 mod events;
 mod history;
 mod launches;
 mod markets;
-mod named;
-pub(crate) mod names;
 mod pnl;
 mod swaps;
 mod table;
@@ -21,17 +18,12 @@ pub(crate) mod usd;
 use anstyle::{AnsiColor, Style};
 
 pub(crate) use activity::activity;
-pub(crate) use changes::{ChangeLine, ChangeTable};
+pub(crate) use changes::ChangeTable;
 pub(crate) use history::history;
-pub(crate) use launches::LaunchView;
-pub(crate) use markets::{CandleView, MarketRow, PROVISIONAL};
-pub(crate) use named::Named;
+pub(crate) use markets::MarketRow;
 pub(crate) use pnl::{pnl, pnl_records};
 pub(crate) use table::table;
-pub(crate) use tokens::Tokens;
-pub(crate) use top::{TopPool, TopToken, TopTrader};
 pub(crate) use transaction::TransactionView;
-pub(crate) use usd::Valued;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();

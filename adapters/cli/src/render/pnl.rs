@@ -3,9 +3,11 @@
 use kb_sol_engine::Pubkey;
 use kb_sol_engine::materialize::{Usd, WRAPPED_SOL};
 use kb_sol_engine::read::{Pnl, PnlFigures, TokenPnl};
+use kb_sol_views::Tokens;
+use kb_sol_views::text::{SOL_DECIMALS, signed, with_decimals};
 
-use super::amounts::{SOL_DECIMALS, signed, with_decimals};
-use super::{HEADING, Tokens, history, table};
+use super::tokens::Labels;
+use super::{HEADING, history, table};
 use crate::output::counted;
 
 type Figure = fn(&PnlFigures) -> i128;

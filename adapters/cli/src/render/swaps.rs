@@ -1,12 +1,12 @@
-//! Swaps, failed swaps and transfers as rows of a table or of CSV.
+//! Swaps, failed swaps and transfers as rows of a table.
 
 use kb_sol_engine::Pubkey;
 use kb_sol_engine::materialize::{FailedSwap, Swap, Transfer, TransferKind, WRAPPED_SOL};
-use serde_json::Value;
+use kb_sol_views::Tokens;
+use kb_sol_views::text::{SOL_DECIMALS, amount, short, with_decimals};
 
-use super::Tokens;
-use super::amounts::{SOL_DECIMALS, with_decimals};
-use super::markets::{MarketRow, amount, columns_of, short, time, values_of, when, whole_tokens};
+use super::markets::{MarketRow, when};
+use super::tokens::Labels;
 
 fn key(key: Option<Pubkey>) -> String {
     key.as_ref().map_or("-".into(), short)
@@ -19,24 +19,6 @@ fn program(id: Option<Pubkey>) -> String {
 impl MarketRow for Swap {
     const HEADINGS: &[&str] =
         &["time", "trader", "paid", "of", "got", "of", "legs", "router", "fees in SOL", "signature"];
-
-    fn columns() -> impl Iterator<Item = &'static str> {
-        columns_of::<Self>().chain(["time", "input_tokens", "output_tokens"])
-    }
-
-    fn values(&self) -> Vec<Value> {
-        values_of(self)
-            .chain([
-                self.block_time.map(time).into(),
-                whole_tokens(self.input_amount, self.input_decimals),
-                whole_tokens(self.output_amount, self.output_decimals),
-            ])
-            .collect()
-    }
-
-    fn mints(&self) -> Vec<Pubkey> {
-        vec![self.input_mint, self.output_mint]
-    }
 
     fn cells(&self, tokens: &Tokens) -> Vec<String> {
         let about = if self.is_exact { "" } else { "~" };
@@ -60,18 +42,6 @@ impl MarketRow for FailedSwap {
     const HEADINGS: &[&str] =
         &["time", "venue", "trader", "in", "of", "least out", "of", "error", "signature"];
 
-    fn columns() -> impl Iterator<Item = &'static str> {
-        columns_of::<Self>().chain(["time"])
-    }
-
-    fn values(&self) -> Vec<Value> {
-        values_of(self).chain([self.block_time.map(time).into()]).collect()
-    }
-
-    fn mints(&self) -> Vec<Pubkey> {
-        self.input_mint.into_iter().chain(self.output_mint).collect()
-    }
-
     fn cells(&self, tokens: &Tokens) -> Vec<String> {
         let mint = |mint: Option<Pubkey>| mint.map_or("-".into(), |mint| tokens.short(&mint));
         let asked = |mint: Option<Pubkey>, units: Option<u64>, decimals| {
@@ -94,20 +64,6 @@ impl MarketRow for FailedSwap {
 
 impl MarketRow for Transfer {
     const HEADINGS: &[&str] = &["time", "kind", "amount", "of", "from", "to", "path", "signature"];
-
-    fn columns() -> impl Iterator<Item = &'static str> {
-        columns_of::<Self>().chain(["time", "tokens"])
-    }
-
-    fn values(&self) -> Vec<Value> {
-        values_of(self)
-            .chain([self.block_time.map(time).into(), whole_tokens(self.amount, self.decimals)])
-            .collect()
-    }
-
-    fn mints(&self) -> Vec<Pubkey> {
-        self.mint.into_iter().collect()
-    }
 
     fn cells(&self, tokens: &Tokens) -> Vec<String> {
         let asset = match self.mint {

@@ -3,28 +3,24 @@
 use std::fmt::{self, Display, Formatter};
 
 use indicatif::HumanCount;
-use kb_sol_engine::{AccountKey, BalanceChange, EventRow, StoredGraph, TransactionStatus};
-use serde::Serialize;
+use kb_sol_engine::{AccountKey, BalanceChange, StoredGraph, TransactionStatus};
+use kb_sol_views::text::{SOL_DECIMALS, escaped, signed, with_decimals};
+use kb_sol_views::{Tokens, TransactionReport, names};
 
-use super::amounts::{signed, sol, with_decimals};
-use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, Tokens, call_tree, names};
-use crate::output::escaped;
+use super::tokens::Labels;
+use super::{BAD, DIM, DOUBTFUL, GOOD, HEADING, call_tree};
 
-#[derive(Serialize)]
 pub(crate) struct TransactionView<'a> {
-    #[serde(flatten)]
-    pub(crate) graph: &'a StoredGraph,
-    pub(crate) events: &'a [EventRow],
-    #[serde(skip)]
+    pub(crate) report: &'a TransactionReport,
     pub(crate) tokens: &'a Tokens,
-    pub(crate) error_name: Option<&'a str>,
 }
 
 impl Display for TransactionView<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let bundle = &self.graph.bundle;
-        write_summary(f, self.graph, self.error_name)?;
-        call_tree::write(f, bundle, self.events)?;
+        let TransactionReport { graph, events, error_name, .. } = self.report;
+        let bundle = &graph.bundle;
+        write_summary(f, graph, error_name.as_deref())?;
+        call_tree::write(f, bundle, events)?;
 
         writeln!(f, "\n{HEADING}Keys{HEADING:#}")?;
         bundle.account_keys.iter().try_for_each(|key| write_key(f, key))?;
@@ -140,4 +136,8 @@ fn write_change(f: &mut Formatter<'_>, change: &BalanceChange, tokens: &Tokens, 
 
 fn delta(change: &BalanceChange, tokens: &Tokens) -> String {
     signed(tokens.scaled(change.mint.as_ref(), change.delta), change.decimals)
+}
+
+fn sol(lamports: u64) -> String {
+    format!("{} SOL", with_decimals(lamports, SOL_DECIMALS))
 }

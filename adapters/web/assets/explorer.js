@@ -1,0 +1,140 @@
+// Copying, the search key, the lag, and live updates. Every page can be read without it.
+
+/** The least time between two updates of a page, in milliseconds. */
+const UPDATE_PAUSE = 1000;
+const RETRY_PAUSE = 5000;
+/** @type {[number, string][]} */
+const UNITS = [[86400, "d"], [3600, "h"], [60, "min"]];
+
+/** @type {EventSource[]} */
+let sources = [];
+let isPaused = false;
+let timer = 0;
+
+/** @param {string} selector */
+function all(selector) {
+  return [...document.querySelectorAll(selector)].filter((element) => element instanceof HTMLElement);
+}
+
+/** @param {string} text */
+function say(text) {
+  for (const toast of all("#toast")) {
+    toast.textContent = text;
+    setTimeout(() => toast.replaceChildren(), 1500);
+  }
+}
+
+/** @param {string} text */
+async function copy(text) {
+  if (isSecureContext) return navigator.clipboard.writeText(text);
+  // Plain HTTP beyond loopback has no clipboard API.
+  const fill = (/** @type {ClipboardEvent} */ event) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill, { once: true });
+  if (!document.execCommand("copy")) throw new Error("the browser refused");
+}
+
+/** @param {"Live" | "Paused" | "Offline"} state */
+function showState(state) {
+  for (const button of all("[data-feed]")) {
+    button.textContent = button.dataset.state = state;
+    button.title = isPaused ? "Resume live updates" : "Pause live updates";
+    button.hidden = false;
+  }
+}
+
+/** Closes the feeds, and updates the page after `pause` if that is given. @param {number} [pause] */
+function stop(pause) {
+  for (const source of sources.splice(0)) source.close();
+  clearTimeout(timer);
+  if (pause !== undefined && !isPaused && !document.hidden) timer = window.setTimeout(update, pause);
+}
+
+/** Waits for the first change after the rows that are shown. */
+function listen() {
+  stop();
+  showState(isPaused ? "Paused" : "Live");
+  if (isPaused || document.hidden) return;
+  sources = all("[data-feed]").map((button) => new EventSource(button.dataset.feed ?? ""));
+  for (const source of sources) {
+    source.addEventListener("message", () => stop(UPDATE_PAUSE));
+    source.addEventListener("error", retry);
+  }
+}
+
+function retry() {
+  showState("Offline");
+  stop(RETRY_PAUSE);
+}
+
+/** Takes the live parts from a new copy of the page, so rows are only ever made by the server. */
+async function update() {
+  if (getSelection()?.isCollapsed === false) return stop(UPDATE_PAUSE);
+  const text = await fetch(location.href).then((reply) => (reply.ok ? reply.text() : null)).catch(() => null);
+  if (text === null) return retry();
+  if (isPaused) return;
+  const page = new DOMParser().parseFromString(text, "text/html");
+  for (const part of all("[data-live]")) {
+    const fresh = page.getElementById(part.id);
+    if (fresh) replace(part, fresh);
+  }
+  document.dispatchEvent(new Event("updated"));
+  drawChart();
+  listen();
+}
+
+/** @param {Element} control */
+function purpose(control) {
+  return control.getAttribute("href") ?? control.getAttribute("data-copy") ?? control.className;
+}
+
+/** Keeps the keyboard on the same link or button, or else in the same part. @param {HTMLElement} part @param {HTMLElement} fresh */
+function replace(part, fresh) {
+  const focused = part.contains(document.activeElement) ? document.activeElement : null;
+  part.replaceWith(fresh);
+  if (!focused) return;
+  const same = all(`#${fresh.id} :is(a, button)`).find((control) => purpose(control) === purpose(focused));
+  fresh.tabIndex = -1;
+  if (same) same.hidden = false;
+  (same ?? fresh).focus({ preventScroll: true });
+}
+
+/** The chart's code is loaded only by a page that has one, and runs once. */
+function drawChart() {
+  if (document.querySelector("[data-candles]")) void import("./chart.js");
+}
+
+document.addEventListener("click", (event) => {
+  if (!(event.target instanceof HTMLElement)) return;
+  const { copy: text, feed } = event.target.dataset;
+  if (text) {
+    // A button in a call's heading must not fold the call.
+    event.preventDefault();
+    copy(text).then(() => say("Copied"), () => say("The browser would not copy"));
+  } else if (feed) {
+    isPaused = !isPaused;
+    listen();
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+  event.preventDefault();
+  document.getElementById("search")?.focus();
+});
+
+// A browser has only six connections to a server, so tabs in the background hold none.
+document.addEventListener("visibilitychange", listen);
+
+setInterval(() => {
+  for (const lag of all("[data-since]")) {
+    const seconds = Math.max(0, Date.now() / 1000 - Number(lag.dataset.since));
+    const [size, unit] = UNITS.find(([least]) => seconds >= 2 * least) ?? [1, "s"];
+    lag.textContent = `${Math.floor(seconds / size)} ${unit}`;
+  }
+}, 1000);
+
+drawChart();
+listen();
