@@ -2,6 +2,7 @@
 
 mod bundles;
 mod commit;
+mod contest;
 pub(crate) mod core_extraction;
 mod core_rows;
 pub(crate) mod definition;

@@ -168,7 +168,7 @@ fn delete(
 pub enum Expiring {
     /// The observations.
     Observations,
-    /// The quarantine.
+    /// The quarantine, and with it the record of the landings on forks whose documents it kept.
     Quarantine,
     /// The change log's retractions and former rows. A [cursor](crate::feed::Cursor) from before one of them expires.
     Changes,
@@ -184,6 +184,11 @@ pub fn expire(storage: &dyn Storage, table: Expiring, before: i64, dry_run: bool
     let old = Query::on(table).select(&[]).filter(Column::CREATED_AT, Comparison::Less, &time_bound(before));
     match dry_run {
         true => store::read(storage, |session| next(&mut session.count(&old, None)?.into_iter().flatten())),
-        false => store::write(storage, |session| session.remove(&old)),
+        false => store::write(storage, |session| {
+            if table == QuarantineRow::TABLE {
+                session.remove(&Query { table: Landing::TABLE.name, ..old.clone() })?;
+            }
+            session.remove(&old)
+        }),
     }
 }

@@ -4,7 +4,9 @@ use kb_sol_engine::Commitment::{self, Confirmed, Finalized, Processed};
 use kb_sol_engine::ObservationStatus::{self, Conflict, Duplicate, Forked, New, Replaced};
 use kb_sol_engine::feed::Feed;
 use kb_sol_engine::materialize::{Resolution, Trade};
-use kb_sol_engine::{Execution, IngestOptions, PruneAction, Settled, Sighting, SlotEvidence, read};
+use kb_sol_engine::{
+    Execution, Expiring, IngestOptions, PruneAction, Settled, Sighting, SlotEvidence, expire, read,
+};
 use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW};
 
 use crate::decoders::with_venue;
@@ -21,10 +23,12 @@ on_every_store!(
     a_dead_slot_comes_back_in_the_version_that_is_finalized,
     a_block_undoes_a_false_claim_that_its_slot_was_skipped,
     a_pruned_transaction_is_retracted_too,
+    landings_expire_with_their_documents_and_a_skipped_slot_stays_barred,
     a_feed_reader_hears_of_each_move_retraction_and_finalization_once,
     a_writer_and_a_settler_at_once_lose_no_true_landing,
 );
 
+const LANDINGS: &str = "kb_sol_ops_fork_landings";
 const QUARANTINE: &str = "kb_sol_ops_quarantine";
 
 /// Sale `n` as it ran in `slot`. Its price is `slot` times ten.
@@ -171,7 +175,7 @@ fn a_transaction_follows_whichever_fork_wins(store: &AnyStore) {
     let direct = store.another();
     stream(&direct, 1, 7, Finalized);
     assert_eq!((store.content(), candles(store, Resolution::Day)), (direct.content(), candle(7)));
-    assert_eq!(store.lines("kb_sol_ops_fork_landings", "slot state"), ["8 not_in_block", "9 skipped"]);
+    assert_eq!(store.lines(LANDINGS, "slot state"), ["8 not_in_block", "9 skipped"]);
 }
 
 fn a_dead_slot_comes_back_in_the_version_that_is_finalized(store: &AnyStore) {
@@ -218,6 +222,15 @@ fn a_pruned_transaction_is_retracted_too(store: &AnyStore) {
         store.lines(QUARANTINE, "origin payload"),
         [format!("{} in slot 8, archived to old.zst -", sig(3))]
     );
+}
+
+fn landings_expire_with_their_documents_and_a_skipped_slot_stays_barred(store: &AnyStore) {
+    stream(store, 1, 7, Processed);
+    settle(store, SlotEvidence::Skipped { slot: 7 });
+    let expire_before =
+        |time| (expire(store, Expiring::Quarantine, time, false).unwrap(), store.count(LANDINGS));
+    assert_eq!([1, i64::MAX].map(expire_before), [(0, 1), (1, 0)]);
+    assert_eq!(stream(store, 1, 7, Processed), Forked);
 }
 
 fn a_feed_reader_hears_of_each_move_retraction_and_finalization_once(store: &AnyStore) {
