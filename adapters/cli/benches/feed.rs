@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use kb_sol_benches::{WithoutLog, Workload, input, server_settings, sighting};
 use kb_sol_diesel::Store;
-use kb_sol_engine::materialize::{Derived, Trade};
+use kb_sol_engine::materialize::{Derived, Transfer};
 use kb_sol_engine::store::Storage;
 use kb_sol_engine::{Commitment, ObservationStatus};
 use kb_sol_rpc::HeliusFeed;
@@ -95,12 +95,12 @@ fn delays(
     delays
 }
 
-/// `stream` and `tail` are processes of their own.
+/// `stream` and `tail` are processes of their own. Transfers are the kind that most transactions have.
 fn to_lines(database: &TestDatabase, kind: Kind, results: &[Value], together: usize) -> Vec<Duration> {
-    let awaited = awaited(results, |derived| !derived.rows::<Trade>().is_empty());
+    let awaited = awaited(results, |derived| !derived.rows::<Transfer>().is_empty());
     drop(Store::open(&database.url).expect("the database opens"));
     let mut tail = kb_sol(database);
-    tail.args(["tail", "--kind", "trades", "--json", "--follow"]).stdout(Stdio::piped());
+    tail.args(["tail", "--kind", "transfers", "--json", "--follow"]).stdout(Stdio::piped());
     let (mut tail, (sender, seen)) = (tail.spawn().expect("kb-sol was built"), mpsc::channel());
     let lines = BufReader::new(tail.stdout.take().expect("its output is piped")).lines();
     std::thread::spawn(move || {

@@ -60,8 +60,12 @@ impl Reader {
 }
 
 pub(crate) fn listed(db: &TestDatabase, more: &[&str]) -> Rows {
+    listed_by(db, "trades", more)
+}
+
+fn listed_by(db: &TestDatabase, command: &str, more: &[&str]) -> Rows {
     let mut rows = Rows::new();
-    for line in run(db, &[&["trades", "--json"], more].concat()).exits(0).out.lines() {
+    for line in run(db, &[&[command, "--json"], more].concat()).exits(0).out.lines() {
         let row: Value = serde_json::from_str(line).unwrap();
         rows.entry(row["signature"].as_str().unwrap().into()).or_default().push(row);
     }
@@ -241,6 +245,24 @@ fn a_cursor_that_cannot_be_served_is_an_error(db: &TestDatabase) {
     db.execute("UPDATE kb_sol_ops_former_rows SET created_at = '2020-01-01T00:00:00.000Z'");
     assert_ne!(run(db, &["prune", "--delete-changes", "1d", "--json"]).exits(0).json()["changes"], 0);
     assert_eq!(run(db, &reader.args(&["--follow"])).exits(2).says("retention").out, "");
+}
+
+#[test]
+fn readers_of_swaps_and_transfers_end_with_their_listings() {
+    let (db, pool) = (TestDatabase::sqlite(), address("pool"));
+    let filters: [&[&str]; 2] = [&[], &["--pool", &pool]];
+    let cases = ["swaps", "transfers"].into_iter().flat_map(|kind| filters.map(|filter| (kind, filter)));
+    let mut readers = Vec::from_iter(cases.map(|case| (case, Reader::default())));
+    let first = [swap(1, "pool", 5), swap(2, "other", 5), swap(3, "pool", 5)];
+    let then = [swap(1, "other", 5), swap(2, "pool", 5), Tx::new(3)];
+    for (txs, counts) in [(first, [3, 2]), (then, [2, 1])] {
+        ingest(&db, txs);
+        for ((kind, filter), reader) in &mut readers {
+            reader.catch_up(&db, &[&["--kind", kind], *filter].concat());
+            assert_eq!(reader.rows, listed_by(&db, kind, filter));
+            assert!(reader.rows.len() >= counts[filter.len() / 2], "{kind} {filter:?}");
+        }
+    }
 }
 
 #[test]
