@@ -6,6 +6,7 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use kb_sol_engine::Digest;
 use kb_sol_rpc::{ReadOptions, read_json};
+use kb_sol_testkit::archive::{self, Archive};
 use kb_sol_testkit::builder::Tx;
 use kb_sol_testkit::execution::{Execution, encoded};
 use kb_sol_testkit::{files_under, protobuf, repository, sample};
@@ -40,6 +41,9 @@ fn save_reply(reply: &Value) {
     let sighting = read_json(&reply.to_string(), &ReadOptions::default()).remove(0).expect("it is valid");
     let transaction = &sighting.transaction;
     save("reader", reply.to_string());
+    save("archive", archive::protobuf_meta(reply));
+    save("archive", archive::compressed(&archive::protobuf_meta(reply)));
+    save("archive", archive::bincode_meta(reply, transaction.slot() % 2 == 0));
     save("protobuf", protobuf::transaction_update(reply));
     save("replies", format!("T{}", json!({"id": 1, "result": reply})));
     save("replies", format!("W{}", kb_sol_testkit::helius_notification(reply)));
@@ -70,6 +74,13 @@ fn save_envelopes(reply: &Value) {
         save("reader", file);
     }
     save("replies", format!("B{}", json!({"id": 1, "result": block})));
+    let mut car = Archive::default();
+    car.frame_size = 100;
+    save("archive", car.block(100, 99, 1_700_000_000, std::slice::from_ref(reply)).file());
+    for section in &car.sections {
+        let length_bytes = if section[0] < 0x80 { 1 } else { 2 };
+        save("archive", &section[length_bytes + 36..]);
+    }
     let utf16 = format!("\u{feff}{line}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     save("reader", utf16);
 }

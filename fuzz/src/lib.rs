@@ -1,5 +1,6 @@
 //! The body of each fuzz target. A `check` panics if kb-sol breaks a promise on its input.
 
+pub mod archive;
 pub mod document;
 pub mod idl;
 pub mod native;
@@ -19,7 +20,8 @@ mod mutation;
 pub type Check = fn(&[u8]);
 
 /// Every target, in the order of their names.
-pub const TARGETS: [(&str, Check); 10] = [
+pub const TARGETS: [(&str, Check); 11] = [
+    ("archive", archive::check),
     ("document", document::check),
     ("idl", idl::check),
     ("native", native::check),

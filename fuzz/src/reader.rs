@@ -34,8 +34,10 @@ pub fn check(file: &[u8]) {
     check_lone_object(file, &inputs);
 
     let is_utf16 = matches!(file, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    // An archive is refused whole.
-    let is_archive = matches!(&inputs[..], [Err(refusal)] if refusal.code == "unreadable");
+    // A zip or a tar is refused whole, and what follows zstd or an Old Faithful archive is read as part of it.
+    let is_archive = matches!(&inputs[..], [Err(refusal)] if refusal.code == "unreadable")
+        || matches!(file, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
+        || file.iter().take(16).any(|byte| [0x01, 0xa2].contains(byte));
     if !is_utf16 && !is_archive && inputs.len() < MAX_FOREIGN_RUN / 2 {
         check_next_line_survives(file);
     }

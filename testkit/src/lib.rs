@@ -2,6 +2,8 @@
 //!
 //! It does not depend on the engine, so what it expects is worked out independently.
 
+#[cfg(feature = "protobuf")]
+pub mod archive;
 pub mod builder;
 #[cfg(feature = "databases")]
 pub mod databases;

@@ -11,14 +11,14 @@ use walkdir::{DirEntry, WalkDir};
 use crate::output;
 
 const STDIN: &str = "-";
-const JSON_EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "gz", "zst"];
+pub(crate) const EXTENSIONS: [&str; 6] = ["json", "jsonl", "ndjson", "car", "gz", "zst"];
 
 /// Lists every file first, so that a mistyped path stops the command before it has done anything.
 pub(crate) fn read(
     paths: &[PathBuf],
     options: ReadOptions,
 ) -> Result<impl Iterator<Item = Result<Input>> + Send + use<>> {
-    Ok(files(paths, &JSON_EXTENSIONS)?.into_iter().flat_map(move |path| {
+    Ok(files(paths, &EXTENSIONS)?.into_iter().flat_map(move |path| {
         let (reader, error) = match open(&path, options.clone()) {
             Ok(reader) => (Some(noting_if_empty(reader, &path)), None),
             Err(error) => (None, Some(Err(error))),

@@ -177,6 +177,11 @@ impl Fault {
         Self::new("unreadable", format_args!("this is {format}"), remedy)
     }
 
+    #[cfg(feature = "files")]
+    pub(crate) fn damaged_archive(cause: impl Display) -> Self {
+        Self::new("damaged_archive", cause, "download that part of the archive again")
+    }
+
     pub(crate) fn about(self, signature: Option<Signature>) -> Self {
         Self { signature: signature.map(Box::new).or(self.signature), ..self }
     }

@@ -1,7 +1,8 @@
 //! Reads Solana JSON-RPC replies, and the files that they are saved in, as canonical transactions.
 //!
-//! [`read_json`] reads one JSON value. With the `files` feature, `Reader` streams a file of any number of them.
-//! Both give an [`Input`](kb_sol_engine::Input) for each transaction: a sighting, or a refusal that says why.
+//! [`read_json`] reads one JSON value. With the `files` feature, `Reader` streams a file of any number of them,
+//! or an Old Faithful archive. Both give an [`Input`](kb_sol_engine::Input) for each transaction: a sighting, or a refusal
+//! that says why.
 //!
 //! ```
 //! use kb_sol_rpc::{ReadOptions, read_json};

@@ -5,6 +5,7 @@ use std::iter::once;
 use std::ops::Range;
 use std::sync::Arc;
 
+use kb_sol_engine::sources::Update;
 use kb_sol_engine::{CanonicalTransaction, Commitment, Digest, Input, Multiplier, Sighting, Source};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -23,11 +24,16 @@ use crate::slot_hint::SlotHint;
 ///
 /// The sightings' provider is `rpc`. Change their `source` to say more.
 pub fn read_json(json: &str, options: &ReadOptions) -> Vec<Input> {
-    Record::new(json.into(), Source::new("rpc"), options.clone(), SlotHint::default()).inputs().collect()
+    let record = Record::new(json.into(), Source::new("rpc"), options.clone(), SlotHint::default());
+    record.inputs().filter_map(input_of).collect()
 }
 
-/// A record's transactions, which are converted one at a time.
-pub(crate) type Inputs<'a> = Box<dyn Iterator<Item = Input> + Send + 'a>;
+/// A record's transactions, which are converted one at a time, and after those of a whole block that block.
+pub(crate) type Inputs<'a> = Box<dyn Iterator<Item = Update> + Send + 'a>;
+
+pub(crate) fn input_of(update: Update) -> Option<Input> {
+    if let Update::Input(input) = update { Some(input) } else { None }
+}
 
 /// A JSON value, and what is known of it from outside. The values inside it share its text.
 #[derive(Clone)]
@@ -104,16 +110,24 @@ impl<'a> Record<'a> {
             .stated_slot()
             .transpose()
             .unwrap_or_else(|| self.options.block_slot(parent_slot, &self.hint));
-        match slot {
-            Ok(slot) => self.envelope.place.slot = Some(slot),
+        let slot = match slot {
+            Ok(slot) => slot,
             Err(fault) => return self.one(method, Err(fault)),
-        }
-        Box::new(self.parts(entries, "transaction").zip(0..).map(move |(entry, position)| {
+        };
+        self.envelope.place.slot = Some(slot);
+        let mut whole =
+            (!is_subscription).then_some(Update::Block { slot, parent_slot, block_time: place.block_time });
+        let mut inputs = self.parts(entries, "transaction").zip(0..).map(move |(entry, position)| {
             // A subscription may be filtered.
             let transaction_index = (!is_subscription).then_some(position);
             let place = Place { transaction_index, ..entry.envelope.place };
             let read = within_limit(entry.json()).and_then(|json| entry::read(json, place));
             entry.finish(method, read)
+        });
+        Box::new(std::iter::from_fn(move || {
+            let Some(input) = inputs.next() else { return whole.take() };
+            whole.take_if(|_| input.is_err());
+            Some(Update::Input(input))
         }))
     }
 
@@ -137,7 +151,7 @@ impl<'a> Record<'a> {
     }
 
     fn one(self, method: Option<&str>, read: Result<Converted, Fault>) -> Inputs<'a> {
-        Box::new(once(self.finish(method, read)))
+        Box::new(once(Update::Input(self.finish(method, read))))
     }
 
     fn finish(self, method: Option<&str>, read: Result<Converted, Fault>) -> Input {

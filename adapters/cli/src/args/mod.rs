@@ -144,7 +144,7 @@ pub(crate) struct Swaps {
 
 #[derive(Args)]
 pub(crate) struct Files {
-    /// JSON files (plain, .gz or .zst), folders of them, or - for standard input
+    /// JSON files or .car archives (plain, .gz or .zst), folders of them, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     /// The slot of input that has none

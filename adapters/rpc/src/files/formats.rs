@@ -14,12 +14,7 @@ const FORMATS: [(usize, &[u8], &str, &str); 8] = [
     (0, b"PK\x03\x04", "a zip archive", UNPACK),
     (0, b"7z\xbc\xaf", "a 7z archive", UNPACK),
     (0, b"\x1f\x8b\x08", "gzip data", "give it as a file whose name ends in .gz, or decompress it first"),
-    (
-        0,
-        b"\x28\xb5\x2f\xfd",
-        "zstd data",
-        "give it as a file whose name ends in .zst, or decompress it first",
-    ),
+    (0, b"\x28\xb5\x2f\xfd", "zstd data that is compressed again", DECOMPRESS),
     (4, b"1AY&SY", "bzip2 data", DECOMPRESS),
     (0, b"\xfd7zXZ\0", "xz data", DECOMPRESS),
     (0, b"SQLite format 3\0", "a SQLite database", "give it with --database, and `export` it"),

@@ -1,7 +1,10 @@
-//! Files and streams of records.
+//! Files and streams of records, and archives.
 
+mod car;
 mod formats;
+mod records;
 mod scanner;
+mod sniff;
 mod uninterrupted;
 mod window;
 
@@ -10,23 +13,26 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use kb_sol_engine::sources::Update;
 use kb_sol_engine::{Input, Source};
 
-use crate::fault::{Fault, is_foreign};
+use crate::fault::Fault;
 use crate::options::ReadOptions;
-use crate::record::{Inputs, Record};
+use crate::record::input_of;
 use crate::slot_hint::SlotHint;
-use scanner::{Limits, Piece, Scanner};
-use uninterrupted::Uninterrupted;
+use car::Archive;
+use records::Records;
 
-/// After this many records in a row that are about no transaction, the file is taken to be something else.
-const MAX_FOREIGN_RUN: usize = 1000;
+type Stream<'r> = Box<dyn Read + Send + 'r>;
+type Updates<'r> = Box<dyn Iterator<Item = Update> + Send + 'r>;
 
 /// The transactions of a file or a stream, each a sighting or a refusal.
 ///
 /// Records may stand alone, in an array, one per line or concatenated. Only one is in memory at a time, and a
 /// broken one costs only itself.
+///
+/// An Old Faithful archive is known by its first bytes. One of its blocks is in memory at a time, and its transactions
+/// are `finalized`.
 ///
 /// ```
 /// use kb_sol_rpc::{ReadOptions, Reader};
@@ -37,23 +43,14 @@ const MAX_FOREIGN_RUN: usize = 1000;
 /// assert_eq!(codes, ["null_result", "invalid_json"]);
 /// ```
 pub struct Reader<'r> {
-    scanner: Scanner<'r>,
     name: String,
-    hint: SlotHint,
-    options: ReadOptions,
-    /// What is left of the current record.
-    pending: Option<Inputs<'static>>,
-    is_first: bool,
-    foreign_run: usize,
+    updates: Updates<'r>,
 }
 
 impl<'r> Reader<'r> {
-    /// Reads uncompressed text. `name` stands for it in messages and observations.
+    /// Reads text or an archive, plain or in zstd. `name` stands for it in messages and observations.
     pub fn new(text: impl Read + Send + 'r, name: impl Into<String>, options: ReadOptions) -> Self {
-        let utf8 =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(Uninterrupted(text));
-        let (scanner, hint) = (Scanner::new(Box::new(utf8), Limits::DEFAULT), SlotHint::default());
-        Self { scanner, name: name.into(), hint, options, pending: None, is_first: true, foreign_run: 0 }
+        Self::with_hint(Box::new(text), name.into(), options, SlotHint::default())
     }
 
     /// Reads a file, which is compressed if its name ends in `.gz` or `.zst`.
@@ -62,61 +59,54 @@ impl<'r> Reader<'r> {
     /// unless that number could be a date or a counter.
     pub fn open(path: impl AsRef<Path>, options: ReadOptions) -> io::Result<Self> {
         let path = path.as_ref();
-        let (file, name) = (File::open(path)?, path.display().to_string());
-        let mut reader = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("gz") => Self::new(flate2::read::MultiGzDecoder::new(file), name, options),
-            Some("zst") => Self::new(zstd::Decoder::new(file)?, name, options),
-            _ => Self::new(file, name, options),
+        let file = File::open(path)?;
+        let stream: Stream<'r> = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
+            Some("zst") => Box::new(zstd::Decoder::new(file)?),
+            _ => Box::new(file),
         };
-        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        reader.hint = SlotHint::new(&file_name);
-        Ok(reader)
+        let hint = SlotHint::new(&path.file_name().unwrap_or_default().to_string_lossy());
+        Ok(Self::with_hint(stream, path.display().to_string(), options, hint))
     }
 
-    fn source(&self, origin: String) -> Source {
-        let mut source = Source::new("file");
-        source.protocol = Some("file".into());
-        source.origin = Some(origin);
-        source.received_at = Some(SystemTime::now());
-        source
+    /// The same inputs, with an [`Update::Block`] after those of each block that was read whole: one of an archive, or
+    /// a `getBlock` reply.
+    pub fn with_blocks(self) -> impl Iterator<Item = Update> + Send + 'r {
+        self.updates
     }
 
-    fn read(&mut self) -> Option<Input> {
-        loop {
-            if let Some(input) = self.pending.as_mut().and_then(Iterator::next) {
-                return Some(input);
+    fn with_hint(stream: Stream<'r>, name: String, options: ReadOptions, hint: SlotHint) -> Self {
+        let origin = name.clone();
+        // Nothing is read before the first input is asked for.
+        let updates = std::iter::once_with(move || -> Updates<'r> {
+            let (head, stream) = sniff::decompressed(stream);
+            if car::is_version_2(&head) {
+                let fault =
+                    Fault::other_format("a CAR archive of version 2", "give the archive that it wraps");
+                Box::new(std::iter::once(Update::Input(Err(fault.refuse(&[], source_at(origin))))))
+            } else if car::is_archive(&head, &origin) {
+                Box::new(Archive::new(stream, origin))
+            } else {
+                Box::new(Records::new(stream, origin, options, hint))
             }
-            // A record may be large, so it goes before the next is read.
-            self.pending = None;
-            let Piece { line, column, bytes } = self.scanner.next()?;
-            let source = self.source(format!("{}:{line}:{column}", self.name));
-            let text = match bytes.and_then(|bytes| String::from_utf8(bytes).map_err(Fault::invalid_json)) {
-                Ok(text) => text,
-                Err(fault) => return Some(Err(fault.refuse(&[], source))),
-            };
-            let is_first = std::mem::take(&mut self.is_first);
-            self.hint.is_only_record = is_first && !self.hint.is_empty() && self.scanner.is_at_end();
-            self.pending =
-                Some(Record::new(text.into(), source, self.options.clone(), self.hint.clone()).inputs());
-        }
+        });
+        Self { name, updates: Box::new(updates.flatten()) }
     }
+}
+
+fn source_at(origin: String) -> Source {
+    let mut source = Source::new("file");
+    source.protocol = Some("file".into());
+    source.origin = Some(origin);
+    source.received_at = Some(SystemTime::now());
+    source
 }
 
 impl Iterator for Reader<'_> {
     type Item = Input;
 
     fn next(&mut self) -> Option<Input> {
-        if self.foreign_run == MAX_FOREIGN_RUN {
-            self.pending = None;
-            self.scanner.give_up(format!("{MAX_FOREIGN_RUN} records in a row were not transactions"));
-        }
-        let input = self.read()?;
-        self.foreign_run = if input.as_ref().is_err_and(|refusal| is_foreign(refusal.code)) {
-            self.foreign_run + 1
-        } else {
-            0
-        };
-        Some(input)
+        self.updates.find_map(input_of)
     }
 }
 

@@ -108,7 +108,7 @@ fn an_archive_is_called_by_its_name() {
         ("dump.tar", tar, "this is a tar archive; unpack it"),
         ("dump.zip", b"PK\x03\x04\x14\0".to_vec(), "this is a zip archive; unpack it"),
         ("dump.json", gzip(b"{}"), "this is gzip data; give it as a file whose name ends in .gz"),
-        ("dump.json", zstd::encode_all(&b"{}"[..], 1).unwrap(), "this is zstd data"),
+        ("dump.car", b"\x0a\xa1\x67version\x02".to_vec(), "this is a CAR archive of version 2"),
         (
             "notes.json",
             b"[INFO] mustard ".repeat(30).split_off(7),

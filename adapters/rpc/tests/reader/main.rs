@@ -1,5 +1,6 @@
 //! The forms that the reader accepts, and what it says of the others.
 
+mod archives;
 mod broken;
 mod clients;
 mod corpus;
