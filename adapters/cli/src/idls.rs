@@ -94,7 +94,10 @@ impl IdlSet {
     }
 
     pub(crate) fn into_decoders(self) -> Vec<Box<dyn Decoder>> {
-        let from_idls = self.idls.into_values().map(|(decoder, _)| Box::new(decoder) as Box<dyn Decoder>);
-        kb_sol_decoders::built_in().into_iter().chain(from_idls).collect()
+        kb_sol_decoders::built_in().into_iter().chain(self.into_idl_decoders()).collect()
+    }
+
+    pub(crate) fn into_idl_decoders(self) -> impl Iterator<Item = Box<dyn Decoder>> {
+        self.idls.into_values().map(|(decoder, _)| Box::new(decoder) as Box<dyn Decoder>)
     }
 }

@@ -40,16 +40,20 @@ pub(crate) fn files(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBu
     Ok(files)
 }
 
-/// A failed download leaves an empty file, which should not pass in silence.
 fn noting_if_empty(reader: Reader<'static>, path: &Path) -> Peekable<Reader<'static>> {
     let mut inputs = reader.peekable();
     if inputs.peek().is_none() {
-        output::message("note", format_args!("{} holds no transactions", path.display()));
+        note_empty(path);
     }
     inputs
 }
 
-fn open(path: &Path, options: ReadOptions) -> Result<Reader<'static>> {
+/// A failed download leaves an empty file, which should not pass in silence.
+pub(crate) fn note_empty(path: &Path) {
+    output::message("note", format_args!("{} holds no transactions", path.display()));
+}
+
+pub(crate) fn open(path: &Path, options: ReadOptions) -> Result<Reader<'static>> {
     if path == Path::new(STDIN) {
         return Ok(Reader::new(std::io::stdin(), "stdin", options));
     }

@@ -20,9 +20,9 @@ use crate::summary::Summary;
 
 /// Reads sources into a store, and derives rows from what they give.
 pub struct Indexer {
-    context: Arc<Context>,
+    pub(crate) context: Arc<Context>,
     sources: Vec<Box<dyn Source>>,
-    node: Option<Box<dyn NodeApi>>,
+    pub(crate) node: Option<Box<dyn NodeApi>>,
     reload: Option<Reload>,
     cancel: CancelHandle,
 }

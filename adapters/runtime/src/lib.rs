@@ -20,6 +20,7 @@
 //! ```
 
 mod batch_limit;
+mod block_reader;
 mod cancel;
 mod context;
 mod extraction;
@@ -41,6 +42,7 @@ mod tail;
 mod throttle;
 mod writer;
 
+pub use block_reader::BlockReader;
 pub use cancel::CancelHandle;
 pub use extraction::extract;
 pub use indexer::{BuildError, Indexer, IndexerBuilder};

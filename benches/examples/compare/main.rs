@@ -6,6 +6,7 @@ mod copy;
 mod extraction;
 mod figures;
 mod growth;
+mod lake;
 mod pages;
 mod setup;
 mod stages;
@@ -33,7 +34,7 @@ fn main() -> ExitCode {
     let growth = LazyCell::new(|| growth::measure(&setup, is_asked("memory_10x")));
     let stages = LazyCell::new(|| stages::beside_extraction(&setup));
     let late = LazyCell::new(|| stages::growth(&setup));
-    let ratios: [(&str, &dyn Fn() -> f64); 12] = [
+    let ratios: [(&str, &dyn Fn() -> f64); _] = [
         ("rpc_vs_carbon", &|| engine.carbon / engine.reply),
         ("canonical_vs_carbon", &|| engine.carbon / engine.document),
         ("extract_vs_copy", &|| extraction.copy / extraction.one_job),
@@ -46,6 +47,9 @@ fn main() -> ExitCode {
         ("decode_10x", &|| late.decode),
         ("materialize_10x", &|| late.materialize),
         ("wallet_page_10x", &|| pages::growth(&setup)),
+        ("lake_vs_release", &|| lake::against_release(&setup)),
+        ("lake_memory_10x", &|| lake::memory(&setup)),
+        ("lake_bytes", &|| lake::bytes_each(&setup)),
     ];
 
     let names = ratios.map(|(name, _)| name);

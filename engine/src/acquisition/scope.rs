@@ -49,10 +49,14 @@ impl AcquisitionOptions {
             Target::Address(address) => format!("address={address}"),
             Target::Wallet(address) => format!("wallet={address}"),
         };
-        // A feed at `processed` covers only blocks of the chain that won, and a node fills its gaps at `confirmed`.
-        let commitment = if self.commitment == Commitment::Finalized { "" } else { " confirmed" };
-        format!("{what}{}{commitment}", self.filter.describe())
+        with_commitment(&format!("{what}{}", self.filter.describe()), self.commitment)
     }
+}
+
+/// The name of a scope at `commitment`, given its name when finalized.
+pub(crate) fn with_commitment(scope: &str, commitment: Commitment) -> String {
+    // A feed at `processed` covers only blocks of the chain that won, and a node fills its gaps at `confirmed`.
+    format!("{scope}{}", if commitment == Commitment::Finalized { "" } else { " confirmed" })
 }
 
 /// The scopes whose covered slots hold every transaction that has `address` among its keys, or else every transaction.

@@ -36,6 +36,20 @@ impl BlockContext {
         Self { block_time, transaction_index, cost_units }
     }
 
+    /// What this and a later sighting's context know together. The greater value wins, whatever the order of arrival: a
+    /// trimmed block can only understate a position. With `prefers_new`, the new one does where it has a value.
+    #[must_use]
+    pub fn merged(self, new: Self, prefers_new: bool) -> Self {
+        fn pick<T: Ord>(old: Option<T>, new: Option<T>, prefers_new: bool) -> Option<T> {
+            if prefers_new { new.or(old) } else { old.max(new) }
+        }
+        Self {
+            block_time: pick(self.block_time, new.block_time, prefers_new),
+            transaction_index: pick(self.transaction_index, new.transaction_index, prefers_new),
+            cost_units: pick(self.cost_units, new.cost_units, prefers_new),
+        }
+    }
+
     /// As seconds this is the year 5138, and as milliseconds 1973. So a time from here up is in a smaller unit.
     pub(crate) const SMALLEST_IN_MILLISECONDS: u64 = 100_000_000_000;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::definition::Pipeline;
 use super::job::{Job, Rejection};
 use super::landings::Landings;
-use super::merge::{Merge, Offer, merge_contexts, observation};
+use super::merge::{Merge, Offer, observation};
 use super::registry::Registry;
 use super::run::isolating_rejections;
 use super::settle::refresh_now;
@@ -178,11 +178,8 @@ fn recall_contexts(session: &mut dyn Session, merge: &mut Merge) -> Result<()> {
             .map(|job| &mut job.state.raw)
             .filter(|raw| raw.slot == tick.slot)
         {
-            raw.context = merge_contexts(
-                BlockContext::new(Some(tick.block_time), tick.transaction_index, None),
-                raw.context,
-                true,
-            );
+            raw.context = BlockContext::new(Some(tick.block_time), tick.transaction_index, None)
+                .merged(raw.context, true);
         }
     }
     Ok(())

@@ -11,8 +11,8 @@ use crate::store::state::{self, States};
 use crate::store::tables::{ObservationRow, QuarantineRow, StoredHash, microseconds};
 use crate::store::{Result, Session};
 use crate::{
-    BlockContext, CanonicalTransaction, Commitment, Digest, IngestOptions, Multiplier, ObservationStatus,
-    ProcessingState, RawTransaction, Refusal, RetentionState, Sighting, Signature, Source,
+    CanonicalTransaction, Commitment, Digest, IngestOptions, Multiplier, ObservationStatus, ProcessingState,
+    RawTransaction, Refusal, RetentionState, Sighting, Signature, Source,
 };
 
 /// A sighting, with its document's text and hash.
@@ -180,24 +180,11 @@ fn annotate(raw: &mut RawTransaction, sighting: &Sighting, options: IngestOption
     // One that was only processed may have its place in another version of the slot.
     raw.context =
         match (raw.commitment == Commitment::Processed, sighting.commitment == Commitment::Processed) {
-            (true, false) if options.is_live => merge_contexts(raw.context, sighting.context, true),
-            (false, true) if options.is_live => merge_contexts(sighting.context, raw.context, true),
-            _ => merge_contexts(raw.context, sighting.context, options.replace),
+            (true, false) if options.is_live => raw.context.merged(sighting.context, true),
+            (false, true) if options.is_live => sighting.context.merged(raw.context, true),
+            _ => raw.context.merged(sighting.context, options.replace),
         };
     raw.commitment = raw.commitment.max(sighting.commitment);
-}
-
-/// The greater value wins, whatever the order of arrival: a trimmed block can only understate a position. With
-/// `prefers_new`, the new one does where it has a value.
-pub(super) fn merge_contexts(old: BlockContext, new: BlockContext, prefers_new: bool) -> BlockContext {
-    fn pick<T: Ord>(old: Option<T>, new: Option<T>, prefers_new: bool) -> Option<T> {
-        if prefers_new { new.or(old) } else { old.max(new) }
-    }
-    BlockContext {
-        block_time: pick(old.block_time, new.block_time, prefers_new),
-        transaction_index: pick(old.transaction_index, new.transaction_index, prefers_new),
-        cost_units: pick(old.cost_units, new.cost_units, prefers_new),
-    }
 }
 
 pub(super) fn observation(

@@ -1,5 +1,6 @@
 //! The use cases, written against the storage port. Every write of a transaction's rows goes through `commit`.
 
+mod all_tables;
 mod bundles;
 mod commit;
 mod contest;

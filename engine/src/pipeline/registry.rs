@@ -103,7 +103,7 @@ impl Pipeline {
     }
 
     /// One that only stores documents has no use for its steps.
-    fn steps_in_use(&self) -> impl Iterator<Item = &Step> + Clone {
+    pub(super) fn steps_in_use(&self) -> impl Iterator<Item = &Step> + Clone {
         self.steps.iter().map(|step| &**step).filter(|_| self.through.is_some())
     }
 
@@ -140,7 +140,7 @@ impl Pipeline {
         Ok(after)
     }
 
-    fn validate(&self) -> Result<()> {
+    pub(super) fn validate(&self) -> Result<()> {
         let mut names = HashSet::new();
         for Step { processor, worker } in self.steps.iter().map(|step| &**step) {
             let Processor { stage, name, version, surface, .. } = processor;

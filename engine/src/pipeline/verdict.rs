@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::merge::merge_contexts;
 use crate::store::forks::LandingState;
 use crate::{BlockContext, Commitment, Digest, Execution, Signature, SlotEvidence};
 
@@ -28,8 +27,8 @@ impl Candidate {
     pub(super) fn context(&self, seen: BlockContext) -> BlockContext {
         let known = self.final_context.unwrap_or_default();
         match self.commitment {
-            Commitment::Processed => merge_contexts(seen, known, true),
-            _ => merge_contexts(known, seen, true),
+            Commitment::Processed => seen.merged(known, true),
+            _ => known.merged(seen, true),
         }
     }
 }
@@ -106,7 +105,7 @@ impl Fact<'_> {
                     .get(signature)
                     .filter(|seen| is_alone || seen.canonical_hash == candidate.hash);
                 let context = execution.map(|seen| seen.context).or(is_confirmed.then(BlockContext::default));
-                candidate.final_context = context.map(|seen| merge_contexts(seen, dated(block_time), true));
+                candidate.final_context = context.map(|seen| seen.merged(dated(block_time), true));
             }
             SlotEvidence::Listed { block_time, signatures, is_whole, .. } => {
                 if signatures.contains(signature) {

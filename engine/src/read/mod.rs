@@ -3,6 +3,7 @@
 mod addresses;
 mod bookmark;
 mod candles;
+mod coverage;
 mod decoding;
 mod filter;
 mod history;
@@ -27,6 +28,7 @@ mod wallets;
 pub use addresses::{Identity, Pool, identity, pairs_with, tokens_with_symbol};
 pub use bookmark::Bookmark;
 pub use candles::candles;
+pub use coverage::covered_spans;
 pub use decoding::{ProgramFilter, RankedProgram, events, idls, processors, programs};
 pub use filter::{Condition, MarketFilter};
 pub use history::{History, HistoryGap, history};

@@ -52,6 +52,23 @@ impl TransactionFilter {
         if self.accounts.is_empty() { &self.programs } else { &self.accounts }
     }
 
+    /// The name under which the finalized blocks that were read with it are recorded, such as `blocks votes`.
+    pub fn scope(&self) -> String {
+        format!("blocks{}", self.describe())
+    }
+
+    /// Its scope, and those of the same filter with fewer conditions, whose slots hold all that it wants.
+    pub fn covering_scopes(&self) -> BTreeSet<String> {
+        let kept =
+            |keys: &BTreeSet<Pubkey>, is_dropped| if is_dropped { BTreeSet::new() } else { keys.clone() };
+        let wider = |dropped: u8| Self {
+            votes: self.votes || dropped & 1 != 0,
+            programs: kept(&self.programs, dropped & 2 != 0),
+            accounts: kept(&self.accounts, dropped & 4 != 0),
+        };
+        (0..8).map(|dropped| wider(dropped).scope()).collect()
+    }
+
     /// The conditions in one spelling, each after a space. A slot is covered only for the conditions it was read with.
     pub(crate) fn describe(&self) -> String {
         let list = |name: &str, keys: &BTreeSet<Pubkey>| {

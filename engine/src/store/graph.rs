@@ -217,12 +217,41 @@ pub(crate) fn insert_children<'a>(
     session: &mut dyn Session,
     rows: impl IntoIterator<Item = (&'a ExtractionBundle, CoreRow<'a>)>,
 ) -> Result<()> {
+    let mut filled = Child::ALL.into_iter().zip(by_child(rows)).filter(|(_, rows)| !rows.is_empty());
+    filled.try_for_each(|(child, rows)| session.insert(child.table(), &rows, OnConflict::Reject))
+}
+
+fn by_child<'a>(
+    rows: impl IntoIterator<Item = (&'a ExtractionBundle, CoreRow<'a>)>,
+) -> [Vec<Vec<Value<'a>>>; 5] {
     let mut tables: [Vec<_>; 5] = Default::default();
     for (child, values) in rows.into_iter().filter_map(|(bundle, row)| Child::row(bundle, row)) {
         tables[child as usize].push(values);
     }
-    let mut filled = Child::ALL.into_iter().zip(tables).filter(|(_, rows)| !rows.is_empty());
-    filled.try_for_each(|(child, rows)| session.insert(child.table(), &rows, OnConflict::Reject))
+    tables
+}
+
+/// The six tables, without the id of the raw row, which means nothing outside its store.
+pub(crate) fn portable_tables() -> Vec<Table<'static>> {
+    static COLUMNS: LazyLock<Vec<Column>> =
+        LazyLock::new(|| TransactionRow::TABLE.columns.iter().copied().filter(is_portable).collect());
+    let transactions = Table::new(TransactionRow::TABLE.name, &COLUMNS).standalone();
+    [transactions].into_iter().chain(Child::ALL.map(Child::table)).collect()
+}
+
+/// A bundle's rows in each of [`portable_tables`].
+pub(crate) fn portable_rows(
+    bundle: &ExtractionBundle,
+    context: BlockContext,
+) -> impl Iterator<Item = Vec<Vec<Value<'_>>>> {
+    let row = TransactionRow::new(bundle, 0, context);
+    let values = TransactionRow::TABLE.columns.iter().zip(row.to_values());
+    let own = values.filter(|(column, _)| is_portable(column)).map(|(_, value)| value.into_owned()).collect();
+    [vec![own]].into_iter().chain(by_child(children_of(bundle)))
+}
+
+fn is_portable(column: &Column) -> bool {
+    *column != TransactionRow::raw_transaction_id
 }
 
 pub(crate) fn delete_children(session: &mut dyn Session, signatures: &[Signature]) -> Result<()> {

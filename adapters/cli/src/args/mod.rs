@@ -1,6 +1,7 @@
 //! The arguments, and their help.
 
 mod acquisition;
+mod lake;
 mod launches;
 mod markets;
 mod monitoring;
@@ -18,7 +19,8 @@ use kb_sol_engine::{Commitment, Pubkey};
 use kb_sol_rpc::ReadOptions;
 use kb_sol_views::filters::slot_range;
 
-pub(crate) use acquisition::{Backfill, Fetch, Follow, Prune, given};
+pub(crate) use acquisition::{Backfill, Fetch, Follow, Node, Prune, given};
+pub(crate) use lake::{LakeCommand, LakeStatus, LakeWrite};
 pub(crate) use launches::Launches;
 pub(crate) use markets::{Candles, Filter, Listing, Top};
 pub(crate) use monitoring::Monitoring;
@@ -106,6 +108,9 @@ pub(crate) enum Command {
     /// Watch public addresses, and show what an address gained, lost and made
     #[command(subcommand)]
     Wallet(WalletCommand),
+    /// Write rows as Parquet files, for DuckDB or Spark, with no database
+    #[command(subcommand)]
+    Lake(LakeCommand),
     /// Print a transaction's call tree, keys and balance changes
     Show(Show),
     /// Show the store in a browser, and give its rows over HTTP

@@ -10,6 +10,7 @@ mod follow;
 mod indexing;
 mod ingest;
 mod input_counts;
+mod lake;
 mod launches;
 mod listing;
 mod markets;
@@ -64,6 +65,7 @@ pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
         Command::Swaps(args) => swaps::swaps(&global, &args),
         Command::Transfers(args) => swaps::transfers(&global, &args),
         Command::Wallet(command) => wallet::run(&global, command),
+        Command::Lake(command) => lake::run(&global, command),
         Command::Show(args) => show::run(&global, args),
         Command::Serve(args) => serve::run(&global, args),
         Command::Canonical(files) => convert::canonical(&files),

@@ -11,6 +11,7 @@ mod databases;
 mod decoding;
 mod endpoints;
 mod faults;
+mod lake;
 mod launches;
 mod limits;
 mod quarantine;
