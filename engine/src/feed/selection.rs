@@ -11,6 +11,7 @@ use crate::store::{self, Column, Field, Query, Result, Row, Session, StoreError}
 /// Gives a row as the reader is to see it, if at all. The trades are its transaction's.
 type Select<'a, R> = Box<dyn Fn(R, &[Trade]) -> Option<R> + 'a>;
 type BySignature<T> = HashMap<Signature, Vec<T>>;
+type Values<R> = fn(&mut dyn Session, &[R]) -> Result<Vec<Option<Usd>>>;
 
 pub(super) struct Selection<'a, R> {
     filters: Vec<Select<'a, R>>,
@@ -24,7 +25,7 @@ pub(super) struct Selection<'a, R> {
 /// What only a [`Listed`] row has.
 struct ListedAs<R> {
     place: fn(&R) -> Place,
-    values: fn(&mut dyn Session, &[R]) -> Result<Vec<Option<Usd>>>,
+    values: Values<R>,
 }
 
 /// What a reader is to get of some transactions.
