@@ -98,7 +98,7 @@ impl Draft {
             let (first_slot, last_slot) = slots.into_inner();
             let (transactions, failed, files) = (self.transactions, self.failed, BTreeMap::new());
             let part = Part { first_slot, last_slot, transactions, failed, pipeline: pipeline.into(), files };
-            added.push(stage(partition, part, self.files.into_iter().collect())?);
+            added.push(stage(partition, part, self.files.into_iter().collect(), jobs)?);
         }
         let (files, sizes) =
             (added.iter().flat_map(|part| part.files.values()), |file: &PartFile| file.bytes);
@@ -128,13 +128,12 @@ fn remainder(partition: &Partition, mut part: Part, gone: &Superseded, jobs: usi
         Ok(FileReader::open(path)?.copy_without(&gone.keys, to)?.map(|file| (folder, file)))
     });
     let files = copies.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
-    stage(partition, part, files).map(Some)
+    stage(partition, part, files, jobs).map(Some)
 }
 
 /// Finishes the files, names each after its bytes, and makes them those of `part`.
-fn stage(partition: &Partition, part: Part, files: Vec<(String, FileWriter)>) -> Result<Part> {
-    // The threads wait for the disk, which takes syncs that come together as one.
-    let files = parallel::map(files.len(), files, |(folder, file)| {
+fn stage(partition: &Partition, part: Part, files: Vec<(String, FileWriter)>, jobs: usize) -> Result<Part> {
+    let files = parallel::map(jobs, files, |(folder, file)| {
         let file = file.finish()?;
         file.sync()?;
         let name =

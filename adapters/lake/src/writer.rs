@@ -61,9 +61,11 @@ pub struct Writer {
     batch: Batch,
     size: BatchSize,
     filtered: u64,
-    /// `None` asks the thread to finish.
-    thread: Option<(SyncSender<Option<Batch>>, JoinHandle<Result<Summary>>)>,
+    thread: Option<(Sender, JoinHandle<Result<Summary>>)>,
 }
+
+/// `None` asks the thread to finish.
+type Sender = SyncSender<Option<Batch>>;
 
 #[derive(Default)]
 struct BatchSize {
