@@ -11,10 +11,12 @@ pub mod execution;
 #[cfg(feature = "feeds")]
 pub mod feed;
 pub mod launches;
+pub mod market;
 pub mod node;
 #[cfg(feature = "protobuf")]
 pub mod protobuf;
 pub mod script;
+pub mod served;
 pub mod swaps;
 
 use std::path::{Path, PathBuf};

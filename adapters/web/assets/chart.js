@@ -18,7 +18,7 @@ const chart = createChart(box, {
   // The logo needs an inline style. The page's foot has the attribution.
   layout: { attributionLogo: false, background: { color: "transparent" }, fontFamily: getComputedStyle(box).fontFamily },
   localization: { locale: "en-US" },
-  timeScale: { timeVisible: true, secondsVisible: url.includes("resolution=1s"), borderVisible: false, barSpacing: 12, rightOffset: 2 },
+  timeScale: { timeVisible: true, secondsVisible: url.includes("resolution=1s"), borderVisible: false, rightOffset: 1 },
   rightPriceScale: { borderVisible: false, scaleMargins: { top: 0.08, bottom: 0.25 } },
   handleScroll: { vertTouchDrag: false },
 });
@@ -72,8 +72,12 @@ async function load(cursor) {
   // Older candles stay only if the latest join up with them.
   const joins = next !== null && bars.some((bar) => bar.time >= start);
   if (cursor || !joins) older = next;
+  const isFirst = bars.length === 0;
   bars = cursor ? [...got, ...bars] : [...bars.filter((bar) => joins && bar.time < start), ...got];
   draw();
+  // Few candles are drawn wide, and many at some ten pixels each.
+  const inView = Math.min(Math.max(bars.length, box.clientWidth / 50), box.clientWidth / 10);
+  if (isFirst) chart.timeScale().setVisibleLogicalRange({ from: bars.length - inView - 1, to: bars.length });
 }
 
 let loading = Promise.resolve();

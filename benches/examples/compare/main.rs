@@ -8,6 +8,7 @@ mod figures;
 mod growth;
 mod lake;
 mod pages;
+mod serve;
 mod setup;
 mod stages;
 mod timed_process;
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
     let growth = LazyCell::new(|| growth::measure(&setup, is_asked("memory_10x")));
     let stages = LazyCell::new(|| stages::beside_extraction(&setup));
     let late = LazyCell::new(|| stages::growth(&setup));
+    let served = LazyCell::new(|| serve::measure(&setup, is_asked("writer_beside_readers")));
     let ratios: [(&str, &dyn Fn() -> f64); _] = [
         ("rpc_vs_carbon", &|| engine.carbon / engine.reply),
         ("canonical_vs_carbon", &|| engine.carbon / engine.document),
@@ -50,6 +52,8 @@ fn main() -> ExitCode {
         ("lake_vs_release", &|| lake::against_release(&setup)),
         ("lake_memory_10x", &|| lake::memory(&setup)),
         ("lake_bytes", &|| lake::bytes_each(&setup)),
+        ("serve_10x", &|| served.growth),
+        ("writer_beside_readers", &|| served.writer),
     ];
 
     let names = ratios.map(|(name, _)| name);

@@ -18,6 +18,7 @@ mod quarantine;
 mod released;
 mod retention;
 mod secrets;
+mod serve;
 mod show;
 mod stream;
 mod tail;

@@ -47,7 +47,10 @@ fn call(tree: &CallTree<'_>, report: &TransactionReport, call: &Instruction) -> 
     let is_the_cause = bundle.transaction.failed_path.as_ref() == Some(&call.path);
     let accounts =
         call.account_indexes.iter().filter_map(|index| bundle.account_keys.get(usize::from(*index)));
-    let has_named_accounts = events.first().is_some_and(|event| event.payload.get("accounts").is_some());
+    let has = |part: &str| {
+        events.first().and_then(|event| event.payload.get(part)).is_some_and(|part| size(part) > 0)
+    };
+    let has_fields = events.first().is_some_and(|event| event.has_fields);
     html! {
         details.call.failing[is_the_cause].skipped[call.outcome == Outcome::NotExecuted] id={ "call-" (call.path) } open {
             summary {
@@ -65,10 +68,10 @@ fn call(tree: &CallTree<'_>, report: &TransactionReport, call: &Instruction) -> 
             }
             div {
                 @for one in events { (event(one)) }
-                @if !has_named_accounts && !call.account_indexes.is_empty() {
+                @if !has("accounts") && !call.account_indexes.is_empty() {
                     (folded("accounts", call.account_indexes.len(), html! { @for key in accounts { span.field { (parts::address(&key.pubkey)) } } }))
                 }
-                @if events.is_empty() && !call.data.is_empty() { (bytes("data", &call.data)) }
+                @if !has_fields && !call.data.is_empty() { (bytes("data", &call.data)) }
                 (under(tree, report, Some(&call.path)))
                 @if let Some(data) = &call.return_data { (bytes("returned", data)) }
             }
@@ -89,9 +92,6 @@ fn event(event: &EventRow) -> Markup {
     let Value::Object(parts) = &event.payload else {
         return html! { div.fields { (value(&event.payload)) } };
     };
-    let size = |part: &Value| {
-        part.as_object().map(|fields| fields.len()).or(part.as_array().map(Vec::len)).unwrap_or(1)
-    };
     let (open, others): (Vec<_>, Vec<_>) = parts
         .iter()
         .filter(|(_, part)| size(part) > 0)
@@ -103,6 +103,10 @@ fn event(event: &EventRow) -> Markup {
             (folded(&label, size(part), members(part)))
         }
     }
+}
+
+fn size(part: &Value) -> usize {
+    part.as_object().map(|fields| fields.len()).or(part.as_array().map(Vec::len)).unwrap_or(1)
 }
 
 fn members(part: &Value) -> Markup {

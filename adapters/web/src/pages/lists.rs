@@ -185,7 +185,7 @@ impl List<TransactionEntry> {
         Self::of(store, Involving::Key(key), Arguments::default().with(ADDRESS.name, key), ROWS_IN_A_PART)
     }
 
-    /// Every transaction pays a fee, so the feed of transfers tells of each.
+    /// Transactions have no feed, so it follows that of transfers, which nearly all of them have.
     pub(super) fn entries(&self, store: &Snapshot<'_>, path: &str, title: &str) -> Result<Markup> {
         const HEADINGS: [Heading; 5] =
             [Text("Slot"), Text("Result"), Text("Fee payer"), Figure("Fee"), Figure("Units")];

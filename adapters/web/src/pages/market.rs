@@ -18,6 +18,8 @@ use crate::snapshot::Snapshot;
 
 const TRADES_SHOWN: u32 = 20;
 const PAIRS_SHOWN: usize = 8;
+/// The last price is looked for in so many candles, as one of only dust or inferred trades has none.
+const LAST_MINUTES: u32 = 10;
 /// Traders are ranked over the whole slots that so many of the latest trades reach back.
 const RECENT_TRADES: u32 = 500;
 /// In characters.
@@ -172,14 +174,13 @@ impl Market<'_> {
         let (mut prices, mut chart) = (Vec::new(), None);
         if let Some(pair) = self.pair {
             let filter = with_pair(self.filter.clone(), pair);
-            let last = kb_sol_views::candles(
+            let recent = kb_sol_views::candles(
                 store,
                 &filter.filter(store)?,
                 Resolution::Minute,
-                read::Page::Last(1),
-            )?
-            .pop();
-            if let Some(last) = last {
+                read::Page::Last(LAST_MINUTES),
+            )?;
+            if let Some(last) = recent.iter().rfind(|view| view.candle.close.is_some()) {
                 let price = html! { (number(self.tokens.price(pair, last.candle.close))) " " (parts::token(self.tokens, &pair.quote_mint)) };
                 let in_dollars = |price: f64| {
                     number(format!(
@@ -188,8 +189,9 @@ impl Market<'_> {
                     ))
                 };
                 prices = vec![("Last price", Some(price)), ("In dollars", last.usd.close.map(in_dollars))];
-                chart = Some(self.chart(pair, filter.with(RESOLUTION.name, resolution), resolution));
             }
+            chart = (!recent.is_empty())
+                .then(|| self.chart(pair, filter.with(RESOLUTION.name, resolution), resolution));
         }
         let no_chart = "A chart needs trades with block times. `kb-sol stream` or `kb-sol backfill` stores more transactions.";
         Ok(html! {

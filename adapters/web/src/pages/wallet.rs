@@ -87,8 +87,12 @@ fn totals(pnl: &Pnl) -> Markup {
     };
     let swaps =
         html! { (number(pnl.swaps)) small { (counted(pnl.failed_transactions, "failed transaction")) } };
+    let is_partial = pnl.tokens.iter().any(|token| token.sol.sold_at_unknown_profit > 0);
     facts([
-        ("Realized", total(|figures| figures.realized)),
+        (
+            if is_partial { "Realized, where the cost is known" } else { "Realized" },
+            total(|figures| figures.realized),
+        ),
         ("Fees and tips", total(|figures| -figures.fees - figures.failed_fees)),
         ("Net", total(|figures| figures.realized - figures.fees - figures.failed_fees)),
         ("Swaps", Some(swaps)),
