@@ -3,11 +3,10 @@
 use std::ops::RangeInclusive;
 
 use kb_sol_engine::read::{self, Activity, History, Pnl, Wallet};
-use kb_sol_engine::store::Storage;
 use kb_sol_engine::{Pubkey, Signature, StoreError};
 use serde::Serialize;
 
-use crate::{ReadStore, Tokens, require_migrated};
+use crate::{ReadStore, Tokens};
 
 /// The address that has the label `name`, or that `name` is.
 pub fn resolve(watched: &[Wallet], name: &str) -> Result<Pubkey, String> {
@@ -42,14 +41,19 @@ pub struct ActivityReport {
 
 /// In `slots`, with the latest `limit` transactions.
 pub fn activity(
-    storage: &dyn Storage,
+    storage: &dyn ReadStore,
     address: Pubkey,
     slots: RangeInclusive<u64>,
     limit: usize,
 ) -> Result<ActivityReport, StoreError> {
     let activity = read::activity(storage, &address, slots.clone(), limit)?;
     let tokens = Tokens::read(storage, activity.net.iter().filter_map(|change| change.mint))?;
-    Ok(ActivityReport { address, activity, tokens, history: read::history(storage, &address, slots)? })
+    let mut history = read::history(storage, &address, slots.clone())?;
+    // A store of an earlier release does not say what was pruned.
+    if !storage.schema_health()?.pending_migrations.is_empty() {
+        history.add_gap([*slots.start(), history.last_slot], "not_migrated");
+    }
+    Ok(ActivityReport { address, activity, tokens, history })
 }
 
 /// What an address made on its swaps.
@@ -65,7 +69,5 @@ pub struct PnlReport {
 
 /// Over all of its stored transactions.
 pub fn pnl(store: &dyn ReadStore, address: Pubkey) -> Result<PnlReport, StoreError> {
-    // Without its swaps, every purchase would pass for a transfer.
-    require_migrated(store, "profit and loss")?;
     Ok(PnlReport { address, pnl: read::pnl(store, &address)? })
 }

@@ -32,6 +32,7 @@ pub(crate) use pair::is_quote;
 pub use pair::{Pair, QUOTES, Side};
 pub use place::Place;
 pub use routes::{Route, Routes};
+pub(crate) use swaps::is_tip_account;
 pub use swaps::{Attribution, Swap, TraderSwaps};
 pub use ticks::{Candles, Tick};
 pub use trades::{Trade, Trades};

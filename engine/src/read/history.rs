@@ -1,15 +1,16 @@
 //! Whether a store has all of a wallet's transactions.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use crate::Pubkey;
 use crate::acquisition::coverage::{Span, SpanState, overlay};
 use crate::acquisition::scopes_with_all_of;
 use crate::store::coverage::{self, PRUNED_THROUGH};
 use crate::store::tables::RawRow;
 use crate::store::{self, Column, Query, Result, Session, Storage, selection, settings};
+use crate::{ProcessingState, Pubkey};
 
 /// The reason of slots that nothing has asked a source for.
 const NOT_FETCHED: &str = "not_fetched";
@@ -34,8 +35,21 @@ pub struct HistoryGap {
     pub first_slot: u64,
     /// The last slot.
     pub last_slot: u64,
-    /// The stable name of the cause: that of a [`Gap`](crate::Gap), or `deleted` where `prune` has been.
+    /// The stable name of the cause: that of a [`Gap`](crate::Gap), `deleted` where `prune` has been, or the
+    /// stage that has yet to run, as in `not_extracted`.
     pub reason: String,
+}
+
+impl History {
+    /// Adds one gap, from the least of `slots` to the greatest, if there are any.
+    pub fn add_gap(&mut self, slots: impl IntoIterator<Item = u64>, reason: &str) {
+        let slots = BTreeSet::from_iter(slots);
+        if let (Some(&first_slot), Some(&last_slot)) = (slots.first(), slots.last()) {
+            self.gaps.push(HistoryGap { first_slot, last_slot, reason: reason.into() });
+            self.gaps.sort_by_key(|gap| gap.first_slot);
+            self.is_complete = false;
+        }
+    }
 }
 
 /// How complete the history of `wallet` is within `slots`.
@@ -84,7 +98,14 @@ pub(super) fn history_in(
         })
     };
     let gaps = Vec::from_iter(gaps.into_iter().filter_map(gap));
-    Ok(History { is_complete: gaps.is_empty(), last_slot, gaps })
+    let mut history = History { is_complete: gaps.is_empty(), last_slot, gaps };
+    // Whose these transactions are is not known yet.
+    let pending = Query::of::<RawRow>().equal(RawRow::processing_state, &ProcessingState::Pending);
+    let pending = pending.within(Column::SLOT, &wanted).order(&[Column::SLOT]).limit(1);
+    let ends =
+        [session.column(pending.clone(), Column::SLOT)?, session.column(pending.descending(), Column::SLOT)?];
+    history.add_gap(ends.concat(), "not_extracted");
+    Ok(history)
 }
 
 /// What is known of `address`, or of whole blocks, laid over `known`. A skipped slot counts as covered.

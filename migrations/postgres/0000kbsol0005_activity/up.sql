@@ -39,7 +39,7 @@ CREATE TABLE kb_sol_mat_swap_events (
     instruction_path TEXT COLLATE "C" NOT NULL,
     trader TEXT COLLATE "C",
     attribution TEXT COLLATE "C" NOT NULL,
-    recipient TEXT COLLATE "C" NOT NULL,
+    recipient TEXT COLLATE "C",
     fee_payer TEXT COLLATE "C" NOT NULL,
     router TEXT COLLATE "C",
     leg_count INTEGER NOT NULL,

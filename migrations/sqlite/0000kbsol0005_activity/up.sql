@@ -39,7 +39,7 @@ CREATE TABLE kb_sol_mat_swap_events (
     instruction_path TEXT NOT NULL,
     trader TEXT,
     attribution TEXT NOT NULL,
-    recipient TEXT NOT NULL,
+    recipient TEXT,
     fee_payer TEXT NOT NULL,
     router TEXT,
     leg_count INTEGER NOT NULL,

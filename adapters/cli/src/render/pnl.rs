@@ -63,6 +63,8 @@ pub(crate) fn pnl(address: &Pubkey, pnl: &Pnl, names: &Tokens) -> String {
         "token",
         "bought",
         "sold",
+        "received",
+        "sent",
         "held",
         "cost SOL",
         "cost USD",
@@ -76,23 +78,28 @@ pub(crate) fn pnl(address: &Pubkey, pnl: &Pnl, names: &Tokens) -> String {
         .filter(|token| token.mint != WRAPPED_SOL || token.sol.realized != 0 || token.sol.fees != 0);
     let tokens = table(&headings, tokens.map(|token| row(token, names)));
 
-    let total = |label: String, figure: Figure| {
-        let sum = |of: fn(&TokenPnl) -> &PnlFigures| pnl.tokens.iter().map(|token| figure(of(token))).sum();
-        let has_no_dollars =
-            sum(|token| &token.usd) == 0 && pnl.tokens.iter().any(|token| token.usd.unpriced > 0);
-        let dollars =
-            if has_no_dollars { "-".into() } else { signed(sum(|token| &token.usd), Usd::DECIMALS) };
-        vec![label, signed(sum(|token| &token.sol), SOL_DECIMALS), dollars]
+    let total = |label: String, figure: Figure, has_sales: bool| {
+        let sums = [0, 1].map(|currency| {
+            let all = || pnl.tokens.iter().map(|token| currencies(token)[currency].1);
+            let is_partial = all().any(|one| one.unpriced > 0 || has_sales && one.sold_at_unknown_profit > 0);
+            match (all().map(figure).sum(), is_partial) {
+                (0, true) if has_sales || currency == 1 => "unknown".into(),
+                (sum, _) => {
+                    let mark = if is_partial && (has_sales || currency == 1) { "*" } else { "" };
+                    format!("{}{mark}", signed(sum, currencies(&pnl.tokens[0])[currency].2))
+                }
+            }
+        });
+        [label].into_iter().chain(sums).collect::<Vec<String>>()
     };
+    let failed = format!("fees of {}", counted(pnl.failed_transactions, "failed transaction"));
     let totals = [
-        total("realized".into(), |figures| figures.realized),
-        total("fees and tips".into(), |figures| -figures.fees),
-        total(format!("fees of {}", counted(pnl.failed_transactions, "failed transaction")), |figures| {
-            -figures.failed_fees
-        }),
-        total("net".into(), |figures| figures.realized - figures.fees - figures.failed_fees),
+        Some(total("realized".into(), |figures| figures.realized, true)),
+        Some(total("fees and tips".into(), |figures| -figures.fees, false)),
+        (pnl.failed_transactions > 0).then(|| total(failed, |figures| -figures.failed_fees, false)),
+        Some(total("net".into(), |figures| figures.realized - figures.fees - figures.failed_fees, true)),
     ];
-    let totals = table(&["total", "SOL", "USD"], totals);
+    let totals = table(&["total", "SOL", "USD"], totals.into_iter().flatten());
     let swaps = counted(pnl.swaps, "swap");
     let notes: String = notes(pnl).map(|note| format!("{note}\n")).collect();
     format!(
@@ -107,10 +114,10 @@ fn row(token: &TokenPnl, names: &Tokens) -> Vec<String> {
         _ if left_out >= of => "unknown".into(),
         _ => format!("{text}*"),
     };
-    let mut cells =
-        vec![if token.mint == WRAPPED_SOL { "SOL (arbitrage)".into() } else { names.short(&token.mint) }];
+    let mut cells = vec![if token.mint == WRAPPED_SOL { "SOL".into() } else { names.short(&token.mint) }];
     cells.extend(
-        [token.bought, token.sold, token.held].map(|units| names.amount(&token.mint, units, token.decimals)),
+        [token.bought, token.sold, token.received, token.sent, token.held]
+            .map(|units| names.amount(&token.mint, units, token.decimals)),
     );
     cells.extend(currencies(token).map(|(_, figures, decimals)| {
         known(with_decimals(figures.cost, decimals), figures.held_at_unknown_cost, token.held)
@@ -127,9 +134,8 @@ fn row(token: &TokenPnl, names: &Tokens) -> Vec<String> {
 
 fn notes(pnl: &Pnl) -> impl Iterator<Item = String> {
     let any = |has: fn(&TokenPnl) -> bool, note: &str| pnl.tokens.iter().any(has).then(|| note.to_owned());
-    let inexact = (pnl.inexact_swaps > 0).then(|| {
-        format!("The pools' amounts stand in for the wallet's in {}.", counted(pnl.inexact_swaps, "swap"))
-    });
+    let inexact = (pnl.inexact_swaps > 0)
+        .then(|| format!("The amounts of {} are not exact.", counted(pnl.inexact_swaps, "swap")));
     let notes = [
         any(
             |token| token.received > 0,
@@ -137,7 +143,7 @@ fn notes(pnl: &Pnl) -> impl Iterator<Item = String> {
         ),
         any(
             |token| token.sol.unpriced + token.usd.unpriced > 0,
-            "Some swaps or fees have no stored price near their time, and are left out of the currency that lacks one.",
+            "Some swaps or fees have no stored price near their time, and are left out of the currency that lacks one, with a *.",
         ),
         inexact,
     ];

@@ -44,8 +44,10 @@ impl MarketRow for FailedSwap {
 
     fn cells(&self, tokens: &Tokens) -> Vec<String> {
         let mint = |mint: Option<Pubkey>| mint.map_or("-".into(), |mint| tokens.short(&mint));
-        let asked = |mint: Option<Pubkey>, units: Option<u64>, decimals| {
-            units.map_or("-".into(), |units| amount(tokens.scaled(mint.as_ref(), units.into()), decimals))
+        let asked = |mint: Option<Pubkey>, units: Option<u64>, decimals| match units {
+            None => "-".into(),
+            Some(u64::MAX) => "no limit".into(),
+            Some(units) => amount(tokens.scaled(mint.as_ref(), units.into()), decimals),
         };
         let code = || self.error_code.map_or("-".into(), |code| format!("Custom {code}"));
         vec![

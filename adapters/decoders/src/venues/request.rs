@@ -21,7 +21,9 @@ const EXACT_OUT_MODE: u64 = 2;
 pub(super) fn read(context: &SwapContext<'_>, kind: SwapKind, args: Record<'_>) -> Option<SwapRequest> {
     let named = |name| Some(context.key(context.account(name).ok()?).ok()?.pubkey);
     let held = |name| context.tokens.held_by(context.account(name).ok()?);
-    let mint = |name| Some(context.tokens.of_mint(&named(name)?));
+    // Anchor puts the program in the place of an account that is left out.
+    let mint =
+        |name| Some(context.tokens.of_mint(&named(name).filter(|key| key != context.call.program_id())?));
     let at = |position| Some(context.call.account(position)?.pubkey);
     let (user, pool, [input, output]) = match kind {
         SwapKind::Pools(pools) => {

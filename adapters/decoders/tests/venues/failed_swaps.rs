@@ -86,6 +86,7 @@ fn on_the_corpus_what_swaps_asked_for_agrees_with_what_they_did() {
     let mut count = |what, is_so: bool| *counts.entry(what).or_default() += usize::from(is_so);
     for derived in derive_corpus() {
         for row in derived.rows::<FailedSwap>() {
+            assert!(![row.input_mint, row.output_mint].contains(&Some(key(kb_sol_testkit::swaps::JUPITER))));
             count("failed", true);
             count("failed with a name", row.error_name.is_some());
             count("failed with both amounts", row.amount_in.and(row.min_amount_out).is_some());

@@ -252,7 +252,7 @@ fn a_sponsor_that_swaps_in_its_own_accounts_is_not_the_trader() {
 fn output_that_goes_to_another_wallet_stays_the_payers_swap() {
     let script = user().router("bot").send("user", "shared", USD, 100).swap("shared", (USD, 100), (COIN, 70));
     let swap = only(script.send("shared", "bob", COIN, 70));
-    assert_eq!((swap.trader, swap.recipient, swap.output_amount), (Some(key("user")), key("bob"), 70));
+    assert_eq!((swap.trader, swap.recipient, swap.output_amount), (Some(key("user")), Some(key("bob")), 70));
 }
 
 #[test]
@@ -285,6 +285,57 @@ fn a_keepers_fill_is_the_swap_of_the_orders_owner_or_else_unsettled() {
 }
 
 #[test]
+fn one_who_withdraws_swaps_and_pays_another_is_no_keeper() {
+    let swapped = user().router("vesting").send("escrow", "user", COIN, 1000).end().swap(
+        "user",
+        (COIN, 1000),
+        (USD, 200),
+    );
+    for paid in [120, 200] {
+        assert_eq!(
+            lines(swapped.clone().send("user", &name_of("wallet", true), USD, paid)),
+            ["user 1000 coin>200 usd 1"]
+        );
+    }
+}
+
+#[test]
+fn money_of_several_is_told_apart_only_where_it_is_not_mixed() {
+    let fund = |script: Script, from| script.send(from, "shared", USD, 100);
+    let buy = |script: Script, to, got| {
+        script.swap("shared", (USD, 100), (COIN, got)).send("shared", to, COIN, got)
+    };
+    let start = || fund(user_and_second().router("bot"), "user");
+    let in_turn = buy(fund(buy(start(), "user", 70), "second"), "second", 60);
+    assert_eq!(lines_of(&with_two_signers(in_turn)), ["user 100 usd>70 coin 1", "second 100 usd>60 coin 1"]);
+    let mixed = swaps_in(&with_two_signers(buy(buy(fund(start(), "second"), "user", 70), "second", 60)));
+    assert_eq!(Vec::from_iter(mixed.iter().map(|swap| swap.trader)), [None]);
+
+    let lent = user().router("orders").send("first", "user", USD, 50).send("other", "user", USD, 50).end();
+    let filled = lent.swap("user", (USD, 100), (COIN, 70)).router("orders");
+    assert_eq!(only(filled.send("user", "bob", COIN, 35).send("user", "carol", COIN, 35)).trader, None);
+}
+
+#[test]
+fn output_that_is_shared_out_has_no_recipient_and_is_no_fee() {
+    let got = || user().router("bot").send("user", "shared", USD, 100).swap("shared", (USD, 100), (COIN, 90));
+    let in_thirds =
+        ["bob", "carol", "dave"].iter().fold(got(), |script, to| script.send("shared", to, COIN, 30));
+    for swap in
+        [only(in_thirds), only(got().send("shared", "bob", COIN, 54).send("shared", "user", COIN, 36))]
+    {
+        assert_eq!((swap.trader, swap.recipient, swap.is_exact), (Some(key("user")), None, false));
+        assert_eq!((swap.output_amount, swap.output_fee), (90, 0));
+    }
+}
+
+#[test]
+fn sol_that_stays_between_a_sale_and_a_purchase_keeps_them_apart() {
+    let sold = user().router("bot").swap("user", (OTHER, 7), (SOL, 100_000_000_000));
+    assert_eq!(lines(sold.swap("user", (SOL, 99_950_000_000), (COIN, 9))).len(), 2);
+}
+
+#[test]
 fn a_stake_pool_on_the_way_is_part_of_the_swap() {
     let staked = user().router("bot").router("stake_pool").pay("user", "reserve", 1000);
     let coins = holding("user", OTHER);
@@ -295,10 +346,13 @@ fn a_stake_pool_on_the_way_is_part_of_the_swap() {
 }
 
 #[test]
-fn a_deposit_after_a_swap_is_no_fee() {
+fn a_deposit_or_a_purchase_after_a_swap_is_no_fee() {
     let swapped = user().router("zap").swap("user", (USD, 500), (COIN, 70));
     let script = swapped.router("amm").send("user", "amm", USD, 500).send("user", "amm", COIN, 60);
     assert_eq!(lines(script), ["user 500 usd>70 coin 1"]);
+    let sold = || user().swap("user", (COIN, 70), (USD, 2000));
+    assert_eq!(lines(sold().send("user", "shop", USD, 150)), ["user 70 coin>2000 usd 1"]);
+    assert_eq!(lines(sold().send("user", "wallet_app", USD, 17)), ["user 70 coin>1983 usd 1"]);
 }
 
 #[test]

@@ -90,14 +90,21 @@ fn work_that_changes_no_row_gives_no_change(store: &AnyStore) {
     let mut feed = after(store, None).after_end().unwrap();
     add(store, &txs);
     // The first disagrees and takes over, and the second adds to its document.
-    add(store, &[txs[0].clone().with("/meta/fee", 7), txs[1].clone().with("/meta/computeUnitsConsumed", 7)]);
+    add(
+        store,
+        &[
+            txs[0].clone().with("/meta/fee", 7).with("/meta/postBalances/0", 999_993),
+            txs[1].clone().with("/meta/computeUnitsConsumed", 7),
+        ],
+    );
     add(store, &[txs[2].clone().with("/meta/costUnits", 7)]);
     with_venue().extract_batch(store, &[listed(store, 1)], true).unwrap();
     Replay::of(Stage::Decode, Filter::default()).request(store).unwrap();
     assert_eq!(catch_up(store, &with_venue()).materialization.transactions, 3);
     assert_eq!(prune(store, &[1], PruneAction::Purge) + prune(store, &[2], PruneAction::Delete), 2);
     assert_eq!(read(&mut feed), []);
-    assert_eq!(store.count(FORMER), 0);
+    // Only a swap has the fee.
+    assert_eq!(store.lines(FORMER, "dataset"), ["kb_sol_mat_swap_events"]);
     assert!(!store.lines(LOG, "signature").contains(&sig(2).to_string()));
     let mut left = read(&mut after(store, None));
     left.sort();

@@ -17,6 +17,9 @@ on_every_store!(
     a_lot_that_does_not_divide_loses_no_lamport,
     without_positions_the_balances_order_a_slot,
     what_was_pruned_is_a_gap_and_has_no_cost,
+    a_swap_of_two_tokens_is_valued_by_their_candles,
+    what_is_bought_for_another_leaves_with_its_own_cost,
+    swaps_that_are_not_derived_yet_are_a_gap,
 );
 
 const SOL: Mint<'_> = Mint::new("So11111111111111111111111111111111111111112", 9);
@@ -222,10 +225,49 @@ fn a_lot_that_does_not_divide_loses_no_lamport(store: &AnyStore) {
 }
 
 fn without_positions_the_balances_order_a_slot(store: &AnyStore) {
+    // The last sale fits first too, and the signatures put it there.
+    let slot = [
+        trade(3, Action::Sell, 10, 7, 10),
+        trade(4, Action::Buy, 10, 6, 0),
+        trade(5, Action::Sell, 4, 9, 10),
+    ];
+    let slot = slot.map(|tx| tx.with("/transactionIndex", serde_json::Value::Null));
+    let token = first_coin(store, &[&[trade(0, Action::Buy, 10, 5, 0)], &slot[..]].concat());
+    assert_eq!((token.sol.realized, token.received, token.sent, token.held), (32, 0, 0, 6));
+}
+
+fn a_swap_of_two_tokens_is_valued_by_their_candles(store: &AnyStore) {
+    let ([first, second], sol) = (COINS.map(|coin| (coin, 1_000_000)), |lamports| (SOL, lamports));
+    let hop = |script, input: (Mint<'static>, u64), output| {
+        Swap { pool: input.0.name, trader: "alice", input, output }.add_to(script)
+    };
+    let routed =
+        hop(hop(Script::new("alice").call("bot", "", &[1]), first, sol(3_000_000)), sol(3_000_000), second);
     let txs =
-        [trade(0, Action::Buy, 10, 5, 0), trade(1, Action::Sell, 4, 7, 10), trade(2, Action::Sell, 6, 8, 6)];
-    let token = first_coin(store, &txs.map(|tx| tx.with("/transactionIndex", serde_json::Value::Null)));
-    assert_eq!((token.sol.realized, token.received, token.sent, token.held), (26, 0, 0, 0));
+        [trade(0, Action::Buy, 1_000_000, 1, 0), routed.finish(1).with("/slot", 20).with("/blockTime", NOON)];
+    assert_eq!(first_coin(store, &txs).sol.realized, 2_000_000);
+    assert_eq!(of(&read::pnl(store, &alice()).unwrap(), COINS[1]).unwrap().sol.cost, 3_000_000);
+}
+
+fn what_is_bought_for_another_leaves_with_its_own_cost(store: &AnyStore) {
+    let gift = Swap { pool: "pool", trader: "alice", input: (SOL, 500), output: (COINS[0], 10) }
+        .add_to(Script::new("alice"));
+    let gift = gift.owned_by(&holding("alice", COINS[0]), "bob").finish(1).with("/slot", 20);
+    let tip = Script::new("alice").pay("alice", "96gYZGLnJYVFmbjzopPSU6QiEV5fGqZNyN9nmNhvrZU5", 70).finish(2);
+    let token = first_coin(store, &[trade(0, Action::Buy, 10, 5, 0), gift, tip]);
+    assert_eq!((token.bought, token.sent, token.held, token.sol.cost), (20, 10, 10, 50));
+    assert_eq!(of(&read::pnl(store, &alice()).unwrap(), SOL).unwrap().sol.fees, FEE + 70);
+}
+
+fn swaps_that_are_not_derived_yet_are_a_gap(store: &AnyStore) {
+    let is_behind = || {
+        read::pnl(store, &alice()).unwrap().history.gaps.iter().any(|gap| gap.reason == "not_materialized")
+    };
+    let extraction = kb_sol_decoders::pipeline().through(Some(kb_sol_engine::Stage::CoreExtraction));
+    first_coin(store, &[trade(0, Action::Buy, 10, 5, 0)]);
+    assert!(!is_behind());
+    ingest(store, &extraction, &[trade(3, Action::Sell, 10, 7, 10)]);
+    assert!(is_behind());
 }
 
 fn what_was_pruned_is_a_gap_and_has_no_cost(store: &AnyStore) {

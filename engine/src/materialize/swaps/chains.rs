@@ -3,11 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::hops::{End, Hop};
+use super::shares::{DUST, DUST_LAMPORTS, RENT_LAMPORTS};
 use crate::Pubkey;
 use crate::materialize::WRAPPED_SOL;
-
-/// Of one account of wrapped SOL, which some bots keep when they close it.
-const MOST_RENT: i128 = 2_039_280;
 
 /// Hops that together turn one asset into one other, or into more of itself.
 pub(super) struct Chain {
@@ -33,18 +31,26 @@ impl Chain {
     }
 }
 
-/// Splits `group` into chains. `gains` is what their payer gained of each mint in all.
-pub(super) fn of(all: &[Hop], group: &[usize], gains: &BTreeMap<Pubkey, i128>) -> Vec<Chain> {
+/// Splits `group` into chains. `gains` is what their payer gained of each mint in all, and `closes_away` whether it
+/// closed an account of wrapped SOL into another's.
+pub(super) fn of(
+    all: &[Hop],
+    group: &[usize],
+    gains: &BTreeMap<Pubkey, i128>,
+    closes_away: bool,
+) -> Vec<Chain> {
     let gain = |mint: &Pubkey| gains.get(mint).copied().unwrap_or(0);
     let mints = |hop: usize| [all[hop].input.token.mint, all[hop].output.token.mint];
     // A route passes through a mint if the payer keeps, or adds, no more than dust of it.
-    let is_lost_rent = |mint: &Pubkey| *mint == WRAPPED_SOL && (-MOST_RENT..0).contains(&gain(mint));
+    let is_dust = |mint: &Pubkey, got: i128| match *mint {
+        WRAPPED_SOL if closes_away && (-RENT_LAMPORTS..0).contains(&gain(mint)) => true,
+        WRAPPED_SOL => gain(mint).abs() <= DUST.of(got).min(DUST_LAMPORTS),
+        _ => gain(mint).abs() <= DUST.of(got),
+    };
     let is_passed = |mint: &Pubkey| {
         let ends = group.iter().map(|hop| all[*hop].output);
         let got: i128 = ends.filter(|end| end.token.mint == *mint).map(|end| end.amount).sum();
-        got > 0
-            && group.iter().any(|hop| mints(*hop)[0] == *mint)
-            && (gain(mint).abs() * 100 <= got || is_lost_rent(mint))
+        got > 0 && group.iter().any(|hop| mints(*hop)[0] == *mint) && is_dust(mint, got)
     };
     let passed = BTreeSet::from_iter(group.iter().flat_map(|hop| mints(*hop)).filter(is_passed));
 

@@ -2,12 +2,10 @@
 
 use super::Swap;
 use super::payments::{Form, is_rent};
+use super::shares::{FLAT_FEE_LAMPORTS, SIDE_FEE};
 use super::trails::Flows;
 use crate::materialize::{Derived, Transfer, TransferKind, WRAPPED_SOL};
 use crate::{BalanceChange, Pubkey};
-
-/// A payment beside a swap is a fee if it is at most this many lamports, or a tenth of the SOL that was swapped.
-const LARGEST_FLAT_FEE: i128 = 50_000_000;
 
 /// Gives `swap` the costs of `trader` in the whole transaction.
 pub(super) fn fill_in(swap: &mut Swap, flows: &Flows<'_>, trader: Pubkey) {
@@ -27,7 +25,7 @@ pub(super) fn fill_in(swap: &mut Swap, flows: &Flows<'_>, trader: Pubkey) {
         u64::try_from(beside.map(|one| one.sent).sum::<i128>()).unwrap_or(u64::MAX)
     };
     swap.tip = paid(Form::Tip, i128::MAX);
-    let beside = paid(Form::Lamports, LARGEST_FLAT_FEE.max(swapped / 10));
+    let beside = paid(Form::Lamports, SIDE_FEE.of(swapped).max(FLAT_FEE_LAMPORTS));
     swap.platform_fee = swap.platform_fee.saturating_add(beside);
 
     let in_hops: i128 = flows.hops.iter().filter(|hop| hop.input.owner == trader).map(|hop| hop.rent).sum();

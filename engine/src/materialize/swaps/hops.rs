@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::payments::{Form, Payment, top_of};
+use super::shares::{NEARLY_ALL, VENUE_FEES};
 use crate::materialize::{Derived, Leg, Token, VenueSwaps, WRAPPED_SOL};
 use crate::{Call, Pubkey};
 
@@ -78,46 +79,43 @@ impl Hop {
         }
     }
 
-    /// Replaces what the venue reported with what the payments show.
+    /// Replaces what the venue reported with what its token transfers show. An end that has none becomes one payment of
+    /// the reported amount, in place of the lamports that moved under the call.
     fn observe(&mut self, payments: &mut Vec<Payment>, direct: &mut BTreeMap<Pubkey, i128>, venue: Pubkey) {
         payments.iter_mut().filter(|one| self.calls.contains(&one.at)).for_each(|one| one.is_in_hop = true);
-        // A route's ends are the trader's own, and its payments are only those of its legs.
-        let is_reported_only = self.is_route || self.input.token.mint == self.output.token.mint;
-        let mut lamports_sent = 0;
-        for one in payments.extract_if(.., |one| {
-            let is_replaced = one.form == Form::Lamports || one.form == Form::Unwrapped || is_reported_only;
-            self.calls.contains(&one.at) && one.form != Form::Tip && is_replaced
-        }) {
-            lamports_sent +=
-                i128::from(one.form == Form::Lamports && one.from == self.input.owner) * one.sent;
+        // The payments of a route, or of a circle, are those of its legs and not of its ends.
+        let is_summary = self.is_route || self.input.token.mint == self.output.token.mint;
+        let is_replaced = |one: &mut Payment| {
+            self.calls.contains(&one.at)
+                && one.form != Form::Tip
+                && (is_summary || matches!(one.form, Form::Lamports | Form::Unwrapped))
+        };
+        let replaced = Vec::from_iter(payments.extract_if(.., is_replaced));
+        let [input, output] = [(self.input, true), (self.output, false)]
+            .map(|(end, is_input)| if is_summary { None } else { self.paid_side(payments, end, is_input) });
+
+        let is_native = |end: End| end.token.mint == WRAPPED_SOL && !is_summary;
+        if input.is_none() && is_native(self.input) {
+            let sent =
+                replaced.iter().filter(|one| one.form == Form::Lamports && one.from == self.input.owner);
+            self.rent = (sent.map(|one| one.sent).sum::<i128>() - self.input.amount).max(0);
         }
-        let mut are_exact = [false; 2];
-        for is_input in [true, false] {
-            let end = if is_input { self.input } else { self.output };
-            let seen = if is_reported_only { None } else { self.paid_side(payments, end, is_input) };
-            let (end, is_exact) = seen.unwrap_or_else(|| {
-                let is_native = end.token.mint == WRAPPED_SOL;
-                let ends = if is_input { [end.owner, venue] } else { [venue, end.owner] };
-                let mut end = end;
-                if is_native && !is_input && !is_reported_only {
-                    // Old events give no fee, but the seller's own lamports do.
-                    let gained = direct.entry(end.owner).or_default();
-                    if !self.is_exact && (end.amount * 9 / 10..=end.amount).contains(gained) {
-                        (end.amount, self.is_exact) = (*gained, true);
-                    }
-                    *gained -= end.amount.min(*gained).max(0);
-                }
-                if is_native && is_input && !is_reported_only {
-                    self.rent = (lamports_sent - end.amount).max(0);
-                }
-                let stated = Payment::unstated(self.calls.start, ends, end.amount);
-                payments.push(Payment { token: end.token, is_in_hop: true, ..stated });
-                (end, self.is_exact && (is_native || is_reported_only))
-            });
-            *if is_input { &mut self.input } else { &mut self.output } = end;
-            are_exact[usize::from(is_input)] = is_exact;
+        if output.is_none() && is_native(self.output) {
+            // Old events give no fee, but the seller's own lamports do.
+            let (gained, reported) = (direct.entry(self.output.owner).or_default(), self.output.amount);
+            if !self.is_exact && (NEARLY_ALL.of(reported)..=reported).contains(gained) {
+                (self.output.amount, self.is_exact) = (*gained, true);
+            }
+            *gained -= self.output.amount.min(*gained).max(0);
         }
-        self.is_exact = are_exact == [true; 2];
+        let mut as_reported = |end: End, between: [Pubkey; 2]| {
+            let payment = Payment::unstated(self.calls.start, between, end.amount);
+            payments.push(Payment { token: end.token, is_in_hop: true, ..payment });
+            (end, self.is_exact && (is_summary || is_native(end)))
+        };
+        let input = input.unwrap_or_else(|| as_reported(self.input, [self.input.owner, venue]));
+        let output = output.unwrap_or_else(|| as_reported(self.output, [venue, self.output.owner]));
+        (self.input, self.output, self.is_exact) = (input.0, output.0, input.1 && output.1);
     }
 
     /// One end as its token transfers show it, and whether they show it exactly.
@@ -137,7 +135,7 @@ impl Hop {
                     && party(one) == reported.owner
             });
             let main = beside
-                .filter(|one| (one.sent - reported.amount).abs() <= reported.amount / 20)
+                .filter(|one| (one.sent - reported.amount).abs() <= VENUE_FEES.of(reported.amount))
                 .min_by_key(|one| one.at.abs_diff(self.calls.start))?;
             main.is_in_hop = true;
             let amount = if is_input { main.sent } else { main.received };

@@ -1,20 +1,24 @@
 //! Swaps as their traders see them, from end to end. docs/activity.md gives the rules.
 //!
-//! A transaction's transfers become [payments] between owners, and its legs become [hops]. The money is followed back
-//! from each hop to whoever gave it, and on to whoever got the proceeds ([trails]). One payer's hops in one top-level
-//! instruction are then [chained](chains) and [settled](settlement) against what left and reached that payer.
+//! A transaction's transfers become `payments` between owners, and its legs become `hops`. `trails` follow the money back
+//! from each hop, which puts hops in `groups` by payer. A group falls into `chains`, one for each swap. Each gets its
+//! `parties`, its amounts in `settlement`, and its `costs`.
 
 mod chains;
 mod costs;
+mod groups;
 mod hops;
+mod parties;
 mod payments;
 mod settlement;
+mod shares;
 mod tips;
 mod trails;
 
 use std::collections::BTreeMap;
 
 use self::settlement::Draft;
+pub(crate) use self::tips::is_tip_account;
 use self::trails::Flows;
 use super::dataset::Dataset;
 use super::derived::Derived;
@@ -25,7 +29,7 @@ crate::row! {
     /// One swap of one trader, through any number of pools. Amounts are in base units, and SOL is wrapped SOL.
     ///
     /// The five costs in lamports are outside the amounts. They are what the trader itself paid in the whole
-    /// transaction, and stand on its first swap there.
+    /// transaction, and are recorded on its first swap there.
     #[derive(Debug, Clone, PartialEq, Eq)]
     #[non_exhaustive]
     pub struct Swap in "kb_sol_mat_swap_events" {
@@ -45,8 +49,8 @@ crate::row! {
         pub trader: Option<Pubkey>,
         /// How that is known.
         pub attribution: Attribution,
-        /// Who got the output.
-        pub recipient: Pubkey,
+        /// Who got the output, unless several shared it.
+        pub recipient: Option<Pubkey>,
         /// Who paid for the transaction.
         pub fee_payer: Pubkey,
         /// The program of that top-level instruction, unless it is the venue itself.
@@ -79,7 +83,7 @@ crate::row! {
         pub platform_fee: u64 as Amount,
         /// What was paid to open accounts, less what came back from closing some.
         pub rent: i128 as Amount,
-        /// False where the transaction does not show all that left or reached the trader. The pools' amounts stand in.
+        /// False where the transaction does not show all that left or reached the trader, or too much went to others to be a fee.
         pub is_exact: bool,
     }
 }
@@ -95,8 +99,7 @@ text_enum! {
         Order = "order",
         /// It signed as the counterparty of another swap, to which the trade points.
         Maker = "maker",
-        /// A program's account paid, a signer swapped, and a program's account got the output. It may be the signer's
-        /// own position or someone's order.
+        /// It is not known: the swap may be a signer's own position or someone's order, or it may be any of several's.
         Unsettled = "unsettled",
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use crate::Pubkey;
 
-pub(super) fn is_tip_account(account: &Pubkey) -> bool {
+pub(crate) fn is_tip_account(account: &Pubkey) -> bool {
     static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| TIP_ACCOUNTS.iter().copied().collect());
     KNOWN.contains(account.as_str())
 }

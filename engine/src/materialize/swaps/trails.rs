@@ -1,7 +1,10 @@
 //! Follows money back from a hop to whoever gave it, and on to whoever got it.
 
+use std::collections::BTreeMap;
+
 use super::hops::{self, End, Hop};
 use super::payments::{self, Form, Payment, top_of};
+use super::shares::{HALF, NEARLY_ALL};
 use crate::Pubkey;
 use crate::materialize::{Derived, WRAPPED_SOL};
 
@@ -13,6 +16,7 @@ pub(super) struct Flows<'a> {
 }
 
 /// Who had some money, one after another, and the positions of the payments between them.
+#[derive(Clone)]
 pub(super) struct Trail {
     pub(super) holders: Vec<Pubkey>,
     pub(super) payments: Vec<usize>,
@@ -21,18 +25,13 @@ pub(super) struct Trail {
 }
 
 impl Trail {
-    fn new(start: End) -> Self {
+    pub(super) fn new(start: End) -> Self {
         Self { holders: vec![start.owner], payments: Vec::new(), amount: start.amount }
     }
 
     pub(super) fn end(&self) -> Pubkey {
         self.holders[self.holders.len() - 1]
     }
-}
-
-/// Whether `part` is `whole` but for fees.
-pub(super) fn is_most_of(part: i128, whole: i128) -> bool {
-    part * 10 >= whole * 9
 }
 
 impl<'a> Flows<'a> {
@@ -76,7 +75,7 @@ impl<'a> Flows<'a> {
     }
 
     /// The payments of `mint` on the way to or from pools that no swap has accounted for.
-    fn steps(&self, mint: Pubkey) -> impl DoubleEndedIterator<Item = (usize, &Payment)> {
+    pub(super) fn steps(&self, mint: Pubkey) -> impl DoubleEndedIterator<Item = (usize, &Payment)> {
         self.payments.iter().enumerate().filter(move |(_, one)| {
             one.token.mint == mint
                 && !one.is_in_hop
@@ -85,37 +84,42 @@ impl<'a> Flows<'a> {
         })
     }
 
-    /// The last payment before `at` that gave `end`'s owner what it paid.
-    pub(super) fn funding(&self, end: End, at: u32) -> Option<usize> {
-        let funds =
-            |one: &Payment| one.to == end.owner && one.at < at && is_most_of(one.received, end.amount);
-        self.steps(end.token.mint).rfind(|(_, one)| funds(one)).map(|(position, _)| position)
-    }
-
-    /// Goes back from a hop through routers' accounts and earlier hops, up to a signer or to the first holder.
-    pub(super) fn back_from(&self, hop: &Hop) -> Trail {
+    /// Goes back from a hop through routers' accounts and earlier hops, up to a signer or to the first holder. Says too
+    /// whether it stopped at a router that several had paid. `spent` is how much of each payment hops have used.
+    pub(super) fn back_from(&self, hop: &Hop, spent: &mut BTreeMap<usize, i128>) -> (Trail, bool) {
         let (mut trail, mut end, mut at) = (Trail::new(hop.input), hop.input, hop.calls.start);
+        // Only the hop's own input uses a payment up. Further back, an earlier hop has.
+        let mut is_own_input = true;
         while !self.is_signer(end.owner) {
             let gives = |earlier: &&Hop| {
-                earlier.calls.start < at
-                    && (earlier.output.owner, earlier.output.token.mint) == (end.owner, end.token.mint)
+                (earlier.top, earlier.output.owner, earlier.output.token.mint)
+                    == (hop.top, end.owner, end.token.mint)
+                    && earlier.calls.start < at
                     && !earlier.is_maker
             };
-            (end, at) = if let Some(earlier) =
-                self.hops.iter().rfind(gives).filter(|earlier| earlier.top == hop.top)
-            {
-                (earlier.input, earlier.calls.start)
-            } else if let Some(position) = self.funding(end, at) {
-                let payment = &self.payments[position];
-                trail.payments.push(position);
-                trail.amount = payment.sent;
-                (End { owner: payment.from, ..end }, payment.at)
+            if let Some(earlier) = self.hops.iter().rfind(gives) {
+                (end, at, is_own_input) = (earlier.input, earlier.calls.start, false);
             } else {
-                break;
-            };
+                let funds = |(position, one): &(usize, &Payment)| {
+                    let used = spent.get(position).filter(|_| is_own_input).unwrap_or(&0);
+                    one.to == end.owner
+                        && one.at < at
+                        && one.received - used >= NEARLY_ALL.of(end.amount).max(1)
+                };
+                let candidates = Vec::from_iter(self.steps(end.token.mint).filter(funds));
+                let Some(&(position, payment)) = candidates.last() else { break };
+                if is_own_input {
+                    if candidates.iter().any(|(_, other)| other.from != payment.from) {
+                        return (trail, true);
+                    }
+                    *spent.entry(position).or_default() += end.amount;
+                }
+                trail.payments.push(position);
+                (end, at) = (End { owner: payment.from, ..end }, payment.at);
+            }
             trail.holders.push(end.owner);
         }
-        trail
+        (trail, false)
     }
 
     /// Goes on from the hop at `at` for as long as most of `output` is handed on. What reaches `keeps` stays there,
@@ -126,10 +130,11 @@ impl<'a> Flows<'a> {
             let is_handed_on = match keeps {
                 _ if one.from != trail.end() => false,
                 Some(keeper) if keeper == one.from && one.form != Form::Unwrapped => {
-                    self.top_of(one) == top && is_most_of(one.sent, trail.amount) && one.sent <= trail.amount
+                    self.top_of(one) == top
+                        && (NEARLY_ALL.of(trail.amount)..=trail.amount).contains(&one.sent)
                 }
                 Some(keeper) if keeper == one.from => one.sent >= trail.amount,
-                _ => one.sent * 2 >= trail.amount,
+                _ => one.sent >= HALF.of(trail.amount),
             };
             if is_handed_on {
                 trail.holders.push(one.to);

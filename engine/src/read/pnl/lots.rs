@@ -76,10 +76,14 @@ impl Lots {
         }
     }
 
-    pub(super) fn buy(&mut self, amount: u64, cost: Value) {
+    /// What is delivered to another wallet leaves with its own cost, and never joins the queue.
+    pub(super) fn buy(&mut self, amount: u64, cost: Value, is_delivered: bool) {
         self.totals.bought += i128::from(amount);
         self.add(cost, |figures| &mut figures.spent);
-        self.queue.push_back(Lot { amount, value: cost });
+        match is_delivered {
+            true => self.totals.sent += i128::from(amount),
+            false => self.queue.push_back(Lot { amount, value: cost }),
+        }
     }
 
     pub(super) fn sell(&mut self, amount: u64, proceeds: Value) {

@@ -1,28 +1,31 @@
 //! A wallet's profit and loss, first in, first out. docs/activity.md gives the rules.
 
 mod lots;
+mod order;
 mod steps;
+mod values;
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use self::lots::{Lots, Value};
+use self::lots::Lots;
 use self::steps::Step;
+use self::values::Values;
 use super::history::{History, history_in};
-use super::usd::{UsdPrices, leading};
 use crate::Pubkey;
 use crate::codec::decimal;
 use crate::materialize::{Swap, WRAPPED_SOL};
-use crate::store::{self, Result, Storage};
+use crate::store::tables::{Processor, QueueRow};
+use crate::store::{self, Column, Query, Result, Row, Session, Storage};
 use crate::token::SOL_DECIMALS;
 
 /// What a wallet made on its swaps.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Pnl {
-    /// Each token that it swapped or held, in the order of the mints. SOL is what the others are counted in, so its own
-    /// entry has only arbitrages and the fees of failed transactions.
+    /// Each token that it swapped or held, in the order of the mints. SOL is the unit of account, so its own
+    /// entry has only arbitrages, tips that were sent alone, and the fees of failed transactions.
     pub tokens: Vec<TokenPnl>,
     /// How many swaps it made.
     pub swaps: u64,
@@ -99,13 +102,8 @@ pub struct PnlFigures {
 pub fn pnl(storage: &dyn Storage, wallet: &Pubkey) -> Result<Pnl> {
     store::read(storage, |session| {
         let steps = steps::load(session, wallet)?;
-        let wanted =
-            steps.iter().filter_map(|step| Some((step, step.block_time?))).flat_map(|(step, time)| {
-                let mints = step.swaps.iter().flat_map(|swap| [swap.input_mint, swap.output_mint]);
-                mints.chain([WRAPPED_SOL]).map(move |mint| (mint, time))
-            });
         let mut book = Book {
-            prices: UsdPrices::fetch(session, wanted)?,
+            values: Values::fetch(session, &steps)?,
             tokens: BTreeMap::new(),
             balances: HashMap::new(),
         };
@@ -116,13 +114,35 @@ pub fn pnl(storage: &dyn Storage, wallet: &Pubkey) -> Result<Pnl> {
             swaps: swaps().count() as u64,
             inexact_swaps: swaps().filter(|swap| !swap.is_exact).count() as u64,
             failed_transactions: steps.iter().filter(|step| step.failed_fee.is_some()).count() as u64,
-            history: history_in(session, wallet, &(0..=u64::MAX))?,
+            history: history(session, wallet, &steps)?,
         })
     })
 }
 
+/// Until its swaps are derived, a transaction's purchases would pass for transfers.
+fn history(session: &mut dyn Session, wallet: &Pubkey, steps: &[Step]) -> Result<History> {
+    const REASON: &str = "not_materialized";
+    let mut history = history_in(session, wallet, &(0..=u64::MAX))?;
+    let name = Some(Swap::TABLE.name.to_owned());
+    if !session.exists(Query::of::<Processor>().equal(Processor::name, &name))? {
+        history.add_gap(steps.iter().map(|step| step.place.slot), REASON);
+        return Ok(history);
+    }
+    let signatures = Vec::from_iter(steps.iter().map(|step| step.place.signature));
+    let queued =
+        session.fetch::<QueueRow>(&Query::of::<QueueRow>().any_of(Column::SIGNATURE, &signatures))?;
+    let lacks_swaps = |row: &&QueueRow| row.processor_name.is_none() || row.processor_name == name;
+    history.add_gap(queued.iter().filter(lacks_swaps).map(|row| row.slot), REASON);
+    Ok(history)
+}
+
+/// Whether its output went straight to another wallet.
+fn is_delivered(swap: &Swap) -> bool {
+    swap.recipient.is_some() && swap.recipient != swap.trader
+}
+
 struct Book {
-    prices: UsdPrices,
+    values: Values,
     tokens: BTreeMap<Pubkey, Lots>,
     /// What each token account last held of its mint.
     balances: HashMap<(Pubkey, Pubkey), u64>,
@@ -148,7 +168,8 @@ impl Book {
         }
         for swap in &step.swaps {
             *transferred.entry(swap.input_mint).or_default() += i128::from(swap.input_amount);
-            *transferred.entry(swap.output_mint).or_default() -= i128::from(swap.output_amount);
+            *transferred.entry(swap.output_mint).or_default() -=
+                i128::from(swap.output_amount) * i128::from(!is_delivered(swap));
         }
         transferred.remove(&WRAPPED_SOL);
         let (inward, outward): (Vec<_>, Vec<_>) =
@@ -156,8 +177,12 @@ impl Book {
         inward.into_iter().for_each(|(mint, change)| self.token(mint, None).transfer(change));
         step.swaps.iter().for_each(|swap| self.swap(swap));
         outward.into_iter().for_each(|(mint, change)| self.token(mint, None).transfer(change));
+        if step.tip > 0 && step.swaps.is_empty() {
+            let value = self.values.of_quote(WRAPPED_SOL, step.tip, step.block_time);
+            self.token(WRAPPED_SOL, Some(SOL_DECIMALS)).add(value, |figures| &mut figures.fees);
+        }
         if let Some(fee) = step.failed_fee {
-            let value = self.value(WRAPPED_SOL, fee.into(), step.block_time);
+            let value = self.values.of_quote(WRAPPED_SOL, fee.into(), step.block_time);
             self.token(WRAPPED_SOL, Some(SOL_DECIMALS)).add(value, |figures| &mut figures.failed_fees);
         }
     }
@@ -167,39 +192,23 @@ impl Book {
         let (time, pair) = (swap.block_time, swap.pair());
         if input.0 == output.0 {
             let gain = i128::from(output.1) - i128::from(input.1);
-            let value = self.value(input.0, gain, time);
+            let value = self.values.of_quote(input.0, gain, time);
             self.token(input.0, swap.input_decimals).arbitrage(gain, value);
         } else {
-            let (quote, amount) = leading([input, output]);
-            let [in_sol, in_usd] = self.value(quote, amount.into(), time);
-            let paid_in_sol = [input, output].into_iter().find(|(mint, _)| *mint == WRAPPED_SOL);
-            let value = [paid_in_sol.map(|(_, lamports)| lamports.into()).or(in_sol), in_usd];
+            let value = self.values.of_swap(swap);
             if input.0 != WRAPPED_SOL {
                 self.token(input.0, swap.input_decimals).sell(input.1, value);
             }
             if output.0 != WRAPPED_SOL {
-                self.token(output.0, swap.output_decimals).buy(output.1, value);
+                self.token(output.0, swap.output_decimals).buy(output.1, value, is_delivered(swap));
             }
         }
         let fees: i128 =
             [swap.network_fee, swap.priority_fee, swap.tip, swap.platform_fee].map(i128::from).iter().sum();
         if fees > 0 {
-            let value = self.value(WRAPPED_SOL, fees, time);
+            let value = self.values.of_quote(WRAPPED_SOL, fees, time);
             let mint = if pair.base_mint == WRAPPED_SOL { pair.quote_mint } else { pair.base_mint };
             self.token(mint, None).add(value, |figures| &mut figures.fees);
         }
-    }
-
-    /// What so much of a quote is worth at `time`.
-    fn value(&self, mint: Pubkey, amount: i128, time: Option<i64>) -> Value {
-        const MANY_LAMPORTS: i128 = 1_000_000_000_000_000_000;
-        let usd = self.prices.at(mint, time).and_then(|price| price.value_of(amount)).map(|usd| usd.0);
-        let converted = || {
-            let of_many = self.prices.at(WRAPPED_SOL, time)?.value_of(MANY_LAMPORTS)?.0;
-            usd?.checked_mul(MANY_LAMPORTS)?.checked_div(of_many)
-        };
-        let sol = if mint == WRAPPED_SOL { Some(amount) } else { converted() };
-        // No real swap is worth more, and the shares of such a value cannot overflow.
-        [sol, usd].map(|value| value.filter(|value| value.unsigned_abs() <= u64::MAX.into()))
     }
 }

@@ -1,20 +1,23 @@
 //! A wallet's stored transactions, in the order in which they happened.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
-use crate::materialize::{Place, Swap, WRAPPED_SOL};
+use super::order::BalanceOrder;
+use crate::materialize::{Place, Swap, WRAPPED_SOL, is_tip_account};
 use crate::read::wallets::{each_transaction, held_by};
 use crate::store::{Query, Result, Session};
-use crate::{Pubkey, Signature, TransactionStatus};
+use crate::{BalanceChange, Pubkey, Signature, TransactionStatus};
 
 /// What one transaction means for the wallet.
 pub(super) struct Step {
-    place: Place,
-    has_position: bool,
+    pub(super) place: Place,
+    pub(super) has_position: bool,
     pub(super) block_time: Option<i64>,
     pub(super) changes: Vec<TokenChange>,
     pub(super) swaps: Vec<Swap>,
     pub(super) failed_fee: Option<u64>,
+    /// The tip and the fee of a transaction that does nothing else, as the last of a bundle may.
+    pub(super) tip: i128,
 }
 
 /// What the wallet had in one token account. Wrapped SOL is left out.
@@ -40,7 +43,15 @@ pub(super) fn load(session: &mut dyn Session, wallet: &Pubkey) -> Result<Vec<Ste
             (before != after).then_some(TokenChange { account, mint, decimals, before, after })
         });
         let has_failed = transaction.status == TransactionStatus::Failed && transaction.fee_payer == *wallet;
+        let tips = changes.iter().filter(|change| is_tip_account(&change.account)).map(|change| change.delta);
+        let (tip, fee) = (tips.sum::<i128>(), i128::from(transaction.fee.unwrap_or(0)));
+        let pays_only_that =
+            |change: &BalanceChange| change.account == *wallet && change.delta == -(tip + fee);
+        let is_tip = tip > 0
+            && changes.iter().all(|change| change.mint.is_none())
+            && changes.iter().any(pays_only_that);
         steps.push(Step {
+            tip: if is_tip { tip + fee } else { 0 },
             place: Place::new(transaction.slot, transaction.transaction_index, transaction.signature, (0, 0)),
             has_position: transaction.transaction_index.is_some(),
             block_time: transaction.block_time,
@@ -57,37 +68,16 @@ pub(super) fn load(session: &mut dyn Session, wallet: &Pubkey) -> Result<Vec<Ste
         changes: Vec::new(),
         swaps,
         failed_fee: None,
+        tip: 0,
     }));
-    steps.retain(|step| !step.changes.is_empty() || !step.swaps.is_empty() || step.failed_fee.is_some());
+    steps.retain(|step| {
+        !step.changes.is_empty() || !step.swaps.is_empty() || step.failed_fee.is_some() || step.tip > 0
+    });
     steps.iter_mut().for_each(|step| step.swaps.sort_by_key(|swap| swap.swap_index));
     steps.sort_by_key(|step| step.place);
-    Ok(by_balances(steps))
-}
-
-/// Where a source gives no position in the block, a transaction comes after the one whose balances it starts from.
-fn by_balances(steps: Vec<Step>) -> Vec<Step> {
-    let (mut left, mut ordered) = (VecDeque::from(steps), Vec::new());
-    let mut balances = HashMap::new();
-    while let Some(first) = left.front() {
-        let in_slot = || left.iter().take_while(|step| step.place.slot == first.place.slot);
-        let mut next = 0;
-        if in_slot().any(|step| !step.has_position) {
-            let is_ready = |change: &TokenChange| {
-                let gives =
-                    |other: &TokenChange| (other.account, other.after) == (change.account, change.before);
-                balances.get(&change.account).map_or(change.before == 0, |last| *last == change.before)
-                    || !in_slot().flat_map(|step| &step.changes).any(gives)
-            };
-            next = in_slot().position(|step| step.changes.iter().all(is_ready)).unwrap_or(0);
-        }
-        ordered.extend(left.remove(next));
-        balances.extend(
-            ordered
-                .last()
-                .into_iter()
-                .flat_map(|step: &Step| &step.changes)
-                .map(|change| (change.account, change.after)),
-        );
+    let mut order = BalanceOrder::default();
+    for slot in steps.chunk_by_mut(|a, b| a.place.slot == b.place.slot) {
+        order.arrange(slot);
     }
-    ordered
+    Ok(steps)
 }
