@@ -2,6 +2,8 @@
 
 /** The least time between two updates of a page, in milliseconds. */
 const UPDATE_PAUSE = 1000;
+/** The most. Coverage, the lag and failed transactions can change with no event in a page's feeds. */
+const LONGEST_PAUSE = 10000;
 const RETRY_PAUSE = 5000;
 /** @type {[number, string][]} */
 const UNITS = [[86400, "d"], [3600, "h"], [60, "min"]];
@@ -54,7 +56,7 @@ function stop(pause) {
 
 /** Waits for the first change after the rows that are shown. */
 function listen() {
-  stop();
+  stop(all("[data-feed]").length > 0 ? LONGEST_PAUSE : undefined);
   showState(isPaused ? "Paused" : "Live");
   if (isPaused || document.hidden) return;
   sources = all("[data-feed]").map((button) => new EventSource(button.dataset.feed ?? ""));

@@ -133,6 +133,8 @@ test("the keyboard searches, copies, and pages through a list", () =>
 
 test("a list and a chart follow a writer, unless they are paused", () =>
   browse(WIDE, async (page) => {
+    // Without its longer timers, only the feed can update the page.
+    await page.addInitScript("{ const set = setTimeout; window.setTimeout = (work, pause) => (pause >= 5000 ? 0 : set(work, pause)); }");
     await page.goto(`/pool/${trade.pool}`);
     const drawn = Number(await page.locator("[data-drawn]").getAttribute("data-drawn"));
     /** @param {number} from */

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use kb_sol_engine::Pubkey;
 use kb_sol_engine::materialize::{Pair, Resolution, Swap, Usd};
 use kb_sol_engine::read::{self, Extent, MarketFilter};
 use kb_sol_views::text::{counted, escaped};
@@ -63,14 +64,28 @@ fn age(seconds: i64) -> String {
     format!("{} {unit}", seconds.max(0) / size)
 }
 
+/// A scope's name, with the addresses in it as links.
+fn linked(scope: &str) -> Markup {
+    let is_break = |c: char| !c.is_ascii_alphanumeric();
+    html! {
+        span.scope {
+            @for part in scope.split_inclusive(is_break) {
+                @let word = part.trim_end_matches(is_break);
+                @if let Ok(address) = word.parse::<Pubkey>() { (parts::address(&address)) } @else { (word) }
+                (escaped(&part[word.len()..]))
+            }
+        }
+    }
+}
+
 fn coverage(extent: &Extent) -> Markup {
     let scopes = extent.coverage.iter().take(LINES_OF_COVERAGE).map(|(scope, slots)| {
         let counts = ["covered", "skipped", "missing"].map(|state| number(slots.get(state).unwrap_or(&0)));
-        [html! { span.scope { (escaped(scope)) } }].into_iter().chain(counts).collect()
+        [linked(scope)].into_iter().chain(counts).collect()
     });
     let gaps = extent.gaps.iter().take(LINES_OF_COVERAGE).map(|gap| {
         let slots = html! { (gap.first_slot) ".." (gap.last_slot) };
-        vec![html! { span.scope { (escaped(&gap.scope)) } }, slots, badge("doubt", &escaped(&gap.reason))]
+        vec![linked(&gap.scope), slots, badge("doubt", &escaped(&gap.reason))]
     });
     let untracked = "Files do not say which slots they cover. `kb-sol backfill`, `kb-sol follow` and `kb-sol stream` record that.";
     let content = html! {
