@@ -29,7 +29,7 @@ pub(super) fn leg(call: Call<'_>, token_accounts: &[TokenAccount]) -> Option<Leg
     context.has_own_vaults = false;
     let sides = two_sides(&context)?;
     if !context.is_exact
-        || purpose::is_no_swap(call)
+        || sides.iter().any(|side| has_another_purpose(call, *side))
         || context.under.iter().any(|callee| context.find_swap(callee).is_some())
     {
         return None;
@@ -41,6 +41,13 @@ pub(super) fn leg(call: Call<'_>, token_accounts: &[TokenAccount]) -> Option<Leg
     let mut leg = exchange::leg(&context, pool(&context, sides), sides).ok()?;
     leg.evidence = Evidence::Inferred;
     Some(leg)
+}
+
+/// Whether `call`, or any call between it and `transfer`, is known to be no swap. Its other callees say nothing: a swap
+/// may well create an account.
+fn has_another_purpose(call: Call<'_>, transfer: Movement<'_>) -> bool {
+    let between = call.descendants().filter(|callee| is_under(transfer.call, callee.instruction()));
+    std::iter::once(call).chain(between).any(purpose::is_no_swap)
 }
 
 /// The main transfer of each of exactly two tokens, in order. Any other transfer must be small enough for a fee.

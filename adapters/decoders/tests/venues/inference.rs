@@ -107,6 +107,24 @@ fn deposits_loans_liquidations_stakes_and_migrations_are_no_trades() {
     assert_eq!(derive(&pipeline(), &swapping(unknown()).finish(1).failing_at(0)).rows::<Trade>(), []);
 }
 
+#[test]
+fn a_wrapper_makes_no_trade_of_them() {
+    let bot = || Script::new("user").call("bot", "user pool", &[7]);
+    let save = "So1endDq2YkqhipRh3WViPa8hdiSpxWy6z3Z6tMCpAo";
+    let halves = bot().call("new", "pool", &instruction("deposit")).transfer(PAY_IN, USD, 100).end();
+    let cases = [
+        swapping(bot().call(save, "user pool", &[12])),
+        swapping(bot().call("new", "user pool", &instruction("migrate"))),
+        swapping(bot().call("new", "user pool", &instruction("liquidate")).call(save, "user pool", &[12])),
+        owned(halves.transfer(PAY_OUT, COIN, 7), "user"),
+    ];
+    for script in cases {
+        assert_eq!(found(script), [""; 0]);
+    }
+    // A callee that makes neither transfer says nothing.
+    assert_eq!(found(swapping(bot().call("new", "", &instruction("claim")).end())), ["0 inferred 100 7"]);
+}
+
 /// Takes every instruction of its program for a swap.
 struct Own([Pubkey; 1]);
 

@@ -276,6 +276,7 @@ fn no_other_instruction_that_moves_tokens_is_taken_for_a_swap_even_without_logs(
         for call in bundle.calls().filter(|call| !transfers(*call).is_empty()) {
             if !has_trade(call) && !call.descendants().any(has_trade) {
                 assert_eq!(TransferInference.leg(call, &derived.token_accounts), None, "{}", place(call));
+                assert!(!is_inferred_when_wrapped(call, *call.program_id(), derived), "{}", place(call));
                 asked += 1;
             }
         }
@@ -285,6 +286,35 @@ fn no_other_instruction_that_moves_tokens_is_taken_for_a_swap_even_without_logs(
         inferred.count()
     );
     assert!(asked > 80);
+}
+
+/// Whether inference takes a bot's call for a swap, if all that it does is to make `call` to `program`.
+fn is_inferred_when_wrapped(call: Call<'_>, program: Pubkey, derived: &Derived) -> bool {
+    let (mut bundle, mut wrapper) = (call.bundle().clone(), call.instruction().clone());
+    let (position, path) = (wrapper.execution_index as usize, call.path().as_str());
+    bundle.logs.clear();
+    bundle.instructions[position].program_id = program;
+    for moved in &mut bundle.instructions[position..=position + call.descendants().count()] {
+        moved.path = format!("{path}.0{}", &moved.path.as_str()[path.len()..]).parse().unwrap();
+        moved.stack_height = moved.stack_height.map(|height| height + 1);
+    }
+    (wrapper.program_id, wrapper.data) = (key("bot"), vec![7]);
+    bundle.instructions.insert(position, wrapper);
+    bundle.instructions.iter_mut().zip(0..).for_each(|(each, index)| each.execution_index = index);
+    TransferInference.leg(bundle.call(position as u32).unwrap(), &derived.token_accounts).is_some()
+}
+
+/// The corpus has no liquidation, so its swaps are given to a lender, for they have the same shape.
+#[test]
+#[ignore = "needs KB_SOL_CORPUS"]
+fn a_lenders_call_is_no_swap_when_it_is_wrapped() {
+    let lender = "So1endDq2YkqhipRh3WViPa8hdiSpxWy6z3Z6tMCpAo".parse().unwrap();
+    let mut swaps = 0;
+    for (derived, call, _) in all_trades() {
+        swaps += usize::from(is_inferred_when_wrapped(call, key("new"), derived));
+        assert!(!is_inferred_when_wrapped(call, lender, derived), "{}", place(call));
+    }
+    assert!(swaps > 100, "{swaps}");
 }
 
 #[test]
