@@ -86,14 +86,16 @@ impl Minute {
         let is_chosen = |own: Option<Pubkey>| pool.is_none() || own == pool;
         let sum = |ticks: Vec<&Tick>| Tick::roll_up(ticks, Resolution::Minute).pop();
         let ticks: Vec<_> = self.ticks.iter().filter(|tick| is_chosen(tick.pool)).collect();
-        let pruned = self.pruned.iter().map(|(_, row)| *row).filter(|row| is_chosen(row.pool));
-        let Some(mut pruned) = PrunedMinute::new(pruned.collect()) else { return sum(ticks) };
+        let rows = self.pruned.iter().map(|(_, row)| *row).filter(|row| is_chosen(row.pool));
+        let Some(mut pruned) = PrunedMinute::new(rows.clone().collect()) else { return sum(ticks) };
 
-        let late = ticks.iter().copied().filter(|tick| !pruned.absorb(tick)).collect();
+        let late = Vec::from_iter(ticks.iter().copied().filter(|tick| !pruned.absorb(tick)));
         // Once all its trades are back, it is a minute like any other.
         if pruned.is_whole() {
             return sum(ticks);
         }
-        Some(sum(late).into_iter().fold(pruned.candle.without_dust_prices(), Candle::including))
+        let others = Vec::from_iter(rows.map(|row| (row.pool, row.candle.without_dust_prices())));
+        let late = Tick::roll_up_beside(late, &others, Resolution::Minute);
+        Some(late.into_iter().fold(pruned.candle.without_dust_prices(), Candle::including))
     }
 }

@@ -1,13 +1,15 @@
-//! The dollar price of each quote, minute by minute. It follows from that minute's candles alone.
+//! The dollar price of each quote, minute by minute. It follows from the candles of that minute and of those near it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use super::catalogs::pairs_in;
 use super::minutes::{PairTime, starting};
 use super::pool_candles::PoolCandle;
 use crate::Pubkey;
-use crate::materialize::{Candle, Pair, QUOTES, Resolution, UsdPrice, is_quote};
-use crate::store::Comparison::Equal;
+use crate::materialize::usd_rates::{self, MintTime, NEIGHBOURHOOD, Rate};
+use crate::materialize::{Candle, Pair, QUOTES, Resolution, is_quote};
+use crate::store::Comparison::{AtLeast, AtMost, Equal};
 use crate::store::{Field, OnConflict, Query, Result, Row, Session};
 
 crate::row! {
@@ -16,10 +18,13 @@ crate::row! {
         pub(crate) mint: Pubkey,
         pub(crate) start_time: i64,
         pub(crate) price: f64,
+        /// This and the weight are the minute's own [`Rate`].
+        rate: f64,
+        weight: f64,
     }
 }
 
-/// Prices those minutes again in which a candle between two quotes has changed.
+/// Prices those minutes again in which a candle between two quotes has changed, and their neighbours.
 pub(super) fn recompute(session: &mut dyn Session, changed: &BTreeSet<PairTime>) -> Result<()> {
     let starts =
         changed.iter().filter(|(pair, _)| pair.mints().into_iter().all(is_quote)).map(|(_, start)| *start);
@@ -27,19 +32,49 @@ pub(super) fn recompute(session: &mut dyn Session, changed: &BTreeSet<PairTime>)
     if starts.is_empty() {
         return Ok(());
     }
-    let mut prices = Vec::new();
-    for (start_time, candles) in markets(session, &starts)? {
-        let row = |(mint, price): (Pubkey, UsdPrice)| PriceRow { mint, start_time, price: price.to_f64() };
-        prices.extend(UsdPrice::of_minute(&candles).into_iter().map(row));
+    // A changed minute can change its neighbours' prices, and those depend on their own neighbours.
+    let mut outdated = stored_near(session, &starts, 2 * NEIGHBOURHOOD)?;
+    let kept = outdated.iter().filter(|((_, start), _)| !starts.contains(start));
+    let mut rates: BTreeMap<_, _> =
+        kept.map(|(key, row)| (*key, Rate { value: row.rate, weight: row.weight })).collect();
+    for (start, candles) in markets(session, &starts)? {
+        rates.extend(Rate::of_minute(&candles).into_iter().map(|(mint, rate)| ((mint, start), rate)));
     }
-    let key = |row: &PriceRow| (row.mint, row.start_time);
-    let stored = session.fetch::<PriceRow>(&Query::of::<PriceRow>().any_of(PriceRow::start_time, &starts))?;
-    let mut outdated: BTreeMap<_, _> = stored.into_iter().map(|row| (key(&row), row)).collect();
-    prices.retain(|row| outdated.remove(&key(row)).as_ref() != Some(row));
+    let is_affected = |(_, start): &MintTime| starts.range(around(*start, NEIGHBOURHOOD)).next().is_some();
+    let row = |(&(mint, start_time), rate): (&MintTime, &Rate)| {
+        let price = usd_rates::price(&rates, (mint, start_time))?.to_f64();
+        Some(PriceRow { mint, start_time, price, rate: rate.value, weight: rate.weight })
+    };
+    let mut prices = Vec::from_iter(rates.iter().filter(|(key, _)| is_affected(key)).filter_map(row));
+    outdated.retain(|key, _| is_affected(key));
+    prices.retain(|row| outdated.remove(&(row.mint, row.start_time)).as_ref() != Some(row));
     session.put(&prices, OnConflict::Update(2))?;
     let keys = outdated.keys().map(|(mint, start)| [mint.to_value(), start.to_value()]);
     let filters = [(PriceRow::mint, Equal), (PriceRow::start_time, Equal)];
     session.remove(&Query::of::<PriceRow>().for_each(&filters, keys)).map(drop)
+}
+
+fn around(start: i64, seconds: i64) -> RangeInclusive<i64> {
+    start.saturating_sub(seconds)..=start.saturating_add(seconds)
+}
+
+/// The rows that start up to so many seconds from one of `starts`.
+fn stored_near(
+    session: &mut dyn Session,
+    starts: &BTreeSet<i64>,
+    seconds: i64,
+) -> Result<BTreeMap<MintTime, PriceRow>> {
+    let mut ranges = Vec::<(i64, i64)>::new();
+    for (first, last) in starts.iter().map(|start| around(*start, seconds).into_inner()) {
+        match ranges.last_mut() {
+            Some((_, end)) if first <= *end => *end = last,
+            _ => ranges.push((first, last)),
+        }
+    }
+    let filters = [(PriceRow::start_time, AtLeast), (PriceRow::start_time, AtMost)];
+    let keys = ranges.iter().map(|(first, last)| [first.to_value(), last.to_value()]);
+    let rows = session.fetch::<PriceRow>(&Query::of::<PriceRow>().for_each(&filters, keys))?;
+    Ok(rows.into_iter().map(|row| ((row.mint, row.start_time), row)).collect())
 }
 
 /// For each minute, the candles of the pools between two quotes. A pair that has trades of unknown pools counts as one pool.

@@ -51,8 +51,8 @@ impl Resolution {
 crate::row! {
     /// The prices and volumes of a pair, or of one of its pools, over one span. Volumes are in base units.
     ///
-    /// Dust and inferred trades set no price, so a candle that has only those has no prices. A volume that is `None`
-    /// is unknown, because an earlier release pruned some of the trades or the store is not migrated yet.
+    /// Dust, inferred trades and a thin pool's stray trades set no price, so a candle may have none. A volume that is
+    /// `None` is unknown, because an earlier release pruned some of the trades or the store is not migrated yet.
     #[derive(Debug, Clone, Copy, PartialEq)]
     #[non_exhaustive]
     pub struct Candle in "kb_sol_agg_pair_candles" standalone {
@@ -176,9 +176,10 @@ impl Candle {
     /// Each amount may be one base unit off, and the errors of a quotient add up.
     pub(crate) fn without_dust_prices(self) -> Self {
         let error = 1.0 / self.base_volume as f64 + 1.0 / self.quote_volume as f64;
-        if error <= MAX_ROUNDING_ERROR && self.close.is_some() {
-            return self;
-        }
+        if error <= MAX_ROUNDING_ERROR && self.close.is_some() { self } else { self.without_prices() }
+    }
+
+    pub(super) fn without_prices(self) -> Self {
         let (priced_base_volume, priced_quote_volume) = (Some(0), Some(0));
         let [open, high, low, close, vwap] = [None; 5];
         Self { open, high, low, close, vwap, priced_base_volume, priced_quote_volume, ..self }

@@ -13,10 +13,12 @@ mod pair;
 mod place;
 mod routes;
 mod swaps;
+mod thin_pools;
 mod ticks;
 mod trades;
 mod transfers;
 mod usd;
+pub(crate) mod usd_rates;
 mod venue;
 mod whole;
 

@@ -6,6 +6,7 @@ use super::candles::{Candle, Resolution};
 use super::dataset::Dataset;
 use super::pair::{Pair, Side};
 use super::place::Place;
+use super::thin_pools::{Part, PriceRanges};
 use super::trades::Trade;
 use crate::{Diagnostic, Pubkey, Signature};
 
@@ -99,12 +100,23 @@ impl Tick {
         Place::new(self.slot, self.transaction_index, self.signature, (self.execution_index, self.leg_index))
     }
 
-    /// The candles of `ticks`, which are in order.
+    /// The candles of `ticks`, which are in order and make up whole minutes of a pair or of a pool.
     pub(crate) fn roll_up<'a>(
         ticks: impl IntoIterator<Item = &'a Self>,
         resolution: Resolution,
     ) -> Vec<Candle> {
-        Candle::roll_up(ticks.into_iter().map(|tick| tick.to_candle()), resolution)
+        Self::roll_up_beside(ticks, &[], resolution)
+    }
+
+    /// The same where `others` stand for the rest of those minutes. They only help to tell which prices are stray.
+    pub(crate) fn roll_up_beside<'a>(
+        ticks: impl IntoIterator<Item = &'a Self>,
+        others: &[Part],
+        resolution: Resolution,
+    ) -> Vec<Candle> {
+        let parts = Vec::from_iter(ticks.into_iter().map(|tick| (tick.pool, tick.to_candle())));
+        let ranges = PriceRanges::of(parts.iter().chain(others));
+        Candle::roll_up(parts.into_iter().map(|(_, part)| ranges.apply(part)), resolution)
     }
 
     fn to_candle(self) -> Candle {

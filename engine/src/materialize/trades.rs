@@ -62,7 +62,7 @@ crate::row! {
         pub quote_mint: Pubkey,
         /// What the trader did with the base.
         pub side: Side,
-        /// Whole quote tokens for one whole base token, before fees. There is none without both amounts and decimals.
+        /// Whole quote tokens for one whole base token, before known fees. There is none without both amounts and decimals.
         pub price: Option<f64>,
         /// Where the amounts come from.
         pub evidence: Evidence,
@@ -72,7 +72,7 @@ crate::row! {
         pub input_program_id: Option<Pubkey>,
         /// The output's token program.
         pub output_program_id: Option<Pubkey>,
-        /// The input that was exchanged, with no fee in it. A row of an earlier release has none.
+        /// The input that was exchanged, without known fees. A row of an earlier release has none.
         pub priced_input_amount: Option<u64> as Amount,
         /// The output that it bought, before any fee was taken from that.
         pub priced_output_amount: Option<u64> as Amount,

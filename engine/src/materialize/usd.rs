@@ -1,19 +1,12 @@
-//! Dollar amounts, and the dollar prices that a minute's trades give to the quotes.
+//! Dollar amounts, and the dollar price of a quote.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::candles::Candle;
 use super::pair::QUOTES;
 use super::venue::WRAPPED_SOL;
 use super::whole::WholeAmount;
 use crate::{ParseError, Pubkey};
-
-/// A pool sets a price only in a minute in which it traded at least this.
-const MIN_VOLUME: Usd = Usd::whole(1);
-/// It takes more to say that a stablecoin is not worth a dollar.
-const MIN_STABLECOIN_VOLUME: Usd = Usd::whole(1000);
 
 /// An amount of US dollars, in millionths.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -94,52 +87,14 @@ impl UsdPrice {
             (base_units.checked_mul(self.billionths)?, 1000 * 10i128.pow(self.decimals.into()));
         Some(Usd(product.checked_add(product.signum() * (scale / 2))? / scale))
     }
-
-    /// The mean price of `candle`, and the worth of the trades that set it, if that is enough.
-    fn paid_in(candle: &Candle, quote: Self) -> Option<(Self, Usd)> {
-        let (mint, base) = (candle.base_mint, candle.priced_base_volume?);
-        let volume = quote.value_of(candle.priced_quote_volume?)?;
-        let is_enough = match Self::at_par(mint) {
-            Some(par) => volume.min(par.value_of(base)?) >= MIN_STABLECOIN_VOLUME,
-            None => volume >= MIN_VOLUME,
-        };
-        Some((Self::from_f64(mint, candle.vwap? * quote.to_f64())?, volume)).filter(|_| is_enough)
-    }
-
-    /// The prices that one minute gives, from a candle for each pool.
-    ///
-    /// Each quote is priced in those before it. Its price is the median of its pools', weighted by their dollars,
-    /// so a trade that goes far through a thin pool does not move it.
-    pub(crate) fn of_minute(pools: &[Candle]) -> BTreeMap<Pubkey, Self> {
-        let mut prices = BTreeMap::new();
-        for (_, mint) in QUOTES {
-            let offer = |candle: &Candle| {
-                let quote = prices.get(&candle.quote_mint).copied().or(Self::at_par(candle.quote_mint))?;
-                Self::paid_in(candle, quote)
-            };
-            let offers = pools.iter().filter(|candle| candle.base_mint == *mint).filter_map(offer).collect();
-            prices.extend(weighted_median(offers).map(|price| (*mint, price)));
-        }
-        prices
-    }
 }
 
-fn weighted_median(mut offers: Vec<(UsdPrice, Usd)>) -> Option<UsdPrice> {
-    offers.sort_unstable();
-    let total = offers.iter().fold(Usd(0), |total, (_, volume)| total.saturating_add(*volume));
-    let mut so_far = Usd(0);
-    offers.into_iter().find_map(|(price, volume)| {
-        so_far = so_far.saturating_add(volume);
-        (so_far.0 >= total.0 - so_far.0).then_some(price)
-    })
-}
-
-fn is_stablecoin(mint: Pubkey) -> bool {
+pub(super) fn is_stablecoin(mint: Pubkey) -> bool {
     QUOTES.iter().take_while(|(_, quote)| *quote != WRAPPED_SOL).any(|(_, quote)| *quote == mint)
 }
 
 // The view `kb_sol_catalog_quotes` says the same to SQL.
-fn decimals_of(mint: Pubkey) -> Option<u8> {
+pub(super) fn decimals_of(mint: Pubkey) -> Option<u8> {
     let (symbol, _) = QUOTES.iter().find(|(_, quote)| *quote == mint)?;
     Some(if is_stablecoin(mint) && *symbol != "USDe" { 6 } else { 9 })
 }

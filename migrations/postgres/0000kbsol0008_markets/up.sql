@@ -72,6 +72,8 @@ CREATE TABLE kb_sol_agg_usd_prices (
     mint TEXT COLLATE "C" NOT NULL,
     start_time BIGINT NOT NULL,
     price DOUBLE PRECISION NOT NULL,
+    rate DOUBLE PRECISION NOT NULL,
+    weight DOUBLE PRECISION NOT NULL,
     created_at TIMESTAMPTZ NOT NULL DEFAULT now(),
     updated_at TIMESTAMPTZ NOT NULL DEFAULT now()
 );

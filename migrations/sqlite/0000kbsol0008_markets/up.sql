@@ -72,6 +72,8 @@ CREATE TABLE kb_sol_agg_usd_prices (
     mint TEXT NOT NULL,
     start_time INTEGER NOT NULL,
     price REAL NOT NULL,
+    rate REAL NOT NULL,
+    weight REAL NOT NULL,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
     updated_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
 );

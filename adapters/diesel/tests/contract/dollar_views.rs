@@ -13,8 +13,9 @@ kb_sol_testkit::on_both_backends!(the_views_give_the_librarys_values);
 fn the_views_give_the_librarys_values(db: &TestDatabase) {
     let (store, mut txs) = (open(db), Vec::new());
     for ((symbol, _), n) in QUOTES.iter().zip(1..) {
+        let quote = if symbol.contains("USD") || *symbol == "SOL" { "USDC" } else { "SOL" };
         txs.extend(
-            (*symbol != "USDC").then(|| trade(n, 3630, (symbol, 2000.0), ("USDC", 1900.0 + f64::from(n)))),
+            (*symbol != "USDC").then(|| trade(n, 3630, (symbol, 2e4), (quote, 19_000.0 + f64::from(n)))),
         );
         txs.push(trade(20 + n, 3700, ("coin", 3.0), (symbol, 7.0)));
         txs.push(trade(40 + n, 0, (symbol, 7.0), ("coin", 3.0)));
