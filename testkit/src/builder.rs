@@ -1,4 +1,4 @@
-//! Hand-made transactions, as `getTransaction` results in the json encoding.
+//! Synthetic transactions, as `getTransaction` results in the json encoding.
 
 use serde_json::{Value, json};
 

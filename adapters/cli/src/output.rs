@@ -18,12 +18,18 @@ static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// Text made safe for a cell of CSV. A spreadsheet would run some text as a formula, and does not after an apostrophe.
+/// In many locales it starts a new cell at each semicolon, whatever the quotes.
 pub(crate) fn csv_text(text: &str) -> String {
     let is_negative_number = text
         .strip_prefix('-')
         .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'));
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_negative_number;
-    escaped(format_args!("{}{text}", if is_formula { "'" } else { "" }))
+    let guarded = |part: &str| {
+        let start = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        let is_formula =
+            start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_negative_number;
+        format!("{}{part}", if is_formula { "'" } else { "" })
+    };
+    escaped(Vec::from_iter(text.split(';').map(guarded)).join(";"))
 }
 
 pub(crate) fn message(label: &str, text: impl Display) {
@@ -153,7 +159,9 @@ impl JsonLines {
         let mut safe = String::with_capacity(json.len());
         for c in json.chars() {
             if is_control(c) {
-                write!(safe, "\\u{:04x}", u32::from(c)).map_err(io::Error::other)?
+                for unit in c.encode_utf16(&mut [0; 2]) {
+                    write!(safe, "\\u{unit:04x}").map_err(io::Error::other)?;
+                }
             } else {
                 safe.push(c)
             }

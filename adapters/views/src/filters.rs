@@ -9,7 +9,7 @@ use kb_sol_engine::materialize::{INFERRED_SURFACE, Pair};
 use kb_sol_engine::read::{self, MarketFilter};
 use kb_sol_engine::{Pubkey, Stage, StoreError};
 
-use crate::{ReadStore, names, require_migrated};
+use crate::{ReadStore, Tokens, names, require_migrated};
 
 /// An address, or a quote's symbol.
 pub fn mint(text: &str) -> Result<Pubkey, &'static str> {
@@ -63,12 +63,21 @@ pub fn slot_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
     if range.is_empty() || text.is_empty() { Err("the range holds no slot") } else { Ok(range) }
 }
 
-/// Refuses a filter that would select nothing by mistake. `spell` gives a member's name as the user wrote it.
-pub fn check(
+/// Refuses a filter that would select nothing by mistake, and makes its bounds on amounts mean what tables show.
+/// `spell` gives a member's name as the user wrote it.
+pub fn prepare(
     store: &dyn ReadStore,
-    filter: &MarketFilter,
+    filter: &mut MarketFilter,
     spell: fn(&str) -> String,
 ) -> Result<(), StoreError> {
+    check(store, filter, spell)?;
+    if let Some(mint) = filter.min_amount.or(filter.max_amount).and(filter.measured_mint()) {
+        filter.amount_multiplier = Tokens::read(store, [mint])?.multiplier(&mint);
+    }
+    Ok(())
+}
+
+fn check(store: &dyn ReadStore, filter: &MarketFilter, spell: fn(&str) -> String) -> Result<(), StoreError> {
     let bounds = [
         (filter.until.is_none() || filter.since < filter.until, "since", "must be before", "until"),
         (

@@ -1,7 +1,15 @@
 //! The names of well-known addresses.
 
+use std::sync::LazyLock;
+
 use kb_sol_engine::materialize::{QUOTES, WRAPPED_SOL};
 use kb_sol_engine::{Pubkey, programs};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::text::is_control;
+
+/// A symbol is shown cut to so many characters.
+pub const LONGEST_SYMBOL: usize = 12;
 
 const WITHOUT_DECODER: [(Pubkey, &str); 8] = [
     (programs::UPGRADEABLE_LOADER, "Upgradeable Loader"),
@@ -19,9 +27,23 @@ pub fn mint_of(symbol: &str) -> Option<Pubkey> {
     QUOTES.iter().find(|(known, _)| known.eq_ignore_ascii_case(symbol)).map(|(_, mint)| *mint)
 }
 
-/// Whether a token that calls itself `symbol` could pass for one of those.
+/// Whether a token that calls itself `symbol` could pass for one of those, or for its wrapped form. So could one whose
+/// symbol only starts that way, if the rest is pushed out of sight.
 pub fn is_lookalike(symbol: &str) -> bool {
-    mint_of(symbol.trim()).is_some()
+    static KNOWN: LazyLock<Vec<String>> =
+        LazyLock::new(|| QUOTES.iter().map(|(known, _)| skeleton(known)).collect());
+    let is_known =
+        |own: &str| KNOWN.iter().any(|known| own == known || own.strip_prefix('w') == Some(known.as_str()));
+    let start = String::from_iter(symbol.chars().take(LONGEST_SYMBOL));
+    is_known(&skeleton(symbol)) || is_known(&skeleton(&start))
+}
+
+/// The letters and digits that can be seen, with one spelling for all that look alike in either case.
+fn skeleton(text: &str) -> String {
+    let plain = String::from_iter(text.chars().filter(|c| !is_control(*c)).nfkd());
+    let fold = |text: &str| String::from_iter(unicode_security::skeleton(text)).to_lowercase();
+    // A capital I has become an l by now, and a small one has not.
+    fold(&fold(&plain)).replace('i', "l").chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 /// The symbol of a well-known quote.
@@ -38,4 +60,20 @@ pub fn of(address: &Pubkey) -> Option<&'static str> {
 /// That, or else the address.
 pub fn or_address(address: &Pubkey) -> &str {
     of(address).unwrap_or(address.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_lookalike;
+
+    #[test]
+    fn a_symbol_is_compared_as_it_looks() {
+        let disguised = "USD\u{421}|USDC\u{200b}|USDC\u{fe0f}|USDC\u{3164}|$USDC|wSOL|ＵＳＤＴ|S0L|ÚSDC|U S D C|inf|MSOL|USDC        x";
+        for symbol in disguised.split('|') {
+            assert!(is_lookalike(symbol), "{symbol:?}");
+        }
+        for symbol in ["", "$", "w", "BONK", "SOLO", "USD", "USDC2", "SOL猫"] {
+            assert!(!is_lookalike(symbol), "{symbol:?}");
+        }
+    }
 }

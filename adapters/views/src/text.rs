@@ -9,10 +9,22 @@ use crate::names;
 
 /// Lamports have so many decimals.
 pub const SOL_DECIMALS: u8 = 9;
+/// With more decimals than this, an amount for people has an exponent in the place of its leading zeros.
+const MOST_DECIMALS: u8 = 24;
 
-/// Whether a terminal would act on `c`, or it would reorder the text around it.
+/// Whether a terminal would act on `c`, or it would reorder the text around it, or it cannot be seen.
 pub fn is_control(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') || is_default_ignorable(c)
+}
+
+/// Unicode's property `Default_Ignorable_Code_Point`.
+fn is_default_ignorable(c: char) -> bool {
+    matches!(
+        u32::from(c),
+        0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f | 0x200b..=0x200f
+            | 0x202a..=0x202e | 0x2060..=0x206f | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0 | 0xfff0..=0xfff8
+            | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff
+    )
 }
 
 /// Text from the chain or from a file, made safe to show on one line.
@@ -48,7 +60,13 @@ pub fn signed(delta: i128, decimals: u8) -> String {
 /// Whole tokens, or plain base units without the decimals.
 pub fn amount(units: impl Into<i128>, decimals: Option<u8>) -> String {
     let units = units.into();
-    decimals.map_or_else(|| format!("{units} units"), |decimals| with_decimals(units, decimals))
+    let Some(decimals) = decimals else { return format!("{units} units") };
+    match units.unsigned_abs().checked_ilog10().map(|places| places as u8) {
+        Some(places) if decimals > MOST_DECIMALS && places < decimals => {
+            format!("{}e-{}", with_decimals(units, places), decimals - places)
+        }
+        _ => with_decimals(units, decimals),
+    }
 }
 
 /// Six significant digits.
@@ -73,7 +91,19 @@ pub fn short(key: &Pubkey) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::with_decimals;
+    use super::{amount, escaped, with_decimals};
+
+    #[test]
+    fn absurd_decimals_give_an_exponent() {
+        assert_eq!(amount(u64::MAX, Some(255)), "1.8446744073709551615e-236");
+        assert_eq!([amount(-1500, Some(30)), amount(0, Some(255))], ["-1.5e-27", "0"]);
+        assert_eq!(amount(1, Some(18)), "0.000000000000000001");
+    }
+
+    #[test]
+    fn what_cannot_be_seen_is_escaped() {
+        assert_eq!(escaped("é猫\u{200b}\u{fe0f}\u{3164}\u{e0041}"), r"é猫\u{200b}\u{fe0f}\u{3164}\u{e0041}");
+    }
 
     #[test]
     fn no_digit_is_lost_or_invented() {

@@ -62,15 +62,31 @@ impl Tokens {
         self.multiplier(mint).unwrap_or(1.0)
     }
 
-    /// Base units, times the mint's multiplier if it has one.
-    pub fn scaled(&self, mint: Option<&Pubkey>, units: i128) -> i128 {
-        mint.and_then(|mint| self.multiplier(mint))
-            .map_or(units, |multiplier| (units as f64 * multiplier).round() as i128)
-    }
-
     /// Whole tokens, or plain base units without the decimals.
     pub fn amount(&self, mint: &Pubkey, units: impl Into<i128>, decimals: Option<u8>) -> String {
-        amount(self.scaled(decimals.and(Some(mint)), units.into()), decimals)
+        self.asset_amount(Some(mint), units.into(), decimals)
+    }
+
+    /// The same where there may be no mint, as for SOL itself.
+    pub fn asset_amount(&self, mint: Option<&Pubkey>, units: i128, decimals: Option<u8>) -> String {
+        let Some((multiplier, places)) = mint.and_then(|mint| self.multiplier(mint)).zip(decimals) else {
+            return amount(units, decimals);
+        };
+        match (units as f64 * multiplier).round() {
+            scaled if scaled.abs() < i128::MAX as f64 => amount(scaled as i128, decimals),
+            // The product may not even fit a float, so the exponents are added apart.
+            _ => {
+                let shift = multiplier.log10().floor() as i32;
+                let rest = format!("{:.5e}", units as f64 * (multiplier / 10_f64.powi(shift)));
+                let (digits, exponent) = rest.split_once('e').unwrap_or((&rest, "0"));
+                format!("{digits}e{}", exponent.parse::<i32>().unwrap_or(0) + shift - i32::from(places))
+            }
+        }
+    }
+
+    /// The same with `+` before a gain.
+    pub fn change(&self, mint: Option<&Pubkey>, delta: i128, decimals: u8) -> String {
+        format!("{}{}", if delta > 0 { "+" } else { "" }, self.asset_amount(mint, delta, Some(decimals)))
     }
 
     /// The price of one scaled token in the other.

@@ -56,7 +56,11 @@ const UNTIL: Parameter = Parameter::text("until", "Before this time");
 pub(crate) const SLOTS: Parameter =
     Parameter::text("slots", "In the inclusive range A..B; either end may be left out");
 const VENUE: Parameter = Parameter::text("venue", "On this venue, such as pump_swap");
-const SIDE: Parameter = Parameter::new("side", Kind::OneOf(&["buy", "sell"]), "That buy or sell the base");
+const SIDE: Parameter = Parameter::new(
+    "side",
+    Kind::OneOf(&["buy", "sell"]),
+    "That buy or sell the base of pair, else mint, else their own base",
+);
 const MIN_AMOUNT: Parameter =
     Parameter::text("min_amount", "Of at least so many whole tokens of mint, or else of the base of pair");
 const MAX_AMOUNT: Parameter = Parameter::text("max_amount", "Of at most so many");
@@ -185,7 +189,7 @@ impl Arguments {
         (filter.min_amount, filter.max_amount) = (self.get(MIN_AMOUNT)?, self.get(MAX_AMOUNT)?);
         (filter.min_usd, filter.max_usd) = (self.get(MIN_USD)?, self.get(MAX_USD)?);
         filter.trader = self.0.get(TRADER.name).map(|name| wallet(store, TRADER.name, name)).transpose()?;
-        filters::check(store, &filter, str::to_owned)?;
+        filters::prepare(store, &mut filter, str::to_owned)?;
         Ok(filter)
     }
 }

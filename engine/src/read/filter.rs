@@ -28,12 +28,14 @@ pub struct MarketFilter {
     pub slots: Option<RangeInclusive<u64>>,
     /// On the venue of this name.
     pub venue: Option<String>,
-    /// It buys or sells the base, which is that of `pair` if there is one.
+    /// It buys or sells the base of `pair`, else `mint`, else its own base.
     pub side: Option<Side>,
     /// It moves at least so many whole tokens of `mint`, or else of the base of `pair`. One of the two must be given.
     pub min_amount: Option<WholeAmount>,
     /// It moves at most so many.
     pub max_amount: Option<WholeAmount>,
+    /// Amounts are compared with those two as wallets show them with this [multiplier](super::TokenDisplay::multiplier).
+    pub amount_multiplier: Option<f64>,
     /// It has a [dollar value](super::usd_values), which is at least this.
     pub min_usd: Option<Usd>,
     /// It has one, which is at most this.
@@ -103,14 +105,25 @@ impl MarketFilter {
         }
     }
 
-    fn measured_mint(&self) -> Option<Pubkey> {
+    /// The token that the conditions on amounts are about.
+    pub fn measured_mint(&self) -> Option<Pubkey> {
         self.mint.or(self.pair.map(|pair| pair.base_mint))
     }
 
     /// Whether a row that moves `amounts` meets the conditions on amounts. It does not if the decimals are unknown.
     pub(super) fn has_amount(&self, amounts: Option<[TokenAmount; 2]>) -> bool {
         let measured = amounts.into_iter().flatten().find(|own| Some(own.mint) == self.measured_mint());
-        is_between(measured.and_then(TokenAmount::whole), self.min_amount, self.max_amount)
+        let shown = |own: TokenAmount| match self.amount_multiplier {
+            Some(by) => Some(WholeAmount::new((own.base_units as f64 * by).round() as u128, own.decimals?)),
+            None => own.whole(),
+        };
+        is_between(measured.and_then(shown), self.min_amount, self.max_amount)
+    }
+
+    /// Whether a row that gives `output` for another mint, and whose own base is `base`, meets the condition on the side.
+    pub(super) fn has_side(&self, output: Pubkey, base: Pubkey) -> bool {
+        let subject = self.pair.map(|pair| pair.base_mint).or(self.mint).unwrap_or(base);
+        self.side.is_none_or(|side| (side == Side::Buy) == (output == subject))
     }
 
     /// Whether a row that is worth `value` meets the conditions on dollars.

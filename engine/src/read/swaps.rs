@@ -2,14 +2,14 @@
 
 use super::filter::{Condition, MarketFilter};
 use super::listing::{Listed, TokenAmount};
-use crate::materialize::{FailedSwap, Pair, Place, Side, Swap, Trade};
+use crate::materialize::{FailedSwap, Pair, Place, Swap, Trade};
 use crate::store::Query;
 
 /// Whether a swap of these mints, in and then out, meets the conditions on mints and on the side.
 fn has_direction(filter: &MarketFilter, mints @ [input, output]: [crate::Pubkey; 2]) -> bool {
-    let quote = filter.pair.unwrap_or_else(|| Pair::of(mints, None)).quote_mint;
     filter.has_mints(mints)
-        && filter.side.is_none_or(|side| input != output && (side == Side::Sell) == (output == quote))
+        && (filter.side.is_none() || input != output)
+        && filter.has_side(output, Pair::of(mints, None).base_mint)
 }
 
 /// A swap is in a pool, or on a venue, if one of its legs is.

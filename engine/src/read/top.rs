@@ -48,8 +48,8 @@ pub struct Ranked {
     pub unvalued_trade_count: u64,
     /// For a token, how much of it was traded, in base units.
     pub volume: Option<i128>,
-    /// For a pool, its venue and its pair.
-    pub market: Option<(String, Pair)>,
+    /// For a pool, its venue, and its pair unless the trades that count are of several.
+    pub market: Option<(String, Option<Pair>)>,
 }
 
 /// The first `limit` by dollar volume, then by trades, then by address. Those with no dollar volume come last.
@@ -60,7 +60,7 @@ pub fn top(
     limit: usize,
 ) -> Result<Vec<Ranked>> {
     store::read(storage, |session| {
-        let mut totals = Totals { ranking, by_address: HashMap::new() };
+        let mut totals = Totals { ranking, by_address: HashMap::new(), pairs: HashMap::new() };
         match ranking.reads_candles(filter) {
             true => totals.add_candles(session, filter)?,
             false => totals.add_trades(session, filter)?,
@@ -70,7 +70,8 @@ pub fn top(
         ranked.truncate(limit);
         if ranking == Ranking::Pools {
             let pools = Query::of::<PoolRow>().any_of(PoolRow::pool, ranked.iter().map(|row| &row.address));
-            let market = |row: PoolRow| (row.pool, (row.surface.clone(), row.pair()));
+            let market =
+                |row: PoolRow| (row.pool, (row.surface, totals.pairs.get(&row.pool).copied().flatten()));
             let mut markets: BTreeMap<_, _> = session.fetch(&pools)?.into_iter().map(market).collect();
             ranked.iter_mut().for_each(|row| row.market = markets.remove(&row.address));
         }
@@ -81,12 +82,15 @@ pub fn top(
 struct Totals {
     ranking: Ranking,
     by_address: HashMap<Pubkey, Ranked>,
+    /// Each ranked pool's pair, if it has only one.
+    pairs: HashMap<Pubkey, Option<Pair>>,
 }
 
 /// One trade, or a minute of them.
 struct Traded {
     pool: Option<Pubkey>,
     trader: Option<Pubkey>,
+    pair: Pair,
     amounts: [(Pubkey, i128); 2],
     count: u64,
     value: Option<Usd>,
@@ -110,7 +114,7 @@ impl Totals {
                     let amounts =
                         [(candle.base_mint, candle.base_volume), (candle.quote_mint, candle.quote_volume)];
                     let (count, value) = (candle.trade_count, prices.volume_of(&candle));
-                    self.add(&Traded { pool, trader: None, amounts, count, value });
+                    self.add(&Traded { pool, trader: None, pair: candle.pair(), amounts, count, value });
                 }
             }
         }
@@ -126,7 +130,14 @@ impl Totals {
                     (trade.input_mint, trade.input_amount.into()),
                     (trade.output_mint, trade.output_amount.into()),
                 ];
-                self.add(&Traded { pool: Some(trade.pool), trader: trade.trader, amounts, count: 1, value });
+                self.add(&Traded {
+                    pool: Some(trade.pool),
+                    trader: trade.trader,
+                    pair: trade.pair(),
+                    amounts,
+                    count: 1,
+                    value,
+                });
             }
             if trades.len() < PARTS_AT_ONCE as usize {
                 return Ok(());
@@ -136,6 +147,10 @@ impl Totals {
     }
 
     fn add(&mut self, traded: &Traded) {
+        if let Some(pool) = traded.pool.filter(|_| self.ranking == Ranking::Pools) {
+            let only = self.pairs.entry(pool).or_insert(Some(traded.pair));
+            *only = only.filter(|pair| *pair == traded.pair);
+        }
         let [first, second] = traded.amounts.map(|(mint, amount)| (mint, Some(amount)));
         let shares = match self.ranking {
             Ranking::Tokens => [Some(first), Some(second).filter(|_| second.0 != first.0)],

@@ -3,7 +3,7 @@
 use super::filter::{Condition, MarketFilter};
 use super::listing::{Listed, Page, TokenAmount, list};
 use super::usd::values_in;
-use crate::materialize::{Place, Side, Trade};
+use crate::materialize::{Place, Trade};
 use crate::store::{self, Column, Query, Result, Session, Storage, next};
 
 impl Listed for Trade {
@@ -39,11 +39,10 @@ impl Listed for Trade {
     }
 
     fn matches(&self, filter: &MarketFilter, _: &[Trade]) -> bool {
-        let quote = filter.pair.map_or(self.quote_mint, |pair| pair.quote_mint);
         filter.has_market_of(self)
             && filter.has_mints(self.pair().mints())
             && filter.trader.is_none_or(|trader| self.trader == Some(trader))
-            && filter.side.is_none_or(|side| (side == Side::Sell) == (self.output_mint == quote))
+            && filter.has_side(self.output_mint, self.base_mint)
     }
 
     fn oriented(self, filter: &MarketFilter) -> Self {

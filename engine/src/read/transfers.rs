@@ -56,5 +56,7 @@ impl Listed for Transfer {
 }
 
 fn of_trades(filter: &MarketFilter) -> MarketFilter {
-    MarketFilter { trader: None, mint: None, ..filter.clone() }
+    // The mint says what is bought or sold, unless a pair does.
+    let mint = filter.mint.filter(|_| filter.side.is_some() && filter.pair.is_none());
+    MarketFilter { trader: None, mint, ..filter.clone() }
 }

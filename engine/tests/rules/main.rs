@@ -1,4 +1,4 @@
-//! The engine's rules, on hand-made and on generated transactions.
+//! The engine's rules, on synthetic and on generated transactions.
 
 mod acquisition;
 mod balances;

@@ -49,7 +49,7 @@ pub(crate) struct Filter {
     /// On this venue, such as pump_swap
     #[arg(long, value_name = "NAME", help_heading = FILTER)]
     venue: Option<String>,
-    /// That buy or sell the base
+    /// That buy or sell the base of --pair, else --mint, else their own base
     #[arg(long, value_name = "buy|sell", help_heading = FILTER)]
     side: Option<Side>,
     /// Of at least so many whole tokens of --mint, or else of the base of --pair

@@ -26,6 +26,7 @@ pub(super) fn list<R: MarketRow>(
     let store = Store::open_existing(&global.database)?;
     let filter = filter_of(&store, &args.filter)?;
     print(global, args, &store, &filter, fetch)?;
+    note_if_one_mint(&filter);
     if filter.since.or(filter.until).is_some()
         && let count @ 1.. = read::undated_trades(&store, &filter)?
     {
@@ -90,9 +91,16 @@ fn print<R: MarketRow>(
 pub(super) fn filter_of(store: &Store<'_>, args: &Filter) -> Result<MarketFilter> {
     let trader =
         args.trader.as_ref().map(|name| wallet::resolve(&read::wallets(store)?, name).context("--trader"));
-    let filter = args.with_trader(trader.transpose()?);
-    filters::check(store, &filter, |name| format!("--{}", name.replace('_', "-")))?;
+    let mut filter = args.with_trader(trader.transpose()?);
+    filters::prepare(store, &mut filter, |name| format!("--{}", name.replace('_', "-")))?;
     Ok(filter)
+}
+
+/// For the commands that read trades, to which such a pair means nothing.
+pub(super) fn note_if_one_mint(filter: &MarketFilter) {
+    if filter.pair.is_some_and(|pair| pair.base_mint == pair.quote_mint) {
+        output::message("note", "a trade is between two different mints; `kb-sol swaps` lists round trips");
+    }
 }
 
 pub(super) fn print_table<R: MarketRow>(store: &Store<'_>, rows: &[R]) -> Result<()> {
@@ -125,6 +133,10 @@ fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => output::csv_text(text),
+        // JSON would give a small one an exponent.
+        Value::Number(number) if number.to_string().contains('e') => {
+            number.as_f64().map_or_else(String::new, |number| number.to_string())
+        }
         number => number.to_string(),
     }
 }

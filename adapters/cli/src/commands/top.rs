@@ -6,7 +6,7 @@ use kb_sol_engine::Stage;
 use kb_sol_engine::read::{self, MarketFilter, Ranking};
 use kb_sol_views::{Ranks, TopPool, TopToken, TopTrader};
 
-use super::listing::{filter_of, print_lines, print_table};
+use super::listing::{filter_of, note_if_one_mint, print_lines, print_table};
 use super::stages::note_if_behind;
 use crate::args::{Global, Top};
 use crate::render::MarketRow;
@@ -22,6 +22,7 @@ pub(super) fn run(global: &Global, args: &Top) -> Result<Exit> {
         Ranking::Pools => print::<TopPool>(global, args, &store, &filter)?,
         _ => print::<TopTrader>(global, args, &store, &filter)?,
     }
+    note_if_one_mint(&filter);
     if (args.ranking.reads_candles(&filter) || filter.since.or(filter.until).is_some())
         && let count @ 1.. = read::undated_trades(&store, &filter)?
     {

@@ -37,7 +37,7 @@ fn cells(
     tokens: &Tokens,
 ) -> impl Iterator<Item = [String; 2]> {
     let moved = |Change { mint, decimals, delta, .. }: &Change| {
-        [signed(tokens.scaled(mint.as_ref(), *delta), *decimals), tokens.asset(mint.as_ref())]
+        [tokens.change(mint.as_ref(), *delta, *decimals), tokens.asset(mint.as_ref())]
     };
     let rent = (rent != 0).then(|| [signed(rent, SOL_DECIMALS), "SOL of rent in token accounts".into()]);
     let unknown = has_unknown_tokens.then(|| ["-".into(), "tokens: unknown".into()]);

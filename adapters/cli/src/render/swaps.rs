@@ -3,7 +3,7 @@
 use kb_sol_engine::Pubkey;
 use kb_sol_engine::materialize::{FailedSwap, Swap, Transfer, TransferKind, WRAPPED_SOL};
 use kb_sol_views::Tokens;
-use kb_sol_views::text::{SOL_DECIMALS, amount, short, with_decimals};
+use kb_sol_views::text::{SOL_DECIMALS, short, with_decimals};
 
 use super::markets::{MarketRow, when};
 use super::tokens::Labels;
@@ -47,7 +47,7 @@ impl MarketRow for FailedSwap {
         let asked = |mint: Option<Pubkey>, units: Option<u64>, decimals| match units {
             None => "-".into(),
             Some(u64::MAX) => "no limit".into(),
-            Some(units) => amount(tokens.scaled(mint.as_ref(), units.into()), decimals),
+            Some(units) => tokens.asset_amount(mint.as_ref(), units.into(), decimals),
         };
         let code = || self.error_code.map_or("-".into(), |code| format!("Custom {code}"));
         vec![
@@ -77,7 +77,7 @@ impl MarketRow for Transfer {
         vec![
             when(self.block_time, self.slot),
             self.kind.to_string(),
-            amount(tokens.scaled(self.mint.as_ref(), self.amount.into()), self.decimals),
+            tokens.asset_amount(self.mint.as_ref(), self.amount.into(), self.decimals),
             asset,
             key(self.source_owner.or(self.source)),
             key(self.destination_owner.or(self.destination)),

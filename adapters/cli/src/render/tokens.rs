@@ -3,11 +3,9 @@
 //! Only a well-known mint is shown by its symbol alone. Any other symbol stands in quotes after its mint.
 
 use kb_sol_engine::Pubkey;
+pub(super) use kb_sol_views::names::LONGEST_SYMBOL;
 use kb_sol_views::text::{escaped, price, short};
 use kb_sol_views::{Tokens, names};
-
-/// In characters.
-pub(super) const LONGEST_SYMBOL: usize = 12;
 
 pub(super) trait Labels {
     /// The two ends of the mint, and what it calls itself.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use indicatif::HumanCount;
 use kb_sol_engine::{AccountKey, BalanceChange, StoredGraph, TransactionStatus};
-use kb_sol_views::text::{SOL_DECIMALS, escaped, signed, with_decimals};
+use kb_sol_views::text::{SOL_DECIMALS, escaped, with_decimals};
 use kb_sol_views::{Tokens, TransactionReport, names};
 
 use super::tokens::Labels;
@@ -115,7 +115,7 @@ fn write_change(f: &mut Formatter<'_>, change: &BalanceChange, tokens: &Tokens, 
     }
     let amount = |amount: Option<u64>, absent: &str| {
         amount.map_or(absent.into(), |n| {
-            with_decimals(tokens.scaled(change.mint.as_ref(), n.into()), change.decimals)
+            tokens.asset_amount(change.mint.as_ref(), n.into(), Some(change.decimals))
         })
     };
     let owner = match (change.pre_owner, change.post_owner) {
@@ -135,7 +135,7 @@ fn write_change(f: &mut Formatter<'_>, change: &BalanceChange, tokens: &Tokens, 
 }
 
 fn delta(change: &BalanceChange, tokens: &Tokens) -> String {
-    signed(tokens.scaled(change.mint.as_ref(), change.delta), change.decimals)
+    tokens.change(change.mint.as_ref(), change.delta, change.decimals)
 }
 
 fn sol(lamports: u64) -> String {

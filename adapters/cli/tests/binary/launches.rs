@@ -142,6 +142,36 @@ fn a_scaled_token_is_shown_as_wallets_show_it(db: &TestDatabase) {
     assert!(words(&["candles"]).contains("100.000 100.000 10 1000"), "{}", words(&["candles"]));
     assert_eq!(listed(db, &["trades"], "output_amount"), ["100000000"]);
     assert_eq!(listed(db, &["trades", "--names"], "base_multiplier"), [10.0]);
+    for command in ["trades", "swaps", "transfers"] {
+        let count =
+            |bound, tokens| listed(db, &[command, "--mint", &address("stock"), bound, tokens], "slot").len();
+        assert_eq!([count("--min-amount", "10"), count("--max-amount", "9.99")], [1, 0], "{command}");
+    }
+}
+
+#[test]
+fn absurd_numbers_and_names_are_printed_plainly() {
+    let db = TestDatabase::sqlite();
+    let stock = Mint { name: "stock", decimals: 6, program: TOKEN_2022 };
+    let update = [&[43, 1][..], &1e300_f64.to_le_bytes(), &[0; 8]].concat();
+    ingest(
+        &db,
+        &[
+            Swap { pool: "pool", trader: "user", input: (USDC, 2), output: (stock, 2_500_000_000) }.direct(1),
+            Script::new("user").call(TOKEN_2022, "stock user", &update).finish(2),
+            pump_create("coin", "a;=1+1;\"@b", "USDC\u{3164}").finish(3),
+        ],
+    );
+    let out = |args: &[&str]| run(&db, args).exits(0).out;
+    for (args, expected) in [
+        (&["trades"][..], "2.50000e303"),
+        (&["trades", "--csv"], ",0.000002,"),
+        (&["launches"], r#""USDC\u{3164}" (lookalike)"#),
+        (&["launches", "--csv"], r#""a;'=1+1;'""@b",USDC\u{3164},"#),
+    ] {
+        assert!(out(args).contains(expected), "{}", out(args));
+    }
+    run(&db, &["trades", "--pair", "SOL/SOL"]).exits(0).says("two different mints");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Dollar prices and values, and what is filtered and ranked by them.
 
-use kb_sol_engine::materialize::{Pair, QUOTES, Resolution, Side, Trade, Usd, WRAPPED_SOL};
+use kb_sol_engine::materialize::{self, Pair, QUOTES, Resolution, Side, Trade, Usd, WRAPPED_SOL};
 use kb_sol_engine::read::{self, MarketFilter, Page, Ranking, UsdPrices};
 use kb_sol_engine::store::Storage;
 use kb_sol_engine::{PruneAction, Pubkey};
@@ -16,6 +16,11 @@ on_every_store!(
     a_price_serves_a_quarter_of_an_hour_each_way_in_any_order_of_arrival,
     a_price_outlives_a_pruned_trade_and_goes_with_a_replaced_one,
     dust_and_a_thin_pool_set_no_price,
+    a_stray_minute_takes_its_neighbours_price_in_any_order_of_arrival,
+    an_absurd_price_costs_weight_and_has_bounds,
+    a_thin_pools_stray_trade_is_not_in_its_pairs_prices_even_once_it_is_pruned,
+    a_side_is_that_of_the_mint_that_is_asked_for,
+    a_pool_of_several_pairs_is_ranked_under_none,
     an_inferred_trade_adds_volume_and_sets_no_price_even_once_it_is_pruned,
     a_stablecoin_is_a_dollar_unless_its_market_says_otherwise,
     a_long_candle_values_each_minute_at_its_own_price,
@@ -124,6 +129,97 @@ fn dust_and_a_thin_pool_set_no_price(store: &AnyStore) {
     assert_eq!([0, 60].map(|time| price(store, "SOL", time)), [Some(150.0); 2]);
 }
 
+fn a_stray_minute_takes_its_neighbours_price_in_any_order_of_arrival(store: &AnyStore) {
+    let txs = [
+        trade(1, 0, ("USDC", 50_000.0), ("SOL", 500.0)),
+        trade_by("bob", 2, 60, "thin", ("USDC", 1.0), ("SOL", 2e-6)),
+        trade_by("bob", 3, 120, "thin", ("USDC", 1.0), ("SOL", 0.008)),
+        trade(4, 121, ("JitoSOL", 1000.0), ("SOL", 1250.0)),
+        // A small trade near the market stands, and so does a real move.
+        trade(5, 180, ("USDC", 1.005), ("SOL", 0.01)),
+        trade(6, 240, ("USDC", 18_000.0), ("SOL", 200.0)),
+        trade_by("bob", 7, 1800, "thin", ("USDC", 1.0), ("SOL", 0.001)),
+        trade(8, 3660, ("USDC", 2.0), ("SOL", 0.01)),
+    ];
+    let (forwards, backwards) = (store.another(), store.another());
+    store_all(store, &txs);
+    txs.chunks(1).for_each(|one| store_all(&forwards, one));
+    txs.chunks(1).rev().for_each(|one| store_all(&backwards, one));
+    for store in [store, &forwards, &backwards] {
+        let prices = [0, 60, 120, 180, 240, 1800, 3660].map(|time| price(store, "SOL", time).unwrap());
+        assert_eq!(prices, [100.0, 100.0, 100.0, 100.5, 90.0, 100.0, 200.0]);
+        assert_eq!(price(store, "JitoSOL", 120), Some(125.0));
+    }
+    store_all(store, &[trade(1, 0, ("SOL", 1.0), ("coin", 1.0))]);
+    assert_eq!([120, 1800].map(|time| price(store, "SOL", time)), [Some(90.0); 2]);
+}
+
+fn an_absurd_price_costs_weight_and_has_bounds(store: &AnyStore) {
+    store_all(
+        store,
+        &[
+            trade(1, 0, ("USDC", 50_000.0), ("SOL", 500.0)),
+            trade_by("bob", 2, 1, "own", ("USDC", 50_001.0), ("SOL", 1.0)),
+            trade(3, 2, ("USDC", 1e6), ("USDT", 1e9)),
+            trade(4, 3, ("USDC", 1000.0), ("PYUSD", 1250.0)),
+            trade(5, 4, ("SOL", 1000.0), ("mSOL", 10.0)),
+        ],
+    );
+    let prices = ["SOL", "USDT", "PYUSD", "mSOL"].map(|name| price(store, name, 0));
+    assert_eq!(prices, [Some(100.0), Some(1.0), Some(1.0), None]);
+}
+
+fn a_thin_pools_stray_trade_is_not_in_its_pairs_prices_even_once_it_is_pruned(store: &AnyStore) {
+    let txs = [
+        trade(1, 0, ("USDC", 50_000.0), ("SOL", 500.0)),
+        trade_by("bob", 2, 1, "thin", ("USDC", 1.005), ("SOL", 0.01)),
+        trade_by("bob", 3, 2, "thin", ("USDC", 0.002), ("SOL", 2e-6)),
+        trade_by("bob", 4, 3, "own", ("USDC", 50_001.0), ("SOL", 0.1)),
+        trade_by("bob", 5, 4, "low", ("USDC", 0.01), ("SOL", 600.0)),
+    ];
+    let backwards = store.another();
+    store_all(store, &txs[..3]);
+    [1, 3].into_iter().for_each(|n| delete(store, n));
+    store_all(store, &txs[3..]);
+    txs.chunks(1).rev().for_each(|one| store_all(&backwards, one));
+    for store in [store, &backwards] {
+        let lines = |pool: Option<&'static str>, resolution| {
+            let filter = only(|filter| filter.pool = pool.map(key));
+            let candles = read::candles(store, &filter, resolution, Page::Last(9)).unwrap();
+            let shown = |price: Option<f64>| price.map_or("-".into(), |price| format!("{price:.1}"));
+            Vec::from_iter(candles.iter().map(|c| {
+                format!("{} {}", [c.high, c.low, c.close, c.vwap].map(shown).join(" "), c.trade_count)
+            }))
+        };
+        for resolution in [Resolution::Minute, Resolution::Day] {
+            assert_eq!(lines(None, resolution), ["100.5 100.0 100.5 100.0 5"]);
+        }
+        assert_eq!(lines(None, Resolution::Second)[2..], ["- - - - 1"; 3]);
+        assert_eq!(lines(Some("thin"), Resolution::Minute), ["1000.0 100.5 1000.0 100.7 2"]);
+    }
+}
+
+fn a_side_is_that_of_the_mint_that_is_asked_for(store: &AnyStore) {
+    store_all(store, &market());
+    for (side, expected) in [(Side::Buy, &[3][..]), (Side::Sell, &[1, 2, 5])] {
+        let filter = only(|filter| (filter.mint, filter.side) = (Some(WRAPPED_SOL), Some(side)));
+        let swaps = read::list::<materialize::Swap>(store, &filter, Page::Last(9)).unwrap();
+        let transfers = read::list::<materialize::Transfer>(store, &filter, Page::Last(9)).unwrap();
+        assert_eq!(Vec::from_iter(trades(store, &filter).iter().map(|row| row.slot)), expected);
+        assert_eq!(Vec::from_iter(swaps.iter().map(|row| row.slot)), expected);
+        assert_eq!(Vec::from_iter(transfers.iter().map(|row| row.slot)), expected);
+    }
+}
+
+fn a_pool_of_several_pairs_is_ranked_under_none(store: &AnyStore) {
+    let sale = |n, name| trade_by("bob", n, 0, "shared", (name, 1.0), ("USDC", 5.0));
+    store_all(store, &[sale(1, "coin"), sale(2, "other")]);
+    let pair = |filter| read::top(store, Ranking::Pools, &filter, 1).unwrap().remove(0).market.unwrap().1;
+    assert_eq!(pair(MarketFilter::default()), None);
+    let of_coin = Pair { base_mint: key("coin"), quote_mint: key("USDC") };
+    assert_eq!(pair(only(|filter| filter.mint = Some(key("coin")))), Some(of_coin));
+}
+
 fn an_inferred_trade_adds_volume_and_sets_no_price_even_once_it_is_pruned(store: &AnyStore) {
     let unknown = Script::new("bob")
         .call("unknown", "bob pool source destination in_vault out_vault", &[1])
@@ -147,7 +243,7 @@ fn a_stablecoin_is_a_dollar_unless_its_market_says_otherwise(store: &AnyStore) {
     store_all(
         store,
         &[
-            trade(1, 0, ("USDe", 2000.0), ("USDC", 1800.0)),
+            trade(1, 0, ("USDe", 20_000.0), ("USDC", 18_000.0)),
             trade(2, 1, ("USDe", 200.0), ("SOL", 1.0)),
             trade(3, 2, ("JitoSOL", 1.0), ("SOL", 1.25)),
             trade(4, 3, ("USDT", 10.0), ("USDC", 5000.0)),

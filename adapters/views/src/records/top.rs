@@ -59,10 +59,12 @@ pub struct TopPool(pub Ranked);
 impl TopPool {
     /// Its venue, its base and its quote.
     pub fn market(&self, spell: impl Fn(&Pubkey) -> String) -> [Option<String>; 3] {
-        let market = self.0.market.as_ref();
-        let all =
-            market.map(|(venue, pair)| [venue.clone(), spell(&pair.base_mint), spell(&pair.quote_mint)]);
-        all.map_or_else(Default::default, |all| all.map(Some))
+        let Some((venue, pair)) = &self.0.market else { return Default::default() };
+        [
+            Some(venue.clone()),
+            pair.map(|pair| spell(&pair.base_mint)),
+            pair.map(|pair| spell(&pair.quote_mint)),
+        ]
     }
 }
 
@@ -76,7 +78,7 @@ impl Record for TopPool {
     }
 
     fn mints(&self) -> Vec<Pubkey> {
-        self.0.market.iter().flat_map(|(_, pair)| pair.mints()).collect()
+        self.0.market.iter().filter_map(|(_, pair)| *pair).flat_map(|pair| pair.mints()).collect()
     }
 }
 

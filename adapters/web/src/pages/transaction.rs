@@ -4,7 +4,7 @@ use kb_sol_engine::materialize::{FailedSwap, Graduation, LiquidityEvent, Swap, T
 use kb_sol_engine::read::{self, Listed};
 use kb_sol_engine::store::{Column, Query};
 use kb_sol_engine::{AccountKey, BalanceChange, Position, Signature};
-use kb_sol_views::{Absent, LaunchView, Listing, Tokens, TransactionReport, Valued, text};
+use kb_sol_views::{Absent, LaunchView, Listing, Tokens, TransactionReport, Valued};
 use maud::{Markup, html};
 
 use super::layout::Page;
@@ -120,11 +120,10 @@ fn dataset<L: Shown>(rows: &[L], tokens: &Tokens) -> Markup {
 }
 
 fn change_cells(change: &BalanceChange, tokens: &Tokens) -> Vec<Markup> {
-    let scaled = |units: i128| tokens.scaled(change.mint.as_ref(), units);
     let balance = |units: Option<u64>, absent: &str| {
         units.map_or_else(
             || html! { span.dim { (absent) } },
-            |units| number(text::with_decimals(scaled(units.into()), change.decimals)),
+            |units| number(tokens.asset_amount(change.mint.as_ref(), units.into(), Some(change.decimals))),
         )
     };
     let owner = match (change.pre_owner, change.post_owner) {
@@ -134,7 +133,7 @@ fn change_cells(change: &BalanceChange, tokens: &Tokens) -> Vec<Markup> {
         (before, after) => parts::optional_address(after.or(before).or(change.inferred_owner)),
     };
     let delta = html! {
-        (parts::toned(change.delta, number(text::signed(scaled(change.delta), change.decimals)))) " "
+        (parts::toned(change.delta, number(tokens.change(change.mint.as_ref(), change.delta, change.decimals)))) " "
         @if let Some(mint) = &change.mint { (parts::token(tokens, mint)) } @else { "SOL" }
     };
     vec![
