@@ -4,12 +4,14 @@ import json
 import os
 import re
 import sqlite3
+import struct
 import subprocess
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -26,19 +28,50 @@ def kb_sol(*arguments: str | Path) -> None:
     subprocess.run([BINARY.absolute(), *arguments], check=True, stdout=subprocess.PIPE)
 
 
+def base58(data: bytes) -> str:
+    digits = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
+    number, text = int.from_bytes(data, "big"), ""
+    while number:
+        number, digit = divmod(number, 58)
+        text = digits[digit] + text
+    return text
+
+
+def direct_swap(line: str, pool: int, paid: int, received: int) -> Any:
+    """The first of the documented swaps, in another pool and with other amounts."""
+    line = line.replace('"3000000"', f'"{paid}"').replace(
+        '"2000000000"', f'"{received}"'
+    )
+    swap = json.loads(line)
+    message, meta = swap["transaction"]["message"], swap["meta"]
+    pool_index = message["instructions"][0]["accounts"][3]
+    message["accountKeys"][pool_index] = base58(bytes([pool] * 32))
+    # Its event has the old amounts.
+    meta["logMessages"] = None
+    transfers = meta["innerInstructions"][0]["instructions"]
+    for call, amount, decimals in zip(transfers, (paid, received), (6, 9), strict=True):
+        call["data"] = base58(struct.pack("<BQB", 12, amount, decimals))
+    return swap
+
+
 def write_swaps(path: Path, numbers: range) -> Path:
-    """Copies of the documented swaps over two days, some with no time or position."""
-    lines = (REPOSITORY / "docs/swaps.jsonl").read_text().splitlines()
+    """Swaps of one pair over 30 hours, some with no time or position."""
+    direct, routed = (REPOSITORY / "docs/swaps.jsonl").read_text().splitlines()
     with path.open("w") as file:
         for n in numbers:
-            reply = json.loads(lines[n * n // 3 % len(lines)])
-            result = reply.get("result", reply)
+            result = [
+                json.loads(routed),
+                direct_swap(direct, 1, 3_000_000 + n * 9973, 2_000_000_000 - n * 7),
+                # A thin pool, with dust, with usual prices and with stray ones.
+                direct_swap(direct, 2, 700 + n % 11 * 400, 2_000_000),
+                json.loads(direct),
+            ][n % 4]
             signatures = result["transaction"]["signatures"]
             signatures[0] = signatures[0][:-4] + f"{n:04}".replace("0", "z")
             result["slot"] = 900 + n // 3 * 5
             result["blockTime"] = 1_700_000_000 + n // 3 * (n // 3) * 11 if n else None
             result["transactionIndex"] = 9 - n % 3 if n % 7 else None
-            print(json.dumps(reply), file=file)
+            print(json.dumps(result), file=file)
     return path
 
 

@@ -109,6 +109,10 @@ class Spark(unittest.TestCase):
         for table in tables:
             rows = fixtures.lake_rows(self.lake, table)
             fixtures.assert_same(table, rows, fixtures.lake_rows(alone, table))
+        pairs, pools = (fixtures.in_lake(self.lake, table) for table in AGGREGATES[:2])
+        priced = "sum(priced_base_volume)"
+        without_strays = pairs.filter("resolution = '1m'").aggregate(priced).fetchall()
+        self.assertLess(without_strays, pools.aggregate(priced).fetchall())
         for table in AGGREGATES:
             columns = set(fixtures.in_lake(self.lake, table).columns)
             self.assertEqual(columns, fixtures.store_columns(store, table), table)

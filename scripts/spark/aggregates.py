@@ -19,33 +19,56 @@ RESOLUTIONS = {"1m": 60, "5m": 300, "1h": 3600, "1d": 86400}
 PLACE = """struct(slot, coalesce(transaction_index, 9223372036854775807) AS position,
     signature, execution_index, {within})"""
 
-# Each trade as a candle of its own. An inferred trade sets no price, nor does one whose
-# price may be over 0.1% off because its amounts are whole base units.
-TICKS = f"""
-WITH sides AS (
-    SELECT *,
+# An inferred trade sets no price, nor does one whose price may be over 0.1% off because
+# its amounts are whole base units.
+POOL_TRADES = f"""
+SELECT *, CASE
+    WHEN evidence <> 'inferred'
+        AND try_divide(1D, double(base)) + try_divide(1D, double(quote)) <= 0.001D
+    THEN own_price END AS price
+FROM (
+    SELECT {PLACE.format(within="leg_index")} AS place,
+        block_time - pmod(block_time, 60) AS minute,
+        pool, base_mint, quote_mint, side, evidence, price AS own_price,
         if(side = 'sell', input_amount, output_amount) AS base,
         if(side = 'sell', output_amount, input_amount) AS quote
-    FROM mat_trade_events WHERE block_time IS NOT NULL
-), ticks AS (
-    SELECT *, CASE
-        WHEN evidence <> 'inferred'
-            AND try_divide(1D, double(base)) + try_divide(1D, double(quote)) <= 0.001D
-        THEN price END AS counted
-    FROM sides
-)
-SELECT {PLACE.format(within="leg_index")} AS place,
-    pool, block_time AS start_time, base_mint, quote_mint,
-    counted AS open, counted AS high, counted AS low, counted AS close, counted AS vwap,
-    base AS base_volume, quote AS quote_volume, 1L AS trade_count,
-    if(side = 'buy', base, 0) AS buy_base_volume,
-    if(side = 'buy', quote, 0) AS buy_quote_volume,
-    if(side = 'sell', base, 0) AS sell_base_volume,
-    if(side = 'sell', quote, 0) AS sell_quote_volume,
-    if(counted IS NULL, 0, base) AS priced_base_volume,
-    if(counted IS NULL, 0, quote) AS priced_quote_volume
-FROM ticks
+    FROM mat_trade_events WHERE block_time IS NOT NULL)
 """
+
+# Nor does a trade set its pair's prices if it is over 1% beyond those of the pools that
+# are not thin in its minute.
+PAIR_TRADES = """
+WITH pools AS (
+    SELECT base_mint, quote_mint, minute, min(price) AS low, max(price) AS high,
+        double(sum(base)) * double(sum(quote)) AS size
+    FROM pool_trades WHERE price IS NOT NULL
+    GROUP BY base_mint, quote_mint, minute, pool
+), ranges AS (
+    SELECT base_mint, quote_mint, minute, min(low) AS low, max(high) AS high
+    FROM (
+        SELECT *, max(size) OVER (PARTITION BY base_mint, quote_mint, minute) AS largest
+        FROM pools)
+    WHERE size * 400 >= largest
+    GROUP BY base_mint, quote_mint, minute
+)
+SELECT place, minute, pool, base_mint, quote_mint, side, base, quote,
+    if(price > high * 1.01D OR price * 1.01D < low, NULL, price) AS price
+FROM pool_trades LEFT JOIN ranges USING (base_mint, quote_mint, minute)
+"""
+
+# Each trade as a candle of its own.
+TICKS = """(
+    SELECT place, pool, minute AS start_time, base_mint, quote_mint,
+        price AS open, price AS high, price AS low, price AS close, price AS vwap,
+        base AS base_volume, quote AS quote_volume, 1L AS trade_count,
+        if(side = 'buy', base, 0) AS buy_base_volume,
+        if(side = 'buy', quote, 0) AS buy_quote_volume,
+        if(side = 'sell', base, 0) AS sell_base_volume,
+        if(side = 'sell', quote, 0) AS sell_quote_volume,
+        if(price IS NULL, 0, base) AS priced_base_volume,
+        if(price IS NULL, 0, quote) AS priced_quote_volume
+    FROM {trades}
+)"""
 
 # The mean is folded in order, and kept between its two prices at each step. A plain sum
 # of floats would depend on how Spark splits the rows.
@@ -108,7 +131,7 @@ FROM tokens LEFT JOIN names USING (mint)
 
 
 def roll_up(parts: str, order: str, resolution: str, by_pool: bool = False) -> str:
-    """The candles that the rows of the view `parts` make up, taken in `order`."""
+    """The candles that the rows of `parts` make up, taken in `order`."""
     start = f"start_time - pmod(start_time, {RESOLUTIONS[resolution]})"
     pool = "pool," if by_pool else ""
 
@@ -131,15 +154,17 @@ def roll_up(parts: str, order: str, resolution: str, by_pool: bool = False) -> s
 
 def tables(spark: SparkSession) -> Iterator[tuple[str, DataFrame]]:
     """Each aggregate, given a view for each of `SOURCES`."""
-    spark.sql(TICKS).createOrReplaceTempView("ticks")
-    parts, order = "ticks", "place"
+    spark.sql(POOL_TRADES).createOrReplaceTempView("pool_trades")
+    spark.sql(PAIR_TRADES).createOrReplaceTempView("pair_trades")
+    parts, order = TICKS.format(trades="pair_trades"), "place"
     for resolution in RESOLUTIONS:
         candles = spark.sql(roll_up(parts, order, resolution))
         parts, order = f"candles_{resolution}", "start_time"
         candles.createOrReplaceTempView(parts)
     pairs = " UNION ALL ".join(f"SELECT * FROM candles_{r}" for r in RESOLUTIONS)
     yield "agg_pair_candles", spark.sql(pairs)
-    yield "agg_pool_candles", spark.sql(roll_up("ticks", "place", "1m", by_pool=True))
+    ticks = TICKS.format(trades="pool_trades")
+    yield "agg_pool_candles", spark.sql(roll_up(ticks, "place", "1m", by_pool=True))
     yield "catalog_pools", spark.sql(POOLS)
     yield "catalog_pairs", spark.sql(PAIRS)
     spark.sparkContext.addPyFile(addresses.__file__)

@@ -2,7 +2,7 @@
 //!
 //! A [`Writer`] runs a [`Pipeline`](kb_sol_engine::Pipeline) on all cores, and writes a folder for each of its tables,
 //! those of your own datasets too. Any number of writers may share a lake, and each may be killed at any time.
-//! [`status`] says which slots a lake holds.
+//! [`status()`] says which slots a lake holds.
 //!
 //! ```
 //! use kb_sol_lake::{Options, Writer};
