@@ -30,6 +30,7 @@ mod aggregates;
 pub mod canonical;
 mod codec;
 mod decode;
+pub mod demo;
 mod digest;
 mod dtos;
 mod error;

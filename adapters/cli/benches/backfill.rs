@@ -20,7 +20,7 @@ fn main() {
     for target in [["--slots", "10.."], ["--address", &key(1)]] {
         let (database, start) = (TestDatabase::sqlite(), Instant::now());
         let mut backfill = Command::new(env!("CARGO_BIN_EXE_kb-sol"));
-        backfill.args([
+        backfill.env("KB_SOL_CONFIG", "").args([
             "backfill",
             "--database",
             &database.url,

@@ -14,8 +14,6 @@ mod secrets;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use secrets::Secrets;
 
 /// How a command that could run ended.
@@ -41,8 +39,8 @@ impl Exit {
 }
 
 fn main() -> ExitCode {
-    let secrets = Secrets::of_process();
-    let error = match secrets.refuse_keypairs().and_then(|()| commands::run(args::Cli::try_parse()?)) {
+    let mut secrets = Secrets::of_process();
+    let error = match secrets.refuse_keypairs().and_then(|()| commands::run(args::parse(&mut secrets)?)) {
         Ok(exit) => return ExitCode::from(exit as u8),
         Err(error) => error,
     };

@@ -1,7 +1,7 @@
 //! Keeps a secret that was given in the wrong place out of errors.
 //!
 //! An error may quote any argument, and so may clap. So every error that ends the process passes through
-//! [`Secrets::redact`], which knows the arguments and the environment.
+//! [`Secrets::redact`], which knows the arguments, the environment and the config file.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ const SHORTEST_KEY: usize = 20;
 const SHORTEST_PIECE: usize = 8;
 const SHORTEST_SEED_PHRASE: usize = 12;
 
-/// The values of the arguments and of kb-sol's variables.
+/// The values of the arguments, of kb-sol's variables and of the config file.
 pub(crate) struct Secrets(Vec<String>);
 
 impl Secrets {
@@ -25,6 +25,10 @@ impl Secrets {
             std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"KB_SOL_"));
         let texts = std::env::args_os().skip(1).chain(variables.map(|(_, value)| value));
         Self(texts.map(|text| value_of(&text.to_string_lossy()).to_owned()).collect())
+    }
+
+    pub(crate) fn add(&mut self, value: &str) {
+        self.0.push(value.trim().to_owned());
     }
 
     /// A secret key has the shape of a signature, so it would be sent to a node, or become the name of a file.

@@ -37,7 +37,7 @@ pub(crate) fn kb_sol(database: &TestDatabase, arguments: &[&str]) -> Run {
 /// Runs the binary that `variable` names: `KB_SOL_BINARY` or `KB_SOL_RELEASE_BINARY`.
 pub(crate) fn run(variable: &str, arguments: &[&str]) -> Run {
     let mut command = Command::new(program(variable));
-    command.arg("--json").args(arguments);
+    command.env("KB_SOL_CONFIG", "").arg("--json").args(arguments);
     let start = Instant::now();
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("kb-sol was built");
     let process = child.id();

@@ -43,7 +43,7 @@ impl AcquisitionOptions {
         Self { filter, commitment }
     }
 
-    pub(super) fn scope(&self, target: Target) -> String {
+    pub(crate) fn scope(&self, target: Target) -> String {
         let what = match target {
             Target::Blocks => "blocks".into(),
             Target::Address(address) => format!("address={address}"),

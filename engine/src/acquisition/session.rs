@@ -32,6 +32,7 @@ impl<'a, R: Requester> Acquisition<'a, R> {
         let found = run.require(|node| node.genesis_hash())?;
         match host.storage().set_setting_if_absent(GENESIS_HASH, &found)? {
             stored if stored == found => Ok(run),
+            stored if stored == crate::demo::CLUSTER => Err(crate::demo::holds_the_demo().into()),
             stored => Err(AcquisitionError::OtherCluster { stored, found }),
         }
     }

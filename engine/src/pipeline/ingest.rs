@@ -53,7 +53,8 @@ impl Pipeline {
     /// Merges a batch of input with what is stored, and commits it together with all its rows. Says what became of each
     /// item, and what the stages did.
     ///
-    /// If the store refuses one transaction's rows, that one is marked as failed and the others are stored.
+    /// If the store refuses one transaction's rows, that one is marked as failed and the others are stored. A batch that
+    /// would mix [the demo's](crate::demo) transactions with others is an error.
     pub fn ingest(
         &self,
         storage: &dyn Storage,
@@ -80,6 +81,7 @@ impl Pipeline {
         let mut write = |part: Range<usize>, rejection: Option<&Rejection>| {
             let (stored, report) = store::write(storage, |session| {
                 let registry = Registry::hold(session, self)?;
+                crate::demo::keep_apart(session, batch)?;
                 let offers = &offers[part.clone()];
                 let mut merge = begin_merge(session, offers.iter().flatten(), options)?;
                 let add = |offer: &std::result::Result<_, &Box<_>>| match offer {

@@ -18,6 +18,7 @@ pub(crate) const FIRST_SLOT: usize = 1000;
 
 pub(crate) fn kb_sol(database: &TestDatabase) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kb-sol"));
+    command.env("KB_SOL_CONFIG", "");
     for name in ["KB_SOL_RPC_URL", "KB_SOL_HELIUS_URL", "KB_SOL_YELLOWSTONE_URL"] {
         command.env_remove(name);
     }

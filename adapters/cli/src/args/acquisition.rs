@@ -23,7 +23,7 @@ pub(crate) struct Node {
     pub(crate) rpc: Option<String>,
     /// The most requests a second, retries included [default: as many as the endpoint allows]
     #[arg(long, value_name = "N", value_parser = rate)]
-    rate: Option<f64>,
+    pub(super) rate: Option<f64>,
     /// How sure the cluster must be; below finalized, a fork can take rows back. Only stream takes processed
     #[arg(long, value_name = "C", default_value = "finalized")]
     #[arg(value_parser = PossibleValuesParser::new(["processed", "confirmed", "finalized"]).try_map(|text| text.parse::<Commitment>()))]
@@ -41,7 +41,7 @@ impl Node {
     pub(crate) fn required(&self) -> anyhow::Result<IndexerBuilder> {
         anyhow::ensure!(
             given(&self.rpc).is_some(),
-            "name an endpoint with --rpc or KB_SOL_RPC_URL; the public one is https://api.mainnet-beta.solana.com"
+            "name an endpoint with --rpc or KB_SOL_RPC_URL, or in the config file; the public one is https://api.mainnet-beta.solana.com"
         );
         anyhow::ensure!(
             self.commitment > Commitment::Processed,
@@ -109,9 +109,9 @@ pub(crate) struct Backfill {
 pub(crate) struct Wanted {
     /// Keep validators' votes
     #[arg(long)]
-    votes: bool,
+    pub(super) votes: bool,
     #[command(flatten)]
-    keys: KeyFilter,
+    pub(super) keys: KeyFilter,
 }
 
 impl Wanted {
@@ -177,7 +177,7 @@ pub(crate) struct Prune {
     pub(crate) dry_run: bool,
 }
 
-fn rate(text: &str) -> Result<f64, &'static str> {
+pub(super) fn rate(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|rate| (0.001..=1e6).contains(rate))

@@ -1,6 +1,8 @@
 //! The arguments, and their help.
 
 mod acquisition;
+mod config;
+mod help;
 mod lake;
 mod launches;
 mod markets;
@@ -12,9 +14,11 @@ mod stream;
 mod tail;
 mod wallet;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::parser::ValueSource;
+use clap::{Args, FromArgMatches, Parser, Subcommand, ValueHint};
 use kb_sol_engine::{Commitment, Pubkey};
 use kb_sol_rpc::ReadOptions;
 use kb_sol_views::filters::slot_range;
@@ -30,6 +34,19 @@ pub(crate) use stages::{Decode, Idls, Programs, Replay, Through, Work};
 pub(crate) use stream::Stream;
 pub(crate) use tail::{Kind, Tail};
 pub(crate) use wallet::{WalletCommand, Wallets};
+
+use crate::secrets::Secrets;
+
+pub(crate) const DEFAULT_DATABASE: &str = "kb-sol.db";
+
+/// The arguments of this process. A flag beats the environment, which beats the config file.
+pub(crate) fn parse(secrets: &mut Secrets) -> anyhow::Result<Cli> {
+    let matches = help::command().try_get_matches()?;
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    let is_database_given = matches.value_source("database") != Some(ValueSource::DefaultValue);
+    config::Config::load(cli.global.config.as_deref(), secrets)?.apply(&mut cli, is_database_given);
+    Ok(cli)
+}
 
 /// Keeps one canonical copy of each Solana transaction, and turns it into rows.
 #[derive(Parser)]
@@ -49,9 +66,13 @@ pub(crate) struct Cli {
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
     /// A postgres:// URL or a SQLite file
-    #[arg(long, global = true, value_name = "URL|FILE", default_value = "kb-sol.db")]
+    #[arg(long, global = true, value_name = "URL|FILE", default_value = DEFAULT_DATABASE)]
     #[arg(env = "KB_SOL_DATABASE", hide_env_values = true, value_hint = ValueHint::FilePath)]
     pub(crate) database: String,
+    /// A TOML file with the database, endpoints and filters [default: ~/.config/kb-sol/config.toml, if it exists]
+    #[arg(long, global = true, value_name = "FILE", env = "KB_SOL_CONFIG", hide_env_values = true)]
+    #[arg(value_hint = ValueHint::FilePath)]
+    config: Option<OsString>,
     /// Print results as JSON
     #[arg(long, global = true)]
     pub(crate) json: bool,
@@ -59,9 +80,11 @@ pub(crate) struct Global {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Store transactions from files, then extract them
+    /// Fill a new store with made-up trades, with no network, and say what to try
+    Demo,
+    /// Store transactions from files
     Ingest(Ingest),
-    /// Get transactions by signature from a node, then extract them
+    /// Get transactions by signature from a node
     Fetch(Fetch),
     /// Get an address's history or a range of slots from a node; run it again to go on, or to fill gaps
     Backfill(Backfill),

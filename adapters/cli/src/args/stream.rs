@@ -17,6 +17,9 @@ pub(crate) struct Stream {
     /// A Yellowstone gRPC endpoint; its token comes from KB_SOL_YELLOWSTONE_TOKEN
     #[arg(long, value_name = "URL", env = "KB_SOL_YELLOWSTONE_URL", hide_env_values = true)]
     pub(crate) yellowstone: Option<String>,
+    /// From the config file. It is no flag, because other users can read a command line.
+    #[arg(skip)]
+    pub(crate) yellowstone_token: Option<String>,
     /// Start at this slot [default: where it left off, else the tip]
     #[arg(long, value_name = "SLOT")]
     pub(crate) from: Option<u64>,

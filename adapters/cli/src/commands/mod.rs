@@ -3,6 +3,7 @@
 mod backfill;
 mod convert;
 mod decode;
+mod demo;
 mod export;
 mod extract;
 mod fetch;
@@ -44,6 +45,7 @@ use crate::{Exit, output};
 
 pub(crate) fn run(Cli { global, command }: Cli) -> Result<Exit> {
     match command {
+        Command::Demo => demo::run(&global),
         Command::Ingest(args) => ingest::run(&global, args),
         Command::Fetch(args) => fetch::run(&global, args),
         Command::Backfill(args) => backfill::run(&global, &args),

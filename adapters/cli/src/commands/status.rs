@@ -58,7 +58,10 @@ fn text(StatusReport { counts, schema, .. }: &StatusReport) -> String {
 }
 
 fn acquisition(counts: &StoreStatus) -> Vec<(&'static str, String)> {
-    let cluster = counts.genesis_hash.iter().map(|hash| ("genesis hash", output::escaped(hash)));
+    let cluster = counts.genesis_hash.iter().map(|hash| match hash.as_str() {
+        kb_sol_engine::demo::CLUSTER => ("cluster", "none: `kb-sol demo` made these transactions up".into()),
+        _ => ("genesis hash", output::escaped(hash)),
+    });
     let scopes = counts
         .coverage
         .iter()

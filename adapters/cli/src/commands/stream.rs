@@ -11,7 +11,10 @@ use crate::{Exit, output};
 
 pub(super) fn run(global: &Global, args: &Stream) -> Result<Exit> {
     let (helius, yellowstone) = (given(&args.helius), given(&args.yellowstone));
-    ensure!(helius.or(yellowstone).is_some(), "name a feed with --helius, --yellowstone or both");
+    ensure!(
+        helius.or(yellowstone).is_some(),
+        "name a feed with --helius, --yellowstone or both, or in the config file"
+    );
     let mut indexer = args
         .node
         .optional()?
@@ -23,7 +26,8 @@ pub(super) fn run(global: &Global, args: &Stream) -> Result<Exit> {
         indexer = indexer.source(HeliusFeed::new(url).context("--helius")?.with_timeout(args.node.timeout));
     }
     if let Some(url) = yellowstone {
-        let token = std::env::var("KB_SOL_YELLOWSTONE_TOKEN").unwrap_or_default();
+        let token = std::env::var("KB_SOL_YELLOWSTONE_TOKEN").ok().or(args.yellowstone_token.clone());
+        let token = token.unwrap_or_default();
         let feed =
             YellowstoneFeed::new(url).and_then(|feed| feed.with_token(&token)).context("--yellowstone")?;
         indexer = indexer.source(feed.with_timeout(args.node.timeout));

@@ -6,11 +6,14 @@ mod amounts;
 mod clients;
 mod closed_output;
 mod commands;
+mod config;
 mod corpus;
 mod databases;
 mod decoding;
+mod demo;
 mod endpoints;
 mod faults;
+mod help;
 mod lake;
 mod launches;
 mod limits;
@@ -72,6 +75,7 @@ impl From<std::process::Output> for Ran {
 fn piped(mut command: Command, database: &str) -> Command {
     command
         .env("KB_SOL_DATABASE", database)
+        .env("KB_SOL_CONFIG", "")
         .env_remove("CLICOLOR_FORCE")
         .env_remove("KB_SOL_RPC_URL")
         .env_remove("KB_SOL_HELIUS_URL")
