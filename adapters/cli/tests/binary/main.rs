@@ -18,6 +18,7 @@ mod lake;
 mod launches;
 mod limits;
 mod quarantine;
+mod readme;
 mod released;
 mod retention;
 mod secrets;

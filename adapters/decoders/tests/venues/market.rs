@@ -69,7 +69,7 @@ fn the_table_of_venues_says_what_real_transactions_confirm() {
         let own = || all_trades().map(|(.., trade)| trade).filter(|trade| trade.surface == surface);
         let routes = ALL.iter().flat_map(Derived::rows::<Route>).filter(|route| route.surface == surface);
         let count = own().count() + routes.count();
-        let confirmed = if count == 0 { "no".into() } else { format!("yes, {count}") };
+        let confirmed = String::from(if count == 0 { "no" } else { "yes" });
         let has_events = own().any(|trade| trade.evidence.as_str() != "transfers");
         let has_fees = own().any(|trade| trade.fee_mint.is_some());
         let has_reserves = own().any(|trade| trade.input_reserve.is_some());
