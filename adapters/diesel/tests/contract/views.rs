@@ -99,9 +99,10 @@ fn every_recipe_in_the_manual_gives_rows(db: &TestDatabase) {
     extract(&store);
     assert_eq!(catch_up(&store, &kb_sol_decoders::pipeline()).materialization.failures, []);
 
+    // The lake's recipes are for DuckDB and Spark, and `scripts/lake-tests` runs them.
     let pages = files_under(&repository("docs"))
         .into_iter()
-        .filter(|path| path.extension().is_some_and(|end| end == "md"));
+        .filter(|path| path.extension().is_some_and(|end| end == "md") && !path.ends_with("lake.md"));
     let manual: String =
         pages.chain([repository("README.md")]).map(|page| std::fs::read_to_string(page).unwrap()).collect();
     let other_backend = if db.is_postgres() { "-- SQLite" } else { "-- PostgreSQL" };
