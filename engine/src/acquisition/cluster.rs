@@ -33,7 +33,7 @@ impl<R: Requester> Acquisition<'_, R> {
         from_slot: Option<u64>,
     ) -> Result<ClusterCheck> {
         match self.node.ask(|node| node.transaction(&signature)) {
-            Ok(_) => return Ok(ClusterCheck::Same),
+            Ok(_) => return self.adopt_cluster().map(|()| ClusterCheck::Same),
             Err(error) if error.kind == SourceErrorKind::Null => {}
             Err(error) => return Err(error.into()),
         }
@@ -61,7 +61,7 @@ impl<R: Requester> Acquisition<'_, R> {
             Ok(block)
                 if block.inputs.iter().flatten().any(|seen| *seen.transaction.signature() == signature) =>
             {
-                Ok(ClusterCheck::Same)
+                self.adopt_cluster().map(|()| ClusterCheck::Same)
             }
             Ok(block) if block.inputs.iter().all(|input| input.is_ok()) => other_cluster(),
             Err(error) if error.kind.is_outage() => Err(error.into()),

@@ -133,6 +133,9 @@ impl<R: Requester> Acquisition<'_, R> {
     /// Leaves the entries whose documents are needed. A finalized listing finalizes what was confirmed in its slot.
     fn drop_stored(&mut self, entries: &mut Vec<HistoryEntry>) -> Result<()> {
         let stored = self.host.storage().standings(entries.iter().map(|entry| &entry.signature))?;
+        if !stored.is_empty() {
+            self.adopt_cluster()?;
+        }
         let mut confirmed = BTreeMap::<_, BTreeSet<_>>::new();
         entries.retain(|entry| match stored.get(&entry.signature) {
             Some(row) if row.commitment == Commitment::Confirmed && row.slot == entry.slot => {

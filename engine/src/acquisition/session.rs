@@ -1,5 +1,7 @@
 //! A run on one store and one node: how its replies are committed, and when it gives up.
 
+use std::cell::Cell;
+
 use super::error::{AcquisitionError, Result};
 use super::event::RunEvent;
 use super::host::{Host, Requester};
@@ -8,7 +10,6 @@ use super::scope::{AcquisitionOptions, LAST_SLOT};
 use crate::Signature;
 use crate::pipeline::ingest::FailedRequest;
 use crate::sources::{NodeApi, Reply, SourceError, SourceErrorKind};
-use crate::store::settings::GENESIS_HASH;
 
 pub(super) const TRANSACTIONS_AT_ONCE: usize = 64;
 const QUARANTINE_PAGE: usize = 500;
@@ -23,18 +24,30 @@ pub struct Acquisition<'a, R> {
     /// Requests that the observer was told to expect.
     planned: u64,
     failures_in_a_row: u32,
+    /// The node's genesis hash, until the store takes it.
+    on_trial: Cell<Option<String>>,
+    /// Whether the node has a transaction that came from a file, once it has been asked.
+    pub(super) knows_files: Option<bool>,
 }
 
 impl<'a, R: Requester> Acquisition<'a, R> {
-    /// Makes sure that the node is on the store's cluster. A store that has none yet takes the node's.
+    /// Makes sure that the node is on the store's cluster. An empty store takes the node's, and one that has rows and no
+    /// cluster does once the node shows a transaction that it keeps.
     pub fn start(host: &'a dyn Host, node: &'a R, options: &'a AcquisitionOptions) -> Result<Self> {
-        let run = Self { host, node, options, planned: 0, failures_in_a_row: 0 };
+        let (planned, failures_in_a_row, on_trial, knows_files) = Default::default();
+        let run = Self { host, node, options, planned, failures_in_a_row, on_trial, knows_files };
         let found = run.require(|node| node.genesis_hash())?;
-        match host.storage().set_setting_if_absent(GENESIS_HASH, &found)? {
-            stored if stored == found => Ok(run),
-            stored if stored == crate::demo::CLUSTER => Err(crate::demo::holds_the_demo().into()),
-            stored => Err(AcquisitionError::OtherCluster { stored, found }),
+        match host.storage().meet_cluster(&found)? {
+            Some(stored) => require_same(stored, found)?,
+            None => run.on_trial.set(Some(found)),
         }
+        Ok(run)
+    }
+
+    /// Binds the store to the node's cluster, now that they share a transaction.
+    pub(super) fn adopt_cluster(&self) -> Result<()> {
+        let Some(found) = self.on_trial.take() else { return Ok(()) };
+        require_same(self.host.storage().adopt_cluster(&found)?, found)
     }
 
     /// Fetches these transactions, whether or not they are stored or match the filter.
@@ -115,6 +128,9 @@ impl<'a, R: Requester> Acquisition<'a, R> {
     /// Fails after the commit if a request in the batch shows that the endpoint cannot serve the run.
     pub(super) fn commit_unfiltered(&mut self, batch: Batch, requests: usize) -> Result<()> {
         let errors: Vec<_> = batch.failures.iter().map(|failure| failure.error.clone()).collect();
+        if batch.inputs.iter().any(|input| input.is_ok()) {
+            self.adopt_cluster()?;
+        }
         batch.inputs.iter().flatten().for_each(|seen| self.host.preview(seen));
         self.host.commit(Batch { is_live: true, ..batch })?;
         self.advance(requests as u64);
@@ -133,5 +149,13 @@ impl<'a, R: Requester> Acquisition<'a, R> {
             self.host.notify(RunEvent::Missing(&error));
         }
         Ok(())
+    }
+}
+
+fn require_same(stored: String, found: String) -> Result<()> {
+    match stored {
+        stored if stored == found => Ok(()),
+        stored if stored == crate::demo::CLUSTER => Err(crate::demo::holds_the_demo().into()),
+        stored => Err(AcquisitionError::OtherCluster { stored, found }),
     }
 }

@@ -23,6 +23,17 @@ const LISTS_AT_ONCE: usize = 8;
 const RECENT_SLOTS: u64 = 150;
 /// For more of a slot's documents than this, its whole block is asked for.
 const MAX_SINGLE_TRANSACTIONS: usize = 16;
+/// So many of the first transactions from files, and of the last, are asked for to see if a node is on their cluster.
+const FILE_SAMPLE: u64 = 4;
+
+/// Why a slot is looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occasion {
+    /// The user asked for its block.
+    Requested,
+    /// It only happens to have a provisional transaction.
+    Incidental,
+}
 
 /// How far a stream or a follower has got with settling. It finds its work in the store, so it also does what
 /// earlier runs left. A new one tries every slot again.
@@ -58,7 +69,7 @@ impl Settler {
         let first = storage.first_live_slot()?.unwrap_or(tip);
         let first_recent = tip.saturating_sub(RECENT_SLOTS).max(first);
         let recent = storage.unsettled_slots(first_recent..=tip, SLOTS_IN_A_ROUND)?;
-        run.settle(&recent, tip, &mut self.forked)?;
+        run.settle(&recent, tip, Occasion::Incidental, &mut self.forked)?;
         let has_more_recent = recent.len() == SLOTS_IN_A_ROUND
             && storage.unsettled_slots(first_recent..=tip, SLOTS_IN_A_ROUND)? != recent;
 
@@ -69,7 +80,7 @@ impl Settler {
         let Some(&last) = backlog.last() else { return Ok(has_more_recent) };
         let oldest = run.oldest_slot()?.unwrap_or(0);
         backlog.retain(|slot| *slot >= oldest);
-        run.settle(&backlog, tip, &mut self.forked)?;
+        run.settle(&backlog, tip, Occasion::Incidental, &mut self.forked)?;
         self.tried = oldest.max(last + 1);
         Ok(true)
     }
@@ -106,19 +117,26 @@ impl<R: Requester> Acquisition<'_, R> {
         }
         rest = self.oldest_slot()?.unwrap_or(0).max(*rest.start())..=*rest.end();
         if let Some(address) = target.address() {
-            return self.settle(&storage.unsettled_slots_of(address, rest)?, tip, &mut BTreeSet::new());
+            let slots = storage.unsettled_slots_of(address, rest)?;
+            return self.settle(&slots, tip, Occasion::Incidental, &mut BTreeSet::new());
         }
         while let page = storage.unsettled_slots(rest.clone(), SLOTS_IN_A_ROUND)?
             && let Some(last) = page.last().filter(|_| !self.host.is_cancelled())
         {
-            self.settle(&page, tip, &mut BTreeSet::new())?;
+            self.settle(&page, tip, Occasion::Requested, &mut BTreeSet::new())?;
             rest = last + 1..=*rest.end();
         }
         Ok(())
     }
 
     /// Settles those of `slots` that the node can answer for, and adds to `forked` the ones that lose transactions.
-    fn settle(&mut self, slots: &[u64], tip: u64, forked: &mut BTreeSet<u64>) -> Result<()> {
+    fn settle(
+        &mut self,
+        slots: &[u64],
+        tip: u64,
+        occasion: Occasion,
+        forked: &mut BTreeSet<u64>,
+    ) -> Result<()> {
         let request = |node: &dyn NodeApi, slot| finalized(node, |node| node.block_signatures(slot));
         let size = |list: &BlockSignatures| std::mem::size_of_val(&list.signatures[..]) as u64;
         for replies in self.node.ask_each(slots.iter().copied(), LISTS_AT_ONCE, request, size) {
@@ -144,7 +162,23 @@ impl<R: Requester> Acquisition<'_, R> {
                     }
                     other => other.is_some(),
                 };
-                forked.extend(waiting.stored.iter().any(|row| is_lost(&row.signature)).then_some(slot));
+                let signatures = Vec::from_iter(waiting.stored.iter().map(|row| row.signature));
+                let is_shared = matches!(&evidence, Some(SlotEvidence::Listed { signatures: listed, .. })
+                    if signatures.iter().any(|one| listed.contains(one)));
+                if is_shared {
+                    self.adopt_cluster()?;
+                }
+                if signatures.iter().any(is_lost) {
+                    // A node of another cluster lacks all that files gave, and that is no fork.
+                    let is_believed = is_shared
+                        || occasion == Occasion::Requested
+                        || self.host.storage().is_any_witnessed(&signatures)?
+                        || self.is_on_cluster_of_files()?;
+                    if !is_believed {
+                        continue;
+                    }
+                    forked.insert(slot);
+                }
                 batch.evidence.extend(evidence);
             }
             self.commit_unfiltered(batch, 0)?;
@@ -154,6 +188,17 @@ impl<R: Requester> Acquisition<'_, R> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the node has one of a few transactions that came from files. It is asked once in a run.
+    fn is_on_cluster_of_files(&mut self) -> Result<bool> {
+        if self.knows_files.is_none() {
+            let sample = self.host.storage().sample_of_files(FILE_SAMPLE)?;
+            let is_known = |signature: &Signature| self.node.ask(|node| node.transaction(signature)).is_ok();
+            // With no record of a file, what is stored is taken to be from this cluster.
+            self.knows_files = Some(sample.is_empty() || sample.iter().any(is_known));
+        }
+        Ok(self.knows_files == Some(true))
     }
 
     /// Adds the finalized documents that the list leaves in doubt to `batch`, and gives what the list then proves.

@@ -16,8 +16,8 @@ pub enum SlotEvidence {
     /// With `is_whole` it has no other version, so all that was only processed in the slot goes too. That is one node's
     /// word. It may yet get another version, which the cluster then finalizes.
     Dead { slot: u64, commitment: Commitment, signatures: BTreeSet<Signature>, is_whole: bool },
-    /// It is finalized. A slot has at most one confirmed block, so what was confirmed in it is final. Of what was
-    /// only processed, just `executions` are.
+    /// It is finalized. A slot has at most one confirmed block, so what a node or a feed confirmed in it is final. Of
+    /// what was only processed or came only from files, just `executions` are.
     Finalized { slot: u64, block_time: Option<i64>, executions: Vec<Execution> },
     /// Its finalized block has these transactions, and with `is_whole` no others.
     ///

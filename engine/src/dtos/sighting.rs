@@ -85,6 +85,9 @@ pub struct Source {
 }
 
 impl Source {
+    /// The `protocol` of files. They name no cluster, and their commitment is only assumed.
+    pub const FILE: &str = "file";
+
     /// A source of which only the provider is known.
     pub fn new(provider: impl Into<String>) -> Self {
         let (endpoint, protocol, method, origin, requested_at, received_at, size) = Default::default();

@@ -22,6 +22,7 @@ pub(crate) struct Changes {
 struct Edit {
     has_rows: bool,
     has_new_rows: bool,
+    is_in_place: bool,
     /// `None` stands for rows that could not be read.
     gone: Vec<Option<Json>>,
 }
@@ -118,7 +119,8 @@ impl Changes {
         for Entry { signature, dataset, .. } in log::with_rows(session, self.touches.keys())? {
             if self.touches[&signature] == Touch::All || dated.iter().any(|table| table.name == dataset) {
                 let unedited = Edit { has_rows: true, ..Edit::default() };
-                self.edits.entry(signature).or_default().entry(dataset).or_insert(unedited);
+                self.edits.entry(signature).or_default().entry(dataset).or_insert(unedited).is_in_place =
+                    true;
             }
         }
         let mut edits = Vec::from_iter(self.edits.into_iter().filter(|(_, edits)| !edits.is_empty()));
@@ -130,10 +132,10 @@ impl Changes {
         let (mut head, mut entries, mut former) = (Head::lock(session)?, Vec::new(), Vec::new());
         for (signature, edits) in edits {
             let position = head.next_position();
-            for (dataset, Edit { has_rows, gone, .. }) in edits {
+            for (dataset, Edit { has_rows, is_in_place, gone, .. }) in edits {
                 let row = |row_json| FormerRow { signature, dataset: dataset.clone(), position, row_json };
                 former.extend(gone.into_iter().map(row));
-                entries.push(Entry { signature, dataset, position, has_rows });
+                entries.push(Entry { signature, dataset, position, has_rows, is_in_place });
             }
         }
         session.put(&entries, OnConflict::Update(ENTRY_KEY))?;
@@ -141,6 +143,9 @@ impl Changes {
             head.last_removal = last.position;
             session.add(&former)?;
             retention::make_room(session, &mut head, former.len() as u64)?;
+        }
+        if let Some(last) = entries.iter().rfind(|entry| entry.is_in_place) {
+            head.last_removal = head.last_removal.max(last.position);
         }
         head.save(session)?;
         session.notify_listeners()

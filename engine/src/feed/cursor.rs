@@ -36,7 +36,17 @@ fn store_of(head: &Head) -> [u8; 8] {
 
 impl Cursor {
     pub(super) fn at_start(head: &Head) -> Self {
-        Self { store: store_of(head), position: 0, floor: head.last_removal, witness: [0; 4] }
+        Self {
+            store: store_of(head),
+            position: 0,
+            floor: head.last_removal.max(head.expired_through),
+            witness: [0; 4],
+        }
+    }
+
+    /// Whether the reader may have seen the entry's transaction as it was before the entry changed it in place.
+    pub(super) fn may_have_seen(&self, entry: &Entry) -> bool {
+        entry.is_in_place && entry.position > self.floor
     }
 
     pub(super) fn moved_to(self, position: u64) -> Self {

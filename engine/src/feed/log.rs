@@ -16,6 +16,8 @@ crate::row! {
         /// A transaction's changes in one commit share it.
         pub(super) position: u64,
         pub(super) has_rows: bool,
+        /// Whether rows that it had before were finalized or dated.
+        pub(super) is_in_place: bool,
     }
 }
 
@@ -29,7 +31,7 @@ crate::row! {
     pub(super) struct Head in "kb_sol_ops_change_log_head" standalone {
         id: i64,
         pub(super) last_position: u64,
-        /// The last position at which rows went or were replaced.
+        /// The last position at which rows went, were replaced or changed in place.
         pub(super) last_removal: u64,
         /// What went at this position or before is forgotten.
         pub(super) expired_through: u64,
@@ -103,6 +105,7 @@ pub(crate) fn start(session: &mut dyn Session) -> Result<()> {
                 dataset: dataset.clone(),
                 position: head.next_position(),
                 has_rows: true,
+                is_in_place: false,
             });
             session.put(&Vec::from_iter(entries), OnConflict::Update(ENTRY_KEY))?;
         }

@@ -81,8 +81,6 @@ pub enum Advance<R> {
 pub struct Feed<'a, R> {
     storage: &'a dyn Storage,
     selection: Selection<'a, R>,
-    /// What it gave as provisional under a condition on dollars, which may no longer hold when that is finalized.
-    unsettled: HashSet<Signature>,
     /// Whether the store is known to have the dataset.
     is_checked: bool,
     has_failed: bool,
@@ -100,8 +98,8 @@ struct Page<R> {
 impl<'a, R: Row> Feed<'a, R> {
     /// A feed from the log's beginning, which gives every transaction that has rows.
     pub fn new(storage: &'a dyn Storage) -> Self {
-        let (unsettled, is_checked, has_failed, cursor, page) = Default::default();
-        Self { storage, selection: Selection::new(), unsettled, is_checked, has_failed, cursor, page }
+        let (is_checked, has_failed, cursor, page) = Default::default();
+        Self { storage, selection: Selection::new(), is_checked, has_failed, cursor, page }
     }
 
     /// Goes on after this cursor or, with `None`, starts at the log's beginning.
@@ -154,11 +152,6 @@ impl<'a, R: Row> Feed<'a, R> {
             self.cursor = Some(page.end);
             return Ok(if page.is_last { Advance::End } else { Advance::Skipped });
         };
-        if change.is_provisional && self.selection.depends_on_prices() {
-            self.unsettled.insert(change.signature);
-        } else {
-            self.unsettled.remove(&change.signature);
-        }
         (self.cursor, self.page) = (Some(change.cursor), Some(page));
         Ok(Advance::Change(change))
     }
@@ -189,7 +182,8 @@ impl<'a, R: Row> Feed<'a, R> {
         start: Cursor,
     ) -> store::Result<VecDeque<Change<R>>> {
         let signatures = Vec::from_iter(entries.iter().map(|entry| entry.signature));
-        let Selected { rows: mut selected, retracted } = self.selection.read(session, &signatures)?;
+        let Selected { rows: mut selected, retracted, priced_out } =
+            self.selection.read(session, &signatures)?;
         let provisional = Query::of::<RawRow>().any_of(Column::SIGNATURE, selected.keys()).filter(
             RawRow::commitment,
             Comparison::NotEqual,
@@ -199,7 +193,8 @@ impl<'a, R: Row> Feed<'a, R> {
 
         let change = |entry: &Entry| {
             let (signature, is_provisional) = (entry.signature, provisional.contains(&entry.signature));
-            let is_retracted = retracted.contains(&signature) || self.unsettled.contains(&signature);
+            let is_retracted = retracted.contains(&signature)
+                || priced_out.contains(&signature) && start.may_have_seen(entry);
             let rows = selected.remove(&signature).or(is_retracted.then(Vec::new))?;
             let (rows, usd_values) = rows.into_iter().unzip();
             Some(Change { cursor: start.at(entry), signature, rows, is_provisional, usd_values })

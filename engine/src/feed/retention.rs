@@ -1,5 +1,6 @@
 //! What the log forgets. An entry with rows lasts as long as they do. Retractions and former rows expire by age.
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::former_rows::FormerRow;
@@ -65,11 +66,28 @@ fn drop_oldest(session: &mut dyn Session, head: &mut Head, before: i128, limit: 
 }
 
 /// Takes pruned transactions out of the log, which is no change. An earlier retraction of theirs stays.
+///
+/// A reader that is behind may still hold rows that one of them had before. Its entry then becomes a retraction where
+/// it stands, which a reader that is up to date has passed.
 pub(crate) fn forget(session: &mut dyn Session, signatures: &[Signature]) -> Result<()> {
     let entries = log::with_rows(session, signatures)?;
+    let name = |entry: &Entry| (entry.signature, entry.dataset.clone());
+    let positions: HashMap<_, _> = entries.iter().map(|entry| (name(entry), entry.position)).collect();
+    // They move to the entry's position, so that it expires with them.
+    let moved = |row: FormerRow| {
+        Some(FormerRow { position: *positions.get(&(row.signature, row.dataset.clone()))?, ..row })
+    };
+    let former: Vec<FormerRow> =
+        session.fetch(&Query::of::<FormerRow>().any_of(Column::SIGNATURE, signatures))?;
+    let former = Vec::from_iter(former.into_iter().filter_map(moved));
+
     let key = [Entry::signature, Entry::dataset].map(|column| (column, Comparison::Equal));
-    [Entry::TABLE, FormerRow::TABLE].into_iter().try_for_each(|table| {
+    for table in [Entry::TABLE, FormerRow::TABLE] {
         let keys = entries.iter().map(|entry| [entry.signature.to_value(), entry.dataset.to_value()]);
-        session.remove(&Query::on(table).for_each(&key, keys)).map(drop)
-    })
+        session.remove(&Query::on(table).for_each(&key, keys))?;
+    }
+    let held: HashSet<_> = former.iter().map(|row| (row.signature, row.dataset.clone())).collect();
+    let retractions = entries.into_iter().filter(|entry| held.contains(&name(entry)));
+    session.add(&Vec::from_iter(retractions.map(|entry| Entry { has_rows: false, ..entry })))?;
+    session.add(&former)
 }

@@ -34,6 +34,8 @@ pub(super) struct Selected<R> {
     pub(super) rows: BySignature<(R, Option<Usd>)>,
     /// Those that have none, and may once have had some.
     pub(super) retracted: HashSet<Signature>,
+    /// Those with a row that fails only a condition on dollars, which it may have met at an earlier price.
+    pub(super) priced_out: HashSet<Signature>,
 }
 
 impl<'a, R: Row> Selection<'a, R> {
@@ -64,11 +66,6 @@ impl<'a, R: Row> Selection<'a, R> {
         self.refusal.clone().map_or_else(|| Ok([R::TABLE.name].into_iter().chain(trades).collect()), Err)
     }
 
-    /// Whether a row can stop being selected with no change to it.
-    pub(super) fn depends_on_prices(&self) -> bool {
-        !self.on_dollars.is_empty()
-    }
-
     pub(super) fn read(&self, session: &mut dyn Session, signatures: &[Signature]) -> Result<Selected<R>> {
         let trades = rows_of::<Trade>(session, if self.needs_trades { signatures } else { &[] })?;
         let (mut owners, mut rows) = (Vec::new(), Vec::new());
@@ -83,14 +80,16 @@ impl<'a, R: Row> Selection<'a, R> {
             Some(listed) => (listed.values)(session, &rows)?,
             None => vec![None; rows.len()],
         };
-        let mut selected = BySignature::new();
+        let (mut selected, mut priced_out) = (BySignature::new(), HashSet::new());
         for (signature, (row, value)) in owners.into_iter().zip(rows.into_iter().zip(values)) {
             if self.on_dollars.iter().all(|filter| filter.has_value(value)) {
                 selected.entry(signature).or_default().push((row, value));
+            } else {
+                priced_out.insert(signature);
             }
         }
         let others = Vec::from_iter(signatures.iter().copied().filter(|other| !selected.contains_key(other)));
-        Ok(Selected { retracted: self.once_selected(session, &others, trades)?, rows: selected })
+        Ok(Selected { retracted: self.once_selected(session, &others, trades)?, rows: selected, priced_out })
     }
 
     /// Those of `signatures` that may once have had a row which it selects. What that was worth then is not known.

@@ -9,10 +9,33 @@ use crate::aggregates::usage;
 use crate::feed::Changes;
 use crate::materialize::Place;
 use crate::store::{Result, Session, ledger};
-use crate::{RawTransaction, Report, Stage};
+use crate::{RawTransaction, Report, Signature, Stage};
 
-pub(super) fn commit(session: &mut dyn Session, mut jobs: Vec<Job>, terms: Terms<'_>) -> Result<Report> {
-    let (mut report, mut changes) = (Report::default(), Changes::default());
+/// Rows that are written, and not yet in the change log.
+#[must_use = "readers of the feed miss the rows unless they are logged"]
+pub(super) struct Unlogged {
+    report: Report,
+    changes: Changes,
+    places: HashMap<Signature, Place>,
+}
+
+impl Unlogged {
+    /// Other writers wait from here until the commit, so call it after all that may wait for a lock.
+    pub(super) fn log(self, session: &mut dyn Session) -> Result<Report> {
+        let Self { report, changes, places } = self;
+        changes.append(session, |signature| places.get(signature).copied())?;
+        Ok(report)
+    }
+}
+
+/// Adds what it does to `report`.
+pub(super) fn write(
+    session: &mut dyn Session,
+    mut jobs: Vec<Job>,
+    terms: Terms<'_>,
+    mut report: Report,
+) -> Result<Unlogged> {
+    let mut changes = Changes::default();
     // It is the order of the indexes, and of the locks on new rows.
     jobs.sort_by_key(|job| job.state.raw.signature);
     invalidation::retract(session, &mut jobs, terms.registry, &mut changes)?;
@@ -43,7 +66,5 @@ pub(super) fn commit(session: &mut dyn Session, mut jobs: Vec<Job>, terms: Terms
     let place = |raw: &RawTransaction| {
         (raw.signature, Place::new(raw.slot, raw.context.transaction_index, raw.signature, (0, 0)))
     };
-    let places: HashMap<_, _> = jobs.iter().map(|job| place(&job.state.raw)).collect();
-    changes.append(session, |signature| places.get(signature).copied())?;
-    Ok(report)
+    Ok(Unlogged { report, changes, places: jobs.iter().map(|job| place(&job.state.raw)).collect() })
 }

@@ -2,7 +2,7 @@
 
 use super::export::export_line;
 use super::job::Job;
-use super::merge::{Merge, Offer};
+use super::merge::{Merge, Offer, is_presuming};
 use crate::store::forks::{Landing, LandingState};
 use crate::store::multipliers::MultiplierRow;
 use crate::store::state::State;
@@ -35,10 +35,12 @@ impl Merge {
             Commitment::Confirmed => raw.slot != slot,
             Commitment::Finalized => false,
         };
-        let is_fork =
-            may_differ_by_fork && !replace && (is_live || self.landings.beside(sighting).next().is_some());
+        let is_presuming = is_presuming(sighting, &raw);
+        let is_fork = may_differ_by_fork
+            && !replace
+            && (is_live || is_presuming || self.landings.beside(sighting).next().is_some());
         let takes_over = match is_fork {
-            true => (sighting.commitment, slot) > (raw.commitment, raw.slot),
+            true => !is_presuming && (sighting.commitment, slot) > (raw.commitment, raw.slot),
             false => replace || stored.is_some() && sighting.commitment > raw.commitment,
         };
         let is_decided = raw.commitment.max(sighting.commitment) == Commitment::Finalized;

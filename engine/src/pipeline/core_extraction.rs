@@ -191,7 +191,7 @@ fn persist<T>(
                 extractor_version: attempt.processor_version,
                 rejection: None,
             };
-            commit::commit(session, jobs, terms)?;
+            commit::write(session, jobs, terms, Default::default())?.log(session)?;
             Ok(outcomes)
         })?);
         Ok(())

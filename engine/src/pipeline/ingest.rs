@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::commit::Unlogged;
 use super::definition::Pipeline;
 use super::job::{Job, Rejection};
 use super::landings::Landings;
@@ -92,13 +93,13 @@ impl Pipeline {
                 recall_contexts(session, &mut merge)?;
 
                 let left = if options.is_live { merge.slots_left() } else { Default::default() };
-                let report = self.commit_merge(session, &registry, merge, rejection)?;
+                let written = self.write_merge(session, &registry, merge, rejection)?;
                 refresh_now(session, &left)?;
                 if part.end == batch.len() {
                     session.add(&Vec::from_iter(failures.iter().map(FailedRequest::observation)))?;
                     progress.map_or(Ok(()), |progress| coverage::record(session, progress))?;
                 }
-                Ok((statuses, report))
+                Ok((statuses, written.log(session)?))
             })?;
             statuses.extend(stored);
             total += report;
@@ -112,13 +113,13 @@ impl Pipeline {
     }
 
     /// Writes all that `merge` calls for, and runs the stages on the documents that it stores.
-    pub(super) fn commit_merge(
+    pub(super) fn write_merge(
         &self,
         session: &mut dyn Session,
         registry: &Registry<'_>,
         merge: Merge,
         rejection: Option<&Rejection>,
-    ) -> Result<Report> {
+    ) -> Result<Unlogged> {
         let (mut report, mut jobs) = (Report::default(), Vec::from_iter(merge.jobs.into_values()));
         let is_due = |job: &&mut Job| {
             job.state.is_outstanding(EXTRACTOR_VERSION) && !job.state.is_superseded(EXTRACTOR_VERSION)
@@ -126,13 +127,11 @@ impl Pipeline {
         jobs.iter_mut()
             .filter(|job| self.through.is_some() && is_due(job))
             .for_each(|job| job.extract_if_possible(&mut report));
-        // These go first, because the commit ends with the change log, at which writers take turns.
         session.add(&merge.observations)?;
         session.put(merge.quarantine.values(), OnConflict::Skip(1))?;
         merge.landings.save(session)?;
         multipliers::record(session, &merge.multipliers)?;
-        report += self.commit(session, registry, jobs, rejection)?;
-        Ok(report)
+        self.write_rows(session, registry, jobs, rejection, report)
     }
 }
 

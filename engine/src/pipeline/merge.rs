@@ -184,7 +184,16 @@ fn annotate(raw: &mut RawTransaction, sighting: &Sighting, options: IngestOption
             (false, true) if options.is_live => sighting.context.merged(raw.context, true),
             _ => raw.context.merged(sighting.context, options.replace),
         };
-    raw.commitment = raw.commitment.max(sighting.commitment);
+    if !is_presuming(sighting, raw) {
+        raw.commitment = raw.commitment.max(sighting.commitment);
+    }
+}
+
+/// Whether only a file's assumed commitment puts `sighting` above what is stored. It may be a saved copy of the same
+/// processed transaction.
+pub(super) fn is_presuming(sighting: &Sighting, stored: &RawTransaction) -> bool {
+    (stored.commitment, sighting.commitment) == (Commitment::Processed, Commitment::Confirmed)
+        && sighting.source.protocol.as_deref() == Some(Source::FILE)
 }
 
 pub(super) fn observation(

@@ -89,9 +89,12 @@ impl Pipeline {
                 jobs.iter_mut()
                     .filter(is_pending)
                     .for_each(|job| job.extract_if_possible(&mut Report::default()));
-                pipeline.commit(session, &registry, jobs, rejection)?;
+                let written = pipeline.write_rows(session, &registry, jobs, rejection, Report::default())?;
                 let states = lock(session)?;
-                delete(session, states, &registry, action)
+                let (deleted, unfinished) = delete(session, states, &registry, action)?;
+                written.log(session)?;
+                retention::forget(session, &deleted)?;
+                Ok(Pruned { count: deleted.len() as u64, unfinished })
             })?;
             total.count += pruned.count;
             total.unfinished.extend(pruned.unfinished);
@@ -120,12 +123,13 @@ fn drop_documents(session: &mut dyn Session, states: &[State], action: PruneActi
     Ok(Pruned { count: rows.len() as u64, unfinished: Vec::new() })
 }
 
+/// Gives the transactions that it deleted, and those that are unfinished.
 fn delete(
     session: &mut dyn Session,
     mut states: Vec<State>,
     registry: &Registry<'_>,
     action: PruneAction<'_>,
-) -> Result<Pruned> {
+) -> Result<(Vec<Signature>, Vec<Signature>)> {
     let feeds_aggregates = |name: &String| {
         [Trade::TABLE.name, MetadataEvent::TABLE.name].contains(&&**name)
             || registry.others(Stage::Materialization).any(|other| other.name == *name && !other.is_dataset())
@@ -151,7 +155,6 @@ fn delete(
     if let Some(slot) = states.iter().map(|state| state.raw.slot).max() {
         store::coverage::note_pruned(session, slot)?;
     }
-    retention::forget(session, &signatures)?;
     graph::delete(session, &signatures)?;
     let traces = [ObservationRow::TABLE, QuarantineRow::TABLE, Landing::TABLE]
         .into_iter()
@@ -159,7 +162,7 @@ fn delete(
     for table in traces.chain([LedgerRow::TABLE, RawRow::TABLE]) {
         session.remove(&of_these(table))?;
     }
-    Ok(Pruned { count: signatures.len() as u64, unfinished })
+    Ok((signatures, unfinished))
 }
 
 /// A table whose rows expire by their own age.

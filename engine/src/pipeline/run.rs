@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::commit::commit;
+use super::commit::{self, Unlogged};
 use super::definition::Pipeline;
 use super::job::{Extraction, Job, Rejection, Terms};
 use super::pager::Pager;
@@ -130,11 +130,21 @@ impl Pipeline {
         jobs: Vec<Job>,
         rejection: Option<&Rejection>,
     ) -> Result<Report> {
-        commit(
-            session,
-            jobs,
-            Terms { registry, through: self.through, extractor_version: EXTRACTOR_VERSION, rejection },
-        )
+        self.write_rows(session, registry, jobs, rejection, Report::default())?.log(session)
+    }
+
+    /// All of a commit but its entries in the change log, for a caller that has more to write before those.
+    pub(super) fn write_rows(
+        &self,
+        session: &mut dyn Session,
+        registry: &Registry<'_>,
+        jobs: Vec<Job>,
+        rejection: Option<&Rejection>,
+        report: Report,
+    ) -> Result<Unlogged> {
+        let terms =
+            Terms { registry, through: self.through, extractor_version: EXTRACTOR_VERSION, rejection };
+        commit::write(session, jobs, terms, report)
     }
 }
 

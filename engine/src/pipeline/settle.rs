@@ -16,6 +16,7 @@ use crate::store::coverage::{self, Progress};
 use crate::store::forks::{Landing, LandingState, SkippedSlot, provisional};
 use crate::store::state::{self, Load};
 use crate::store::tables::{QuarantineRow, RawRow};
+use crate::store::witnesses::witnessed;
 use crate::store::{self, Column, OnConflict, PAGE_ROWS, Query, Result, Session, Storage, next};
 use crate::{Commitment, IngestOptions, Settled, Sighting, Signature, SlotEvidence};
 
@@ -44,11 +45,12 @@ impl Pipeline {
                 let skipped = record_skipped(session, &believed)?;
                 let (merge, mut settled) = plan(session, &Facts::new(believed))?;
                 let mut left = merge.slots_left();
-                settled.report = self.commit_merge(session, &registry, merge, rejection)?;
+                let written = self.write_merge(session, &registry, merge, rejection)?;
                 left.extend(drop_pruned_trades(session, &skipped)?);
                 refresh_now(session, &left)?;
                 let progress = progress.filter(|_| part.end == evidence.len());
                 progress.map_or(Ok(()), |progress| coverage::record(session, progress))?;
+                settled.report = written.log(session)?;
                 Ok(settled)
             })?;
             total.finalized += settled.finalized;
@@ -108,9 +110,16 @@ fn plan(session: &mut dyn Session, facts: &Facts<'_>) -> Result<(Merge, Settled)
     let landings = Landings::load(session, &Query::of::<Landing>().any_of(Column::SIGNATURE, &signatures))?;
     let mut merge = Merge::new(states, landings, IngestOptions::default());
 
+    // A status speaks for a confirmed landing only if the cluster confirmed it, which a file cannot say.
+    let is_in_question =
+        |one: &Candidate| one.commitment == Commitment::Confirmed && facts.has_status(one.slot);
+    let in_question =
+        signatures.iter().filter(|signature| merge.candidates(signature).iter().any(is_in_question));
+    let confirmed = witnessed(session, &Vec::from_iter(in_question.copied()), Commitment::Confirmed)?;
+
     let verdicts = signatures.iter().map(|signature| {
         let mut candidates = merge.candidates(signature);
-        facts.judge(signature, &mut candidates);
+        facts.judge(signature, &mut candidates, &confirmed);
         (signature, candidates)
     });
     let verdicts = Vec::from_iter(verdicts);

@@ -1,6 +1,6 @@
 //! Weighs the evidence about slots against the landings of one signature, and says which of them belongs in the tables.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::store::forks::LandingState;
 use crate::{BlockContext, Commitment, Digest, Execution, Signature, SlotEvidence};
@@ -59,15 +59,30 @@ impl<'a> Facts<'a> {
         self.0.keys()
     }
 
+    /// Whether a status says that `slot` is finalized.
+    pub(super) fn has_status(&self, slot: u64) -> bool {
+        self.0
+            .get(&slot)
+            .into_iter()
+            .flatten()
+            .any(|fact| matches!(fact.evidence, SlotEvidence::Finalized { .. }))
+    }
+
     /// Updates the candidates, and sorts them with the best claim to the tables first. Those that have no claim are
-    /// neither final nor in the state `Rival`.
-    pub(super) fn judge(&self, signature: &Signature, candidates: &mut [Candidate]) {
+    /// neither final nor in the state `Rival`. `confirmed` has the landings that a node or a feed has confirmed.
+    pub(super) fn judge(
+        &self,
+        signature: &Signature,
+        candidates: &mut [Candidate],
+        confirmed: &BTreeSet<(Signature, u64)>,
+    ) {
         let slots: Vec<_> = candidates.iter().map(|candidate| candidate.slot).collect();
         for candidate in candidates.iter_mut() {
             let is_alone = slots.iter().filter(|slot| **slot == candidate.slot).count() == 1;
+            let is_witnessed = confirmed.contains(&(*signature, candidate.slot));
             for fact in self.0.get(&candidate.slot).into_iter().flatten() {
                 if !candidate.is_final() {
-                    fact.apply(signature, candidate, is_alone);
+                    fact.apply(signature, candidate, is_alone, is_witnessed);
                 }
             }
         }
@@ -84,8 +99,9 @@ impl<'a> Facts<'a> {
 }
 
 impl Fact<'_> {
-    /// `is_alone` says that the signature has no other landing in the slot.
-    fn apply(&self, signature: &Signature, candidate: &mut Candidate, is_alone: bool) {
+    /// `is_alone` says that the signature has no other landing in the slot, and `is_witnessed` that more than a file
+    /// has shown it there as confirmed.
+    fn apply(&self, signature: &Signature, candidate: &mut Candidate, is_alone: bool, is_witnessed: bool) {
         let is_confirmed = candidate.commitment == Commitment::Confirmed;
         let dated = |block_time: &Option<i64>| BlockContext::new(*block_time, None, None);
         match self.evidence {
@@ -104,7 +120,9 @@ impl Fact<'_> {
                     .executions
                     .get(signature)
                     .filter(|seen| is_alone || seen.canonical_hash == candidate.hash);
-                let context = execution.map(|seen| seen.context).or(is_confirmed.then(BlockContext::default));
+                let context = execution
+                    .map(|seen| seen.context)
+                    .or((is_confirmed && is_witnessed).then(BlockContext::default));
                 candidate.final_context = context.map(|seen| seen.merged(dated(block_time), true));
             }
             SlotEvidence::Listed { block_time, signatures, is_whole, .. } => {

@@ -95,7 +95,7 @@ impl MarketFilter {
     }
 
     /// Fails if it has one of the conditions `refused`, or an amount with no token.
-    pub(crate) fn refuse(&self, refused: &[Condition]) -> Result<()> {
+    pub fn refuse(&self, refused: &[Condition]) -> Result<()> {
         if let Some(condition) = self.conditions().find(|own| refused.contains(own)) {
             return Err(StoreError::rejected(format_args!("these rows cannot be filtered by {condition}")));
         }

@@ -20,11 +20,6 @@ impl dyn Storage + '_ {
         write(self, |session| settings::set(session, name, value))
     }
 
-    /// Gives the value that the setting then has.
-    pub(crate) fn set_setting_if_absent(&self, name: &str, value: &str) -> Result<String> {
-        write(self, |session| settings::set_if_absent(session, name, value))
-    }
-
     /// The spans of `scope` that touch `slots`, in order.
     pub(crate) fn coverage(&self, scope: &str, slots: RangeInclusive<u64>) -> Result<Vec<Span>> {
         read(self, |session| coverage::spans(session, scope, &slots))

@@ -4,6 +4,7 @@
 //! is written and read is the engine's, so all stores behave alike. [`row!`](crate::row) declares a table.
 
 mod acquisition;
+mod cluster;
 pub(crate) mod coverage;
 pub(crate) mod error;
 pub(crate) mod forks;
@@ -19,6 +20,7 @@ pub(crate) mod state;
 mod table;
 pub(crate) mod tables;
 mod value;
+pub(crate) mod witnesses;
 
 pub(crate) use error::StoreError;
 pub use port::{Listener, Lock, OnConflict, Session, Storage, Work};

@@ -25,3 +25,10 @@ pub(crate) fn set_if_absent(session: &mut dyn Session, name: &str, value: &str) 
     session.put([&Setting { name: name.into(), value: value.into() }], OnConflict::Skip(1))?;
     Ok(get(session, name)?.unwrap_or_default())
 }
+
+/// Removes the settings whose names begin with `prefix`.
+pub(crate) fn remove_starting(session: &mut dyn Session, prefix: &str) -> Result<()> {
+    let mut names: Vec<String> = session.column(Query::of::<Setting>(), Setting::name)?;
+    names.retain(|name| name.starts_with(prefix));
+    session.remove(&Query::of::<Setting>().any_of(Setting::name, &names)).map(drop)
+}

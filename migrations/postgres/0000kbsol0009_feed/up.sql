@@ -16,6 +16,7 @@ CREATE TABLE kb_sol_ops_change_log (
     dataset TEXT COLLATE "C" NOT NULL,
     position BIGINT NOT NULL,
     has_rows BOOLEAN NOT NULL,
+    is_in_place BOOLEAN NOT NULL DEFAULT false,
     created_at TIMESTAMPTZ NOT NULL DEFAULT now(),
     updated_at TIMESTAMPTZ NOT NULL DEFAULT now()
 );

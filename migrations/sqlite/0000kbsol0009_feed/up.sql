@@ -16,6 +16,7 @@ CREATE TABLE kb_sol_ops_change_log (
     dataset TEXT NOT NULL,
     position INTEGER NOT NULL,
     has_rows INTEGER NOT NULL,
+    is_in_place INTEGER NOT NULL DEFAULT 0,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
     updated_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
 );

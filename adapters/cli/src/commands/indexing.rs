@@ -73,6 +73,7 @@ pub(super) fn run(
     let indexer = indexer.store(store.clone()).pipeline(load()?).reload_pipeline(load);
     let summary = indexer.on_event(observer).cancel_with(interrupt::install()?).build()?.run()?;
     let counts = std::mem::take(&mut *counts.lock().expect("counting does not panic")).with_inputs(&summary);
+    counts.note_forks();
     Ok(Finished { store, counts, summary })
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::stage_counts::StageCounts;
 use super::{extract, tally};
-use crate::output::Problems;
+use crate::output::{self, Problems};
 
 pub(super) fn problems() -> Problems {
     Problems::new("`kb-sol status` counts them, and kb_sol_ops_quarantine has what was refused")
@@ -82,6 +82,19 @@ impl InputCounts {
             filtered: summary.filtered,
             unobtained: summary.missing,
             ..self
+        }
+    }
+
+    /// Says how to get back what was taken for a fork's, since a node of another cluster looks the same.
+    pub(super) fn note_forks(&self) {
+        if self.retracted + self.forked > 0 {
+            output::message(
+                "note",
+                format_args!(
+                    "what is retracted or from another fork is kept in kb_sol_ops_quarantine; if the node was wrong \
+                     or on another cluster, `ingest --replace` of its file or of its `payload` there restores it"
+                ),
+            );
         }
     }
 

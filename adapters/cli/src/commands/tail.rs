@@ -2,11 +2,13 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use clap::ValueEnum;
 use kb_sol_diesel::Store;
 use kb_sol_engine::Stage;
 use kb_sol_engine::feed::{Advance, Change, Feed};
 use kb_sol_engine::materialize::{FailedSwap, Graduation, Launch, LiquidityEvent, Swap, Trade, Transfer};
+use kb_sol_engine::read::Listed;
 use kb_sol_runtime::Tail;
 use kb_sol_views::{ChangeLine, Followed, Tokens, Valued};
 
@@ -31,7 +33,10 @@ pub(super) fn run(global: &Global, args: &args::Tail) -> Result<Exit> {
 
 fn tail<R: Followed + MarketRow>(global: &Global, args: &args::Tail) -> Result<Exit> {
     let store = Store::open_existing(&global.database)?;
-    let feed = Feed::<R::Row>::new(&store).matching(listing::filter_of(&store, &args.filter)?);
+    let filter = listing::filter_of(&store, &args.filter)?;
+    let kind = args.kind.to_possible_value().expect("every kind has a name");
+    filter.refuse(<R::Row as Listed>::REFUSED).with_context(|| format!("--kind {}", kind.get_name()))?;
+    let feed = Feed::<R::Row>::new(&store).matching(filter);
     let mut feed = if args.from_end { feed.after_end()? } else { feed.after(args.after) };
     let (cancel, mut json, mut table) =
         (interrupt::install_quietly()?, JsonLines::new(), ChangeTable::default());
@@ -69,7 +74,7 @@ fn tail<R: Followed + MarketRow>(global: &Global, args: &args::Tail) -> Result<E
         return Ok(Exit::Done);
     }
     // Lines of JSON have their cursors. This one is also past all that the filter left out.
-    if let Some(cursor) = cursor.filter(|_| !global.json || args.from_end || interrupt::is_requested()) {
+    if let Some(cursor) = cursor {
         output::message("note", format_args!("to go on from here, add --after {cursor}"));
     }
     Ok(Exit::after(0))

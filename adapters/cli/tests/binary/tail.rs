@@ -231,7 +231,12 @@ fn dollar_bounds_go_by_the_price_at_reading_and_leave_nothing_provisional(db: &T
     ingest(db, [sale(2, (usdc, 800_000_000))]);
     run_on(db, &["ingest", "--commitment", "finalized", "-"], &lines([purchase])).exits(0);
     follower.expects(1, 0);
-    run(db, &["tail", "--kind", "launches", "--min-usd", "1"]).exits(2).says("cannot be filtered");
+    // One that was not running meanwhile hears the same, and a new one has nothing to take back.
+    assert_eq!((reader.catch_up(db, &filter), reader.rows.len()), (1, 0));
+    let quiet = run(db, &[&["tail", "--json"][..], &filter].concat()).exits(0);
+    assert_eq!((&*quiet.out, quiet.err.contains("--after ")), ("", true));
+    let refused = run(db, &["tail", "--kind", "launches", "--min-usd", "1"]).exits(2);
+    refused.says("--kind launches").says("cannot be filtered by dollar value");
 }
 
 fn a_cursor_that_cannot_be_served_is_an_error(db: &TestDatabase) {

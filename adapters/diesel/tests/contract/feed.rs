@@ -23,6 +23,7 @@ on_every_store!(
     a_filter_that_reads_the_trades_follows_their_changes,
     a_users_dataset_has_a_feed_even_if_the_writer_lacks_it,
     a_cursor_expires_only_when_a_retraction_after_it_does,
+    a_prune_keeps_a_retraction_for_the_readers_that_are_behind,
     a_cursor_of_another_store_is_refused,
     a_log_that_begins_late_has_all_that_is_stored,
     a_long_log_is_read_in_pages,
@@ -228,6 +229,32 @@ fn a_cursor_expires_only_when_a_retraction_after_it_does(store: &AnyStore) {
     assert!(!store.lines(LOG, "signature").contains(&sig(3).to_string()));
 }
 
+fn a_prune_keeps_a_retraction_for_the_readers_that_are_behind(store: &AnyStore) {
+    let end = || after(store, None).after_end().unwrap().cursor();
+    add(store, &[sale(1, 7, Some(0), 4), sale(2, 8, Some(0), 4)]);
+    let before = end();
+    add(store, &[no_swap(1)]);
+    add(store, &[sale(1, 300, Some(0), 4)]);
+    let up_to_date = end();
+    assert_eq!(prune(store, &[1, 2], PruneAction::Delete), 2);
+
+    let in_slots = |slots| {
+        let mut filter = MarketFilter::default();
+        filter.slots = Some(slots);
+        read(&mut after(store, before).matching(filter))
+    };
+    assert_eq!((in_slots(0..=260), in_slots(8..=260)), (vec![(1, 0)], vec![]));
+    assert_eq!(
+        (read(&mut after(store, before)), read(&mut after(store, up_to_date))),
+        (vec![(1, 0)], vec![])
+    );
+
+    assert!(expire_all(store) > 0);
+    assert_eq!(after(store, before).next(), Some(Err(FeedError::Expired)));
+    assert_eq!((read(&mut after(store, None)), read(&mut after(store, up_to_date))), (vec![], vec![]));
+    assert_eq!(store.count(LOG), 0);
+}
+
 fn writers_drop_what_is_past_the_retention(db: &TestDatabase) {
     let store = &crate::open(db);
     add(store, &[1, 2, 3, 4].map(|n| sale(n, n.into(), Some(0), 4)));
@@ -275,14 +302,14 @@ fn a_long_log_is_read_in_pages(store: &AnyStore) {
     add(store, &[sale(1, 7, Some(0), 4)]);
     // Entries whose rows were deleted with SQL stand in for a long stretch that the filter leaves out.
     let integer = |name| Column::new(name, ColumnType::Integer, false);
-    let (dataset, has_rows) =
-        (Column::new("dataset", ColumnType::Text, false), Column::new("has_rows", ColumnType::Bool, false));
+    let flag = |name| Column::new(name, ColumnType::Bool, false);
+    let dataset = Column::new("dataset", ColumnType::Text, false);
     let entry = |n: u32| {
         let texts = [sig(n).to_string(), Trade::TABLE.name.into()].map(|text| Value::Text(text.into()));
-        [texts, [Value::Integer(n.into()), Value::Bool(true)]].concat()
+        [&texts[..], &[Value::Integer(n.into()), Value::Bool(true), Value::Bool(false)]].concat()
     };
-    let (columns, entries) =
-        ([Column::SIGNATURE, dataset, integer("position"), has_rows], Vec::from_iter((10..1010).map(entry)));
+    let columns = [Column::SIGNATURE, dataset, integer("position"), flag("has_rows"), flag("is_in_place")];
+    let entries = Vec::from_iter((10..1010).map(entry));
     let head = [integer("expired_through"), integer("last_position")];
     store
         .write(&mut |session| {

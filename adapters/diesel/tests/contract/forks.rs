@@ -7,7 +7,8 @@ use kb_sol_engine::materialize::{Resolution, Trade};
 use kb_sol_engine::{
     Execution, Expiring, IngestOptions, PruneAction, Settled, Sighting, SlotEvidence, expire, read,
 };
-use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW};
+use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, TestDatabase};
+use kb_sol_testkit::wait_until;
 
 use crate::decoders::with_venue;
 use crate::markets::{CATALOGS, TRADES, candles, sale};
@@ -22,6 +23,8 @@ on_every_store!(
     a_transaction_follows_whichever_fork_wins,
     a_dead_slot_comes_back_in_the_version_that_is_finalized,
     a_block_undoes_a_false_claim_that_its_slot_was_skipped,
+    a_files_assumed_commitment_makes_nothing_final,
+    only_replace_makes_a_finalized_transaction_provisional_again,
     a_pruned_transaction_is_retracted_too,
     landings_expire_with_their_documents_and_a_skipped_slot_stays_barred,
     a_feed_reader_hears_of_each_move_retraction_and_finalization_once,
@@ -38,7 +41,8 @@ fn landing(n: u32, slot: u64, commitment: Commitment) -> Sighting {
     sighting
 }
 
-fn offer(store: &AnyStore, sighting: Sighting, is_live: bool) -> ObservationStatus {
+fn offer(store: &AnyStore, mut sighting: Sighting, is_live: bool) -> ObservationStatus {
+    sighting.source.protocol = Some(if is_live { "grpc" } else { "file" }.into());
     let (pipeline, mut options) = (with_venue(), IngestOptions::default());
     options.is_live = is_live;
     pipeline.register(store).unwrap();
@@ -208,6 +212,58 @@ fn a_block_undoes_a_false_claim_that_its_slot_was_skipped(store: &AnyStore) {
     assert_eq!(stream(store, 2, 7, Confirmed), Forked);
     assert_eq!(settle(store, finalized(7, &[])).finalized, 2);
     assert_eq!((stream(store, 3, 7, Confirmed), store.count(TRADES)), (New, 3));
+}
+
+fn a_files_assumed_commitment_makes_nothing_final(store: &AnyStore) {
+    let from_file = |n, slot| offer(store, landing(n, slot, Confirmed), false);
+    assert_eq!([from_file(1, 7), from_file(2, 7), stream(store, 3, 7, Processed)], [New; 3]);
+    assert_eq!(
+        [stream(store, 2, 7, Processed), from_file(3, 7), from_file(3, 8)],
+        [Duplicate, Duplicate, Forked]
+    );
+    assert_eq!(crate::listed(store, 3).commitment, Processed);
+    assert_eq!(settle(store, finalized(7, &[])).finalized, 0);
+
+    assert_eq!(settle(store, finalized(7, &[landing(2, 7, Processed)])).finalized, 1);
+    assert_eq!(settle(store, listed(7, &[1, 2], false)).finalized, 1);
+    assert_eq!([1, 2, 3].map(|n| crate::listed(store, n).commitment), [Finalized, Finalized, Processed]);
+}
+
+fn only_replace_makes_a_finalized_transaction_provisional_again(store: &AnyStore) {
+    stream(store, 1, 7, Finalized);
+    assert_eq!(offer(store, landing(1, 8, Confirmed), false), Conflict);
+    assert_eq!(crate::put_with(store, [landing(1, 7, Confirmed)], true), [Duplicate]);
+    assert_eq!(places(store), ["7 finalized"]);
+    assert_eq!(crate::put_with(store, [landing(1, 8, Confirmed)], true), [Replaced]);
+    assert_eq!(places(store), ["8 confirmed"]);
+}
+
+#[test]
+fn a_fork_that_waits_for_the_candles_holds_up_no_other_writer() {
+    let db = TestDatabase::postgres();
+    let write = |n, slot| {
+        let mut options = IngestOptions::default();
+        options.is_live = true;
+        with_venue().ingest(&crate::open(&db), &[Ok(landing(n, slot, Confirmed))], options).unwrap();
+    };
+    let retract =
+        || drop(with_venue().settle(&crate::open(&db), &[SlotEvidence::Skipped { slot: 7 }]).unwrap());
+    let relocate = || write(2, 9);
+    with_venue().register(&crate::open(&db)).unwrap();
+    write(1, 7);
+    write(2, 8);
+    let forks: [&(dyn Fn() + Sync); 2] = [&retract, &relocate];
+    for (n, fork) in (3..).zip(forks) {
+        let (gate, at_gate) = db.holding("LOCK kb_sol_agg_pair_candles IN EXCLUSIVE MODE");
+        std::thread::scope(|scope| {
+            scope.spawn(fork);
+            wait_until(|| db.count(&at_gate) > 0);
+            let other = scope.spawn(|| write(n, 20));
+            wait_until(|| other.is_finished());
+            drop(gate);
+        });
+    }
+    assert_eq!(db.count(RAW), 3);
 }
 
 fn a_pruned_transaction_is_retracted_too(store: &AnyStore) {

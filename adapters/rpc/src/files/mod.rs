@@ -96,7 +96,7 @@ impl<'r> Reader<'r> {
 
 fn source_at(origin: String) -> Source {
     let mut source = Source::new("file");
-    source.protocol = Some("file".into());
+    source.protocol = Some(Source::FILE.into());
     source.origin = Some(origin);
     source.received_at = Some(SystemTime::now());
     source

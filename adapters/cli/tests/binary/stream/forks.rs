@@ -1,6 +1,6 @@
 //! What settles provisional transactions, and what must not.
 
-use kb_sol_testkit::builder::signature;
+use kb_sol_testkit::builder::{Tx, signature};
 use kb_sol_testkit::feed::SlotStatus::{SlotDead, SlotFinalized};
 use kb_sol_testkit::node::Fault;
 use kb_sol_testkit::script::{Mint, address};
@@ -61,6 +61,39 @@ fn a_finalized_backfill_retracts_what_its_chain_lacks_and_a_repeat_stays_out() {
         assert_eq!(run_on(&db, &["ingest", "-", "--json"], &repeats).exits(0).json()["forked"], 3);
         assert_eq!(ask(&db, &node, &["fetch", "--quarantined"]).exits(0).json()["unobtained"], 0);
         assert_eq!(stored(&db), FINALIZED);
+    }
+}
+
+/// It has blocks in the same slots, but for 102, and none of the transactions.
+fn other_cluster() -> Node {
+    let node = Node::serving([101, 103, 104].map(|slot| Tx::new(slot).with("/slot", slot).0).to_vec());
+    node.state().chain.genesis_hash = kb_sol_testkit::builder::key(201);
+    node
+}
+
+#[test]
+fn an_address_on_another_cluster_retracts_no_file_and_does_not_bind_the_store() {
+    let (db, alice) = (with_forks(), address("alice"));
+    let backfill = |node: &Node| ask(&db, node, &["backfill", "--address", &alice]);
+    assert_eq!(backfill(&other_cluster()).exits(0).json()["retracted"], 0);
+    assert_eq!((db.count(RAW), run(&db, &["status", "--json"]).json()["genesis_hash"].is_null()), (3, true));
+
+    backfill(&Node::serving(chain())).exits(0);
+    assert_eq!(stored(&db), FINALIZED);
+    backfill(&other_cluster()).exits(2).says("on another cluster");
+}
+
+#[test]
+fn what_the_blocks_of_another_cluster_retract_can_be_restored() {
+    for flags in [&["--replace"][..], &["--commitment", "finalized"]] {
+        let (db, file) = (TestDatabase::sqlite(), json!([swap(1, 101), swap(2, 102)]).to_string());
+        run_on(&db, &["ingest", "-"], &file).exits(0);
+        let ran = ask(&db, &other_cluster(), &["backfill", "--slots", "101..104"]).exits(0);
+        assert_eq!(ran.json()["retracted"], 2);
+        ran.says("`ingest --replace`");
+        run_on(&db, &["ingest", "-"], &file).exits(0).says("`ingest --replace`");
+        run_on(&db, &[&["ingest", "-"], flags].concat(), &file).exits(0);
+        assert_eq!(db.count("kb_sol_mat_trade_events"), 2);
     }
 }
 
