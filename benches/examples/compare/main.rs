@@ -35,7 +35,9 @@ fn main() -> ExitCode {
     let growth = LazyCell::new(|| growth::measure(&setup, is_asked("memory_10x")));
     let stages = LazyCell::new(|| stages::beside_extraction(&setup));
     let late = LazyCell::new(|| stages::growth(&setup));
-    let served = LazyCell::new(|| serve::measure(&setup, is_asked("writer_beside_readers")));
+    let served = LazyCell::new(|| {
+        serve::measure(&setup, is_asked("serve_cold_10x"), is_asked("writer_beside_readers"))
+    });
     let ratios: [(&str, &dyn Fn() -> f64); _] = [
         ("rpc_vs_carbon", &|| engine.carbon / engine.reply),
         ("canonical_vs_carbon", &|| engine.carbon / engine.document),
@@ -53,6 +55,7 @@ fn main() -> ExitCode {
         ("lake_memory_10x", &|| lake::memory(&setup)),
         ("lake_bytes", &|| lake::bytes_each(&setup)),
         ("serve_10x", &|| served.growth),
+        ("serve_cold_10x", &|| served.cold_growth),
         ("writer_beside_readers", &|| served.writer),
     ];
 

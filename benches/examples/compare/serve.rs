@@ -2,6 +2,7 @@
 
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
 use kb_sol_testkit::databases::TestDatabase;
 use kb_sol_testkit::market;
@@ -12,18 +13,25 @@ use crate::figures::{median, seconds};
 use crate::setup::{Backend, Layout, Setup, program};
 
 const REQUESTS: usize = 31;
+const COLD_REQUESTS: usize = 5;
+/// The server serves a result stale for ten times as long as it took, if that was at least so many seconds.
+const SLOW: f64 = 0.1;
+/// So many of the made-up market's transactions may be in a store at first.
+const MARKET: u32 = 300;
 const READERS: usize = 32;
 const WRITER_RUNS: usize = 3;
 
 pub(crate) struct Ratios {
     /// The worst page's or endpoint's cost in the large store over that in the small one.
     pub(crate) growth: f64,
+    /// The same for the first request after a commit, which no cached result answers.
+    pub(crate) cold_growth: f64,
     /// The writer's rate beside readers over its rate alone, on the worse backend.
     pub(crate) writer: f64,
 }
 
-pub(crate) fn measure(setup: &Setup, with_writer: bool) -> Ratios {
-    let mut worst = Ratios { growth: 0.0, writer: f64::INFINITY };
+pub(crate) fn measure(setup: &Setup, with_cold: bool, with_writer: bool) -> Ratios {
+    let mut worst = Ratios { growth: 0.0, cold_growth: 0.0, writer: f64::INFINITY };
     for backend in Backend::BOTH {
         let stores = [setup.size, setup.size * 10].map(|count| filled(setup, backend, count));
         let servers = stores.each_ref().map(serve);
@@ -34,6 +42,9 @@ pub(crate) fn measure(setup: &Setup, with_writer: bool) -> Ratios {
             setup.size * 10
         );
         worst.growth = paths.iter().map(|path| growth(&servers, path)).fold(worst.growth, f64::max);
+        if with_cold {
+            worst.cold_growth = worst.cold_growth.max(cold_growth(setup, &stores, &paths));
+        }
         if with_writer {
             worst.writer = worst.writer.min(writer(setup, &stores[1], &servers[1], &paths));
         }
@@ -46,7 +57,7 @@ fn filled(setup: &Setup, backend: Backend, count: usize) -> TestDatabase {
     ingest(&database, &setup.input_file(count, Layout::Lines), &[]).having("/extraction/extracted", count);
     if std::env::var_os("KB_SOL_CORPUS").is_none() {
         // The sample has no trades.
-        ingest(&database, &setup.write("market.json", &market::lines(0..300)), &[]);
+        ingest(&database, &setup.write("market.json", &market::lines(0..MARKET)), &[]);
     }
     // Autovacuum would do this in the middle of a measurement.
     if database.is_postgres() {
@@ -78,7 +89,7 @@ fn paths(server: &Served) -> Vec<String> {
     );
     let endpoints = format!(
         "{lists} trades?order=desc trades?pool={pool} swaps?trader={trader} transfers?mint={base} candles \
-         candles?pool={pool}&resolution=1h top/tokens top/pools top/traders wallets wallets/{trader} wallets/{trader}/pnl \
+         candles?pool={pool}&resolution=1h top/tokens top/pools top/traders programs?undeclared wallets wallets/{trader} wallets/{trader}/pnl \
          status transactions/{signature} feed?from_end=true openapi.json"
     );
     let pages = pages.split(' ').chain([""]).map(|path| format!("/{path}"));
@@ -96,21 +107,53 @@ fn get(server: &Served, connection: &mut Connection, path: &str) -> usize {
     reply.body.len()
 }
 
+/// Prints and gives the ratio of the small and the large store's times, which are in seconds.
+///
 /// Where the small store cannot fill a page, the large one's is longer, and the cost is taken for each byte.
+fn ratio(sides: [(Vec<f64>, usize); 2], path: &str) -> f64 {
+    let [(small, small_bytes), (large, large_bytes)] =
+        sides.map(|(times, bytes)| (median(times) * 1e3, bytes.max(1) as f64 / 1e3));
+    let ratio = large / small / (large_bytes / small_bytes).max(1.0);
+    eprintln!("  {ratio:.2}  {small:7.2} {large:7.2} ms  {small_bytes:4.0} {large_bytes:4.0} KB  {path:.44}");
+    ratio
+}
+
 fn growth(servers: &[Served; 2], path: &str) -> f64 {
     let mut sides = servers.each_ref().map(|server| (server, server.connect(), Vec::new(), 0));
     for _ in 0..REQUESTS {
         for (server, connection, times, bytes) in &mut sides {
-            times.push(seconds(|| *bytes = get(server, connection, path)) * 1e3);
+            times.push(seconds(|| *bytes = get(server, connection, path)));
         }
     }
-    let [(small_first, small, small_bytes), (large_first, large, large_bytes)] =
-        sides.map(|(_, _, times, bytes)| (times[0], median(times), bytes.max(1) as f64 / 1e3));
-    let ratio = large / small / (large_bytes / small_bytes).max(1.0);
-    eprintln!(
-        "  {ratio:.2}  {small:6.2} {large:6.2} ms  first {small_first:6.1} {large_first:6.1} ms  {small_bytes:4.0} {large_bytes:4.0} KB  {path:.44}"
-    );
-    ratio
+    ratio(sides.map(|(_, _, times, bytes)| (times, bytes)), path)
+}
+
+/// The worst path's ratio when each request follows a commit. The servers are new, so they have nothing to serve stale.
+fn cold_growth(setup: &Setup, stores: &[TestDatabase; 2], paths: &[String]) -> f64 {
+    eprintln!("  the first request after a commit:");
+    let (servers, mut worst, mut next) = (stores.each_ref().map(serve), (0.0, ""), MARKET);
+    for path in paths {
+        let mut sides = [(Vec::new(), 0), (Vec::new(), 0)];
+        for _ in 0..COLD_REQUESTS {
+            let file = setup.write("one.json", &market::lines(next..next + 1));
+            next += 1;
+            for ((store, server), (times, bytes)) in stores.iter().zip(&servers).zip(&mut sides) {
+                ingest(store, &file, &[]).having("/extraction/extracted", 1);
+                let mut connection = server.connect();
+                let time = seconds(|| *bytes = get(server, &mut connection, path));
+                times.push(time);
+                if time >= SLOW {
+                    std::thread::sleep(Duration::from_secs_f64(time * 10.0));
+                }
+            }
+        }
+        let ratio = ratio(sides, path);
+        if ratio > worst.0 {
+            worst = (ratio, path.as_str());
+        }
+    }
+    eprintln!("  the worst after a commit: {:.2} at {}", worst.0, worst.1);
+    worst.0
 }
 
 fn writer(setup: &Setup, database: &TestDatabase, server: &Served, paths: &[String]) -> f64 {
