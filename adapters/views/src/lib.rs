@@ -12,6 +12,7 @@ mod status;
 pub mod text;
 mod tokens;
 mod transaction;
+mod undeclared;
 pub mod wallets;
 
 use kb_sol_engine::store::Storage;
@@ -25,6 +26,7 @@ pub use sheet::Sheet;
 pub use status::StatusReport;
 pub use tokens::Tokens;
 pub use transaction::{Absent, TransactionReport};
+pub use undeclared::undeclared_json;
 
 /// So many of a program's discriminators are given when it is asked for alone.
 pub const DISCRIMINATORS_OF_ONE: usize = 100;

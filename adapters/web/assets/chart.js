@@ -4,7 +4,7 @@ import { CandlestickSeries, HistogramSeries, createChart } from "./lightweight-c
 
 /** @typedef {import("lightweight-charts").UTCTimestamp} Time */
 /** @typedef {Record<"open" | "high" | "low" | "close", number | null> & { start_time: Time, quote_tokens: string | null }} Candle */
-/** @typedef {{ time: Time, open: number, high: number, low: number, close: number, volume: number }} Bar */
+/** @typedef {{ time: Time, price: Record<"open" | "high" | "low" | "close", number> | null, volume: number }} Bar */
 
 const CANDLES_AT_ONCE = 300;
 
@@ -36,29 +36,37 @@ const color = (name) => getComputedStyle(box).getPropertyValue(`--${name}`);
 
 function draw() {
   const [upColor, downColor, lines] = [color("up"), color("down"), { color: color("line") }];
-  const size = Math.floor(Math.log10(bars.at(-1)?.close || 1));
+  const size = Math.floor(Math.log10(bars.findLast((bar) => bar.price)?.price?.close || 1));
   chart.applyOptions({ layout: { textColor: color("dim") }, grid: { vertLines: lines, horzLines: lines } });
   prices.applyOptions({
     upColor, downColor, wickUpColor: upColor, wickDownColor: downColor,
     priceFormat: { type: "custom", formatter: (/** @type {number} */ price) => digits.format(price), minMove: 10 ** (size - 6), base: 10 ** Math.max(0, 6 - size) },
   });
-  prices.setData(bars);
-  volumes.setData(bars.map(({ time, open, close, volume }) => ({ time, value: volume, color: `${close < open ? downColor : upColor}66` })));
+  prices.setData(bars.map(({ time, price }) => ({ time, ...price })));
+  const noPrice = color("dim");
+  const tone = (/** @type {Bar} */ { price }) => (price ? (price.close < price.open ? downColor : upColor) : noPrice);
+  volumes.setData(bars.map((bar) => ({ time: bar.time, value: bar.volume, color: `${tone(bar)}66` })));
   box.dataset.drawn = String(bars.length);
   describe(bars.at(-1));
 }
 
 /** @param {Bar | undefined} bar */
 function describe(bar) {
-  const figures = bar ? { Open: bar.open, High: bar.high, Low: bar.low, Close: bar.close, Volume: bar.volume } : {};
-  legend.textContent = Object.entries(figures).map(([name, value]) => `${name}\u00a0${digits.format(value)}`).join("   ");
+  if (!bar) return legend.replaceChildren();
+  const { time, price, volume } = bar;
+  const figures = { ...(price && { Open: price.open, High: price.high, Low: price.low, Close: price.close }), Volume: volume };
+  legend.textContent = [
+    `${new Date(time * 1000).toISOString().slice(0, 19).replace("T", " ")} UTC`,
+    ...(price ? [] : ["No price (dust or inferred trades)"]),
+    ...Object.entries(figures).map(([name, value]) => `${name}\u00a0${digits.format(value)}`),
+  ].join("   ");
 }
 
-/** A candle with no price is left out. @param {Candle} candle @returns {Bar[]} */
-function toBars({ start_time: time, open, high, low, close, quote_tokens: volume }) {
-  if (open === null || high === null || low === null || close === null) return [];
-  const scale = Number(quoteScale) / Number(baseScale);
-  return [{ time, open: open * scale, high: high * scale, low: low * scale, close: close * scale, volume: Number(volume) * Number(quoteScale) }];
+/** A candle with no price still has its volume. @param {Candle} candle @returns {Bar} */
+function toBar({ start_time: time, open, high, low, close, quote_tokens: traded }) {
+  const [scale, volume] = [Number(quoteScale) / Number(baseScale), Number(traded) * Number(quoteScale)];
+  if (open === null || high === null || low === null || close === null) return { time, price: null, volume };
+  return { time, price: { open: open * scale, high: high * scale, low: low * scale, close: close * scale }, volume };
 }
 
 /** Gets the latest candles, or those before a cursor. @param {string} [cursor] */
@@ -67,7 +75,7 @@ async function load(cursor) {
   /** @type {{ items: Candle[], next: string | null, error?: string }} */
   const { items, next, error } = await reply.json();
   if (error) throw new Error(error);
-  const got = items.flatMap(toBars).toReversed();
+  const got = items.map(toBar).toReversed();
   const start = items.at(-1)?.start_time ?? 0;
   // Older candles stay only if the latest join up with them.
   const joins = next !== null && bars.some((bar) => bar.time >= start);

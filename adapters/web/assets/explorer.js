@@ -11,6 +11,8 @@ const UNITS = [[86400, "d"], [3600, "h"], [60, "min"]];
 /** @type {EventSource[]} */
 let sources = [];
 let isPaused = false;
+/** An update would lose the selection, so selected text pauses updates too. */
+let isSelecting = false;
 let timer = 0;
 
 /** @param {string} selector */
@@ -42,24 +44,27 @@ async function copy(text) {
 function showState(state) {
   for (const button of all("[data-feed]")) {
     button.textContent = button.dataset.state = state;
-    button.title = isPaused ? "Resume live updates" : "Pause live updates";
+    button.title = isPaused ? "Resume live updates" : isSelecting ? "Paused while text is selected" : "Pause live updates";
     button.hidden = false;
   }
 }
+
+const isHeld = () => isPaused || isSelecting;
 
 /** Closes the feeds, and updates the page after `pause` if that is given. @param {number} [pause] */
 function stop(pause) {
   for (const source of sources.splice(0)) source.close();
   clearTimeout(timer);
-  if (pause !== undefined && !isPaused && !document.hidden) timer = window.setTimeout(update, pause);
+  if (pause !== undefined && !isHeld() && !document.hidden) timer = window.setTimeout(update, pause);
 }
 
 /** Waits for the first change after the rows that are shown. */
 function listen() {
   stop(all("[data-feed]").length > 0 ? LONGEST_PAUSE : undefined);
-  showState(isPaused ? "Paused" : "Live");
-  if (isPaused || document.hidden) return;
-  sources = all("[data-feed]").map((button) => new EventSource(button.dataset.feed ?? ""));
+  showState(isHeld() ? "Paused" : "Live");
+  if (isHeld() || document.hidden) return;
+  // A part with no feed has only the timer.
+  sources = all("[data-feed]").flatMap(({ dataset: { feed } }) => (feed ? [new EventSource(feed)] : []));
   for (const source of sources) {
     source.addEventListener("message", () => stop(UPDATE_PAUSE));
     source.addEventListener("error", retry);
@@ -73,14 +78,20 @@ function retry() {
 
 /** Takes the live parts from a new copy of the page, so rows are only ever made by the server. */
 async function update() {
-  if (getSelection()?.isCollapsed === false) return stop(UPDATE_PAUSE);
-  const text = await fetch(location.href).then((reply) => (reply.ok ? reply.text() : null)).catch(() => null);
+  const reply = await fetch(location.href).catch(() => null);
+  const text = reply?.ok ? await reply.text().catch(() => null) : null;
+  if (isHeld()) return;
+  // What the page shows is gone, as when a fork is abandoned.
+  if (reply?.status === 404) return location.reload();
   if (text === null) return retry();
-  if (isPaused) return;
   const page = new DOMParser().parseFromString(text, "text/html");
   for (const part of all("[data-live]")) {
     const fresh = page.getElementById(part.id);
-    if (fresh) replace(part, fresh);
+    if (!fresh) continue;
+    // Calls that the reader has folded or unfolded stay so.
+    const folds = part.querySelectorAll("details");
+    fresh.querySelectorAll("details").forEach((fold, index) => (fold.open = folds[index]?.open ?? fold.open));
+    replace(part, fresh);
   }
   document.dispatchEvent(new Event("updated"));
   drawChart();
@@ -115,10 +126,18 @@ document.addEventListener("click", (event) => {
     // A button in a call's heading must not fold the call.
     event.preventDefault();
     copy(text).then(() => say("Copied"), () => say("The browser would not copy"));
-  } else if (feed) {
-    isPaused = !isPaused;
+  } else if (feed !== undefined) {
+    isPaused = !isHeld();
+    getSelection()?.removeAllRanges();
     listen();
   }
+});
+
+document.addEventListener("selectionchange", () => {
+  const hasSelection = getSelection()?.isCollapsed === false;
+  if (hasSelection === isSelecting) return;
+  isSelecting = hasSelection;
+  listen();
 });
 
 document.addEventListener("keydown", (event) => {

@@ -153,4 +153,29 @@ test("a list and a chart follow a writer, unless they are paused", () =>
     await page.getByRole("button", { name: "Paused" }).click();
     await row.waitFor();
     assert.ok(await page.getByRole("button", { name: "Live" }).evaluate((button) => button === document.activeElement));
+
+    await page.locator("h1").selectText();
+    await page.getByRole("button", { name: "Paused" }).click();
+    await page.getByRole("button", { name: "Live" }).waitFor();
+  }));
+
+test("the pages of programs follow a writer", () =>
+  browse(WIDE, async (page) => {
+    await page.addInitScript("{ const set = setTimeout; window.setTimeout = (work, pause) => set(work, pause === 10000 ? 500 : pause); }");
+    for (const [index, path] of ["/programs", `/program/${trade.program_id}`].entries()) {
+      await page.goto(path);
+      site.ingest(STORED + 24 + index * 3, STORED + 27 + index * 3);
+      const [latest = {}] = await items("trades?order=desc&limit=1");
+      await page.locator(`:is(#programs, #usage) a[href="/slot/${latest.slot}"]`).first().waitFor();
+    }
+  }));
+
+test("candles with no price are drawn as volume", () =>
+  browse(WIDE, async (page) => {
+    const candles = await items(`candles?pool=${trade.pool}&order=desc&limit=3`);
+    const unpriced = candles.map((candle) => Object.assign(candle, { open: null, high: null, low: null, close: null }));
+    await page.route("**/api/v1/candles?*", (route) => route.fulfill({ json: { items: unpriced, next: null } }));
+    await page.goto(`/pool/${trade.pool}`);
+    await page.locator('[data-drawn="3"]').waitFor();
+    assert.match(await page.locator(".legend").innerText(), /UTC +No price.*Volume\s[1-9]/);
   }));

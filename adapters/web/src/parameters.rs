@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
+use kb_sol_engine::Pubkey;
 use kb_sol_engine::read::{Condition, MarketFilter};
 use kb_sol_views::{filters, wallets};
 
@@ -23,6 +24,8 @@ pub(crate) enum Kind {
     Flag,
     /// The first is the default, where there is one.
     OneOf(&'static [&'static str]),
+    /// From 0, with no default.
+    UpTo(u32),
     /// From 1.
     Count {
         default: u32,
@@ -179,6 +182,15 @@ impl Arguments {
         Ok(count?.unwrap_or(default))
     }
 
+    /// The value of a [`Kind::UpTo`].
+    pub(crate) fn up_to(&self, parameter: Parameter) -> Result<Option<u32>> {
+        let Kind::UpTo(most) = parameter.kind else { unreachable!("{} has no bound", parameter.name) };
+        self.read(parameter, |text| {
+            let number = text.parse::<u32>().ok().filter(|number| *number <= most);
+            number.ok_or_else(|| format!("expected a number from 0 to {most}"))
+        })
+    }
+
     pub(crate) fn filter(&self, store: &Snapshot<'_>) -> Result<MarketFilter> {
         let mut filter = MarketFilter::default();
         (filter.pair, filter.pool) = (self.read(PAIR, filters::pair)?, self.get(POOL)?);
@@ -188,19 +200,24 @@ impl Arguments {
         (filter.venue, filter.side) = (self.get(VENUE)?, self.get(SIDE)?);
         (filter.min_amount, filter.max_amount) = (self.get(MIN_AMOUNT)?, self.get(MAX_AMOUNT)?);
         (filter.min_usd, filter.max_usd) = (self.get(MIN_USD)?, self.get(MAX_USD)?);
-        filter.trader = self.0.get(TRADER.name).map(|name| wallet(store, TRADER.name, name)).transpose()?;
+        let unknown = |cause: String| Failure::bad_request(format_args!("{}: {cause}", TRADER.name));
+        filter.trader = self.0.get(TRADER.name).map(|name| address_of(store, name, unknown)).transpose()?;
         filters::prepare(store, &mut filter, str::to_owned)?;
         Ok(filter)
     }
 }
 
-/// The address that `name` is, or that it is the label of. `what` is the parameter that it was given as.
-pub(crate) fn wallet(store: &Snapshot<'_>, what: &str, name: &str) -> Result<kb_sol_engine::Pubkey> {
+/// The wallet that a part of a path names.
+pub(crate) fn wallet(store: &Snapshot<'_>, name: &str) -> Result<Pubkey> {
+    address_of(store, name, Failure::not_found)
+}
+
+/// The address that `name` is, or that it is the label of.
+fn address_of(store: &Snapshot<'_>, name: &str, unknown: impl FnOnce(String) -> Failure) -> Result<Pubkey> {
     // No label is an address.
     name.parse().or_else(|_| {
         let watched = kb_sol_engine::read::wallets(store)?;
-        wallets::resolve(&watched, name)
-            .map_err(|cause| Failure::bad_request(format_args!("{what}: {cause}")))
+        wallets::resolve(&watched, name).map_err(|cause| unknown(cause.to_string()))
     })
 }
 

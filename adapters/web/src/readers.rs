@@ -1,5 +1,6 @@
 //! Runs requests on the store: a few at a time, each within a time limit, and at a pace that leaves room for a writer.
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -7,12 +8,12 @@ use kb_sol_engine::{SchemaHealth, StoreError};
 use kb_sol_views::ReadStore;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::spawn_blocking;
-use tokio::time::{sleep, timeout};
+use tokio::time::{sleep, timeout_at};
 
 use crate::lock;
 use crate::reply::{Failure, Result};
 use crate::snapshot::{Context, Snapshot};
-use crate::summaries::Summaries;
+use crate::summaries::{Computation, Freshness, Summaries};
 
 const READERS: usize = 4;
 /// How often the store is asked whether it has changed, while someone follows the feed.
@@ -60,41 +61,72 @@ impl Readers {
     }
 
     /// Calls `work` on one snapshot, and again if the store has to start over.
+    ///
+    /// If it needs a summary that another request is computing, it waits for that with no turn, and starts over too.
     pub(crate) async fn read<T: Send + 'static>(
         self: &Arc<Self>,
-        work: impl Fn(&Snapshot<'_>) -> Result<T> + Send + 'static,
+        mut work: impl Fn(&Snapshot<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (readers, deadline) = (self.clone(), Instant::now() + self.timeout);
-        let in_turn = async {
-            let turn = self.turns.clone().acquire_owned().await.map_err(Failure::internal)?;
-            while let Some(rest) = { lock(&self.pace).rest(Instant::now()) } {
-                sleep(rest).await;
+        let asked = Instant::now();
+        let (deadline, mut without_summary) = (asked + self.timeout, Err(Failure::too_slow()));
+        loop {
+            let attempt = timeout_at((deadline + GRACE).into(), self.in_turn(asked, work)).await;
+            let Ok(attempt) = attempt else { return without_summary };
+            let (result, awaited, same_work) = attempt?;
+            let Some(mut computation) = awaited else {
+                return if Instant::now() < deadline { result } else { result.or(without_summary) };
+            };
+            if timeout_at(deadline.into(), computation.changed()).await.is_err() {
+                return result;
             }
-            let job = spawn_blocking(move || {
-                let start = Instant::now();
-                let result = readers.run(deadline, &work);
-                if lock(&readers.latest).1.is_some_and(|changed| changed.elapsed() < WRITING) {
-                    lock(&readers.pace).charge(start..Instant::now());
-                }
-                drop(turn);
-                result
-            });
-            job.await
-                .unwrap_or_else(|_| Err(Failure::internal("kb-sol has a fault; its output has the details")))
-        };
-        timeout(self.timeout + GRACE, in_turn).await.unwrap_or_else(|_| Err(Failure::too_slow()))
+            (work, without_summary) = (same_work, result);
+        }
     }
 
-    fn run<T>(&self, deadline: Instant, work: &dyn Fn(&Snapshot<'_>) -> Result<T>) -> Result<T> {
+    /// Gives the result, the summary that it lacked, and `work` back.
+    async fn in_turn<T: Send + 'static, W: Fn(&Snapshot<'_>) -> Result<T> + Send + 'static>(
+        self: &Arc<Self>,
+        asked: Instant,
+        work: W,
+    ) -> Result<(Result<T>, Option<Computation>, W)> {
+        let turn = self.turns.clone().acquire_owned().await.map_err(Failure::internal)?;
+        while let Some(rest) = { lock(&self.pace).rest(Instant::now()) } {
+            sleep(rest).await;
+        }
+        let readers = self.clone();
+        let job = spawn_blocking(move || {
+            let (start, awaited) = (Instant::now(), Cell::new(None));
+            let result = readers.run(asked, &awaited, &work);
+            if lock(&readers.latest).1.is_some_and(|changed| changed.elapsed() < WRITING) {
+                lock(&readers.pace).charge(start..Instant::now());
+            }
+            drop(turn);
+            (result, awaited.into_inner(), work)
+        });
+        job.await.map_err(|_| Failure::internal("kb-sol has a fault; its output has the details"))
+    }
+
+    fn run<T>(
+        &self,
+        asked: Instant,
+        awaited: &Cell<Option<Computation>>,
+        work: &dyn Fn(&Snapshot<'_>) -> Result<T>,
+    ) -> Result<T> {
         // Each turn has a handle. The revision comes first, so that the snapshot is at least as new.
         let free = self.handles.iter().find_map(|handle| match handle.try_lock() {
             Err(std::sync::TryLockError::Poisoned(handle)) => Some(handle.into_inner()),
             handle => handle.ok(),
         });
         let store = free.ok_or_else(|| Failure::internal("no reader is free"))?;
-        let revision = self.revision()?;
-        let context =
-            Context { deadline, revision, health: self.health(&store)?, summaries: &self.summaries };
+        let (taken, deadline) = (Instant::now(), asked + self.timeout);
+        let freshness = Freshness { revision: self.revision()?, asked, taken };
+        let context = Context {
+            deadline,
+            freshness,
+            health: self.health(&store)?,
+            summaries: &self.summaries,
+            awaited,
+        };
         Snapshot::take(&**store, &context, work)
     }
 

@@ -8,15 +8,17 @@ use kb_sol_engine::store::{Column, Lock, OnConflict, Query, Session, Storage, Ta
 use kb_sol_engine::{SchemaHealth, StatusReader, StoreError, StoreErrorKind, StoreStatus, read};
 
 use crate::reply::{Failure, Result};
-use crate::summaries::Summaries;
+use crate::summaries::{Computation, Freshness, Summaries, Summary};
 
 type Stored<T> = std::result::Result<T, StoreError>;
 
 pub(crate) struct Context<'a> {
     pub(crate) deadline: Instant,
-    pub(crate) revision: Option<String>,
+    pub(crate) freshness: Freshness,
     pub(crate) health: SchemaHealth,
     pub(crate) summaries: &'a Summaries,
+    /// Is set if the request did without a summary that another is computing.
+    pub(crate) awaited: &'a Cell<Option<Computation>>,
 }
 
 pub(crate) struct Snapshot<'a> {
@@ -58,9 +60,17 @@ impl Snapshot<'_> {
     ) -> Result<Arc<T>> {
         let compute =
             || compute().map_err(|failure| if self.is_late() { Failure::too_slow() } else { failure });
-        let (value, staleness) = self.context.summaries.get(key, self.context.revision.as_deref(), compute);
-        self.staleness.set(self.staleness.get().max(staleness));
-        value
+        match self.context.summaries.get(key, &self.context.freshness, compute) {
+            Summary::Ready(value, staleness) => {
+                self.staleness.set(self.staleness.get().max(staleness));
+                value
+            }
+            // The request runs again when the summary is there. This stands only if its time is up before that.
+            Summary::Pending(computation) => {
+                self.context.awaited.set(Some(computation));
+                Err(Failure::too_slow())
+            }
+        }
     }
 
     /// The age of the oldest summary that was used although the store has changed since.

@@ -4,8 +4,7 @@ use anyhow::Result;
 use kb_sol_diesel::Store;
 use kb_sol_engine::Stage;
 use kb_sol_engine::read::{self, ProgramFilter, RankedProgram, UndeclaredProgram};
-use kb_sol_views::{DISCRIMINATORS_OF_ONE, names};
-use serde_json::json;
+use kb_sol_views::{DISCRIMINATORS_OF_ONE, names, undeclared_json};
 
 use super::stages::note_if_behind;
 use crate::args::{Global, Programs};
@@ -35,23 +34,13 @@ fn undeclared(global: &Global, store: &Store<'_>, args: &Programs) -> Result<Exi
     let mut programs = read::undeclared_programs(store)?;
     programs.retain(|program| args.program.is_none_or(|wanted| wanted == program.program_id));
     programs.truncate(args.limit);
-    let object = |program: &UndeclaredProgram| {
-        json!({
-            "program_id": program.program_id,
-            "volume_usd": program.volume_usd.map(|usd| usd.to_f64()),
-            "trade_count": program.trade_count,
-            "unvalued_count": program.unvalued_count,
-            "last_slot": program.last_slot,
-            "sample_signature": program.sample_signature,
-        })
-    };
     let row = |program: &UndeclaredProgram| {
         let numbers = [program.trade_count, program.unvalued_count, program.last_slot].map(|n| n.to_string());
         let first = [program.program_id.to_string(), usd::dollars(program.volume_usd)];
         Vec::from_iter(first.into_iter().chain(numbers).chain([program.sample_signature.to_string()]))
     };
     let rows = table(&UNDECLARED_HEADINGS, programs.iter().map(row));
-    output::result(global.json, &Vec::from_iter(programs.iter().map(object)), rows)?;
+    output::result(global.json, &Vec::from_iter(programs.iter().map(undeclared_json)), rows)?;
     note_if_behind(store, Stage::Materialization)?;
     Ok(Exit::Done)
 }

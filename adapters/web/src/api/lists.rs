@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::openapi::{either, page_of, row, same_as};
 use super::{Answer, Call, Endpoint};
 use crate::parameters::{Arguments, Kind, Parameter, RESOLUTION, filter_and};
-use crate::reply::{self, Response, Result};
+use crate::reply::{self, Failure, Response, Result};
 use crate::snapshot::Snapshot;
 
 const LIMIT: Parameter = Parameter::new("limit", Kind::Count { default: 100, most: 1000 }, "The most items");
@@ -28,6 +28,13 @@ const GRADUATIONS: Parameter =
 const PROGRAM: Parameter = Parameter::text("program", "Only this one, with up to 100 of its discriminators");
 const UNDECODED: Parameter =
     Parameter::new("undecoded", Kind::Flag, "Rank by the instructions that are not decoded");
+const UNDECLARED: Parameter = Parameter::new(
+    "undeclared",
+    Kind::Flag,
+    "Only those that swap tokens and have no venue, by the dollar volume of their inferred trades",
+);
+const DISCRIMINATORS: Parameter =
+    Parameter::new("discriminators", Kind::UpTo(1000), "The most of each; 5 by default, or 100 with program");
 
 pub(super) fn endpoints() -> Vec<Endpoint> {
     let paged =
@@ -89,7 +96,7 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
         list(
             "programs",
             "Programs by use",
-            vec![PROGRAM, UNDECODED, LIMIT, AFTER],
+            vec![PROGRAM, UNDECODED, UNDECLARED, DISCRIMINATORS, LIMIT, AFTER],
             same_as("an item of `programs`"),
             programs,
         ),
@@ -205,8 +212,19 @@ fn programs(store: &Snapshot<'_>, Call { arguments, .. }: &Call) -> Result<Respo
     let mut filter = ProgramFilter::default();
     (filter.program_id, filter.only_undecoded) = (arguments.get(PROGRAM)?, arguments.flag(UNDECODED)?);
     filter.programs = part.reach();
-    filter.discriminators =
-        filter.program_id.map_or(filter.discriminators, |_| kb_sol_views::DISCRIMINATORS_OF_ONE);
+    let discriminators = arguments.up_to(DISCRIMINATORS)?.map(|most| most as usize);
+    if arguments.flag(UNDECLARED)? {
+        if filter.only_undecoded || discriminators.is_some() {
+            return Err(Failure::bad_request("undeclared cannot be used with undecoded or discriminators"));
+        }
+        let all = store.summary("undeclared".into(), || Ok(read::undeclared_programs(store)?))?;
+        let wanted = all.iter().filter(|program| filter.program_id.is_none_or(|id| id == program.program_id));
+        let items = Vec::from_iter(wanted.take(part.reach()).map(kb_sol_views::undeclared_json));
+        return reply::json(&part.cut(&items));
+    }
+    filter.discriminators = discriminators
+        .or(filter.program_id.map(|_| kb_sol_views::DISCRIMINATORS_OF_ONE))
+        .unwrap_or(filter.discriminators);
     let ranked = store.summary(format!("{filter:?}"), || Ok(read::programs(store, filter)?))?;
     reply::json(&part.cut(&ranked))
 }

@@ -64,6 +64,7 @@ fn parameter(Parameter { name, kind, description }: &Parameter) -> Value {
         Kind::Text => json!({ "type": "string" }),
         Kind::Flag => json!({ "type": "boolean", "default": false }),
         Kind::OneOf(choices) => json!({ "type": "string", "enum": choices }),
+        Kind::UpTo(most) => json!({ "type": "integer", "minimum": 0, "maximum": most }),
         Kind::Count { default, most } => {
             json!({ "type": "integer", "minimum": 1, "maximum": most, "default": default })
         }

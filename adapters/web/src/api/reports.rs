@@ -47,12 +47,12 @@ fn transaction(store: &Snapshot<'_>, call: &Call) -> Result<Response> {
 }
 
 fn wallet(store: &Snapshot<'_>, Call { subject, arguments }: &Call) -> Result<Response> {
-    let (address, limit) = (parameters::wallet(store, "wallet", subject)?, arguments.count(LATEST)?);
+    let (address, limit) = (parameters::wallet(store, subject)?, arguments.count(LATEST)?);
     let slots = arguments.read(SLOTS, filters::slot_range)?.unwrap_or(0..=u64::MAX);
     let key = format!("activity {address} {slots:?} {limit}");
     reply::json(&*store.summary(key, || Ok(wallets::activity(store, address, slots, limit as usize)?))?)
 }
 
 fn pnl(store: &Snapshot<'_>, call: &Call) -> Result<Response> {
-    reply::json(&*pages::read_pnl(store, parameters::wallet(store, "wallet", &call.subject)?)?)
+    reply::json(&*pages::read_pnl(store, parameters::wallet(store, &call.subject)?)?)
 }

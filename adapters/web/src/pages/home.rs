@@ -143,7 +143,7 @@ fn pairs(store: &Snapshot<'_>) -> Result<Markup> {
         let change =
             |percent: f64| parts::toned((percent * 100.0).round() as i128, number(format!("{percent:+.2}%")));
         vec![
-            parts::pair(&tokens, *pair),
+            parts::pair_to_copy(&tokens, *pair),
             number(tokens.price(*pair, traded.close)),
             percent.filter(|percent| percent.is_finite()).map_or_else(parts::none, change),
             dollars(traded.volume),

@@ -92,9 +92,9 @@ impl<R> List<R> {
         let feed = cursor.map(|cursor| {
             feed.1.with(FEED_KIND.name, feed.0).with(FEED_AFTER.name, cursor).url("/api/v1/feed")
         });
-        let aside = html! { @if let Some(feed) = feed { button.live type="button" data-feed=(feed) hidden { "Live" } } };
+        let aside = html! { @if self.is_latest() { (parts::live(feed.as_deref())) } };
         let content = html! {
-            (table(&[&[Text("Time")], headings, &[Text("Transaction")]].concat(), cells, when_empty))
+            (table(&[&[Text("Time (UTC)")], headings, &[Text("Transaction")]].concat(), cells, when_empty))
             @if older.is_some() || !self.is_latest() {
                 nav.pager aria-label={ "Pages of " (title) } {
                     @if !self.is_latest() { a href=(self.arguments.clone().without(BEFORE).url(path)) { "← Latest" } }

@@ -24,6 +24,8 @@ const LAST_MINUTES: u32 = 10;
 const RECENT_TRADES: u32 = 500;
 /// In characters.
 const LONGEST_TEXT: usize = 200;
+const NO_PRICE: &str = "The latest trades set no price, so the chart has only their volume. Such a trade is dust, or \
+                        is inferred from the transfers of a program with no venue; `kb-sol programs --undeclared` lists those.";
 
 type Trades = List<Valued<Trade>>;
 
@@ -171,7 +173,7 @@ impl Market<'_> {
     ) -> Result<Markup> {
         let resolution =
             Arguments::parse(query, &[RESOLUTION])?.get(RESOLUTION)?.unwrap_or(Resolution::Minute);
-        let (mut prices, mut chart) = (Vec::new(), None);
+        let (mut prices, mut chart, mut unpriced) = (Vec::new(), None, None);
         if let Some(pair) = self.pair {
             let filter = with_pair(self.filter.clone(), pair);
             let recent = kb_sol_views::candles(
@@ -182,6 +184,8 @@ impl Market<'_> {
             )?;
             if let Some(last) = recent.iter().rfind(|view| view.candle.close.is_some()) {
                 let price = html! { (number(self.tokens.price(pair, last.candle.close))) " " (parts::token(self.tokens, &pair.quote_mint)) };
+                let price =
+                    html! { (price) small { "in the minute from " (parts::time(last.candle.start_time)) } };
                 let in_dollars = |price: f64| {
                     number(format!(
                         "${}",
@@ -190,12 +194,16 @@ impl Market<'_> {
                 };
                 prices = vec![("Last price", Some(price)), ("In dollars", last.usd.close.map(in_dollars))];
             }
+            unpriced = recent.last().filter(|view| view.candle.close.is_none()).map(|_| NO_PRICE);
             chart = (!recent.is_empty())
                 .then(|| self.chart(pair, filter.with(RESOLUTION.name, resolution), resolution));
         }
         let no_chart = "A chart needs trades with block times. `kb-sol stream` or `kb-sol backfill` stores more transactions.";
         Ok(html! {
-            div #about data-live { (facts(prices.into_iter().chain(about))) }
+            div #about data-live {
+                (facts(prices.into_iter().chain(about)))
+                @if let Some(cause) = unpriced { p.notice { (advice(cause)) } }
+            }
             (chart.unwrap_or_else(|| card("chart", "Chart", html! {}, html! { p.empty { (advice(no_chart)) } })))
             (trades.show(store, "Trades")?)
             (traders(store, self.filter.filter(store)?)?)

@@ -36,12 +36,21 @@ pub(super) fn ends(text: &str) -> String {
     format!("{}…{}", &text[..4], &text[text.len() - 4..])
 }
 
+fn copy(text: &str) -> Markup {
+    html! { button.copy type="button" data-copy=(text) aria-label={ "Copy " (ends(text)) } {} }
+}
+
+/// The button that pauses updates. A page that has one is updated on a timer, and sooner on an event of `feed`.
+pub(super) fn live(feed: Option<&str>) -> Markup {
+    html! { button.live type="button" data-feed=(feed.unwrap_or_default()) hidden { "Live" } }
+}
+
 /// A link to `/kind/text`, and a button that copies the text.
 fn reference(kind: &str, text: &str, label: Markup) -> Markup {
     html! {
         span.ref {
             a href={ "/" (kind) "/" (text) } title=(text) { (label) }
-            button.copy type="button" data-copy=(text) aria-label={ "Copy " (ends(text)) } {}
+            (copy(text))
         }
     }
 }
@@ -112,6 +121,12 @@ pub(super) fn pair(tokens: &Tokens, pair: Pair) -> Markup {
     html! { a.pair href=(pair_path(pair)) { (pair_label(tokens, pair)) } }
 }
 
+/// The same with a button that copies each mint.
+pub(super) fn pair_to_copy(tokens: &Tokens, pair: Pair) -> Markup {
+    let side = |mint: &Pubkey| html! { span.ref { a href=(pair_path(pair)) { (token_label(tokens, mint)) } (copy(mint.as_str())) } };
+    html! { (side(&pair.base_mint)) span.dim { " / " } (side(&pair.quote_mint)) }
+}
+
 /// Decimal text with its thousands set apart. No digit is dropped.
 pub(super) fn number(text: impl ToString) -> Markup {
     let text = text.to_string();
@@ -163,6 +178,10 @@ pub(super) fn toned(sign: i128, content: Markup) -> Markup {
 }
 
 pub(super) fn time(seconds: i64) -> Markup {
+    html! { (bare_time(seconds)) " " span.dim { "UTC" } }
+}
+
+fn bare_time(seconds: i64) -> Markup {
     match jiff::Timestamp::from_second(seconds) {
         Ok(time) => {
             html! { time datetime=(time) { span.dim { (time.strftime("%F")) } " " (time.strftime("%T")) } }
@@ -171,8 +190,9 @@ pub(super) fn time(seconds: i64) -> Markup {
     }
 }
 
+/// For a column whose heading names the zone.
 pub(super) fn when(block_time: Option<i64>, in_slot: u64) -> Markup {
-    block_time.map_or_else(|| html! { span.dim { "slot " } (slot(in_slot)) }, time)
+    block_time.map_or_else(|| html! { span.dim { "slot " } (slot(in_slot)) }, bare_time)
 }
 
 /// A page's heading, under the kind of thing that it shows.

@@ -93,6 +93,7 @@ pub(super) fn ranking(store: &Snapshot<'_>, query: &str) -> Result<Page> {
     (filter.only_undecoded, filter.programs, filter.discriminators) =
         (arguments.flag(UNDECODED)?, page * PROGRAMS_ON_A_PAGE + 1, 0);
     let all = ranked(store, filter)?;
+    let page = page.min(all.len().div_ceil(PROGRAMS_ON_A_PAGE)).max(1);
     let rows = all.chunks(PROGRAMS_ON_A_PAGE).nth(page - 1).unwrap_or_default().iter().map(|RankedProgram { usage, .. }| {
         let surface = usage.candidate_surface.as_ref().filter(|_| names::of(&usage.program_id).is_none());
         vec![
@@ -120,7 +121,7 @@ pub(super) fn ranking(store: &Snapshot<'_>, query: &str) -> Result<Page> {
                 a href="/programs?undecoded=true" aria-current=[filter.only_undecoded.then_some("page")] { "By what is not decoded" }
             }
         }
-        (card("programs", "Most used", html! {}, content))
+        (card("programs", "Most used", parts::live(None), content))
     };
     Ok(Page::new("Programs", body))
 }

@@ -48,7 +48,9 @@ pub(super) fn find(store: &Snapshot<'_>, query: &str) -> Result<Found> {
         format!("/tx/{signature}")
     } else if text.parse::<Pubkey>().is_ok() {
         path_of(store, text)?
-    } else if let Ok(pair) = filters::pair(text) {
+    } else if let Ok(pair) = filters::pair(
+        &Vec::from_iter(text.split('/').map(|side| side.trim().trim_start_matches('$'))).join("/"),
+    ) {
         parts::pair_path(pair)
     } else if let Some(mint) = names::mint_of(text.trim_start_matches('$')) {
         format!("/token/{mint}")

@@ -87,22 +87,23 @@ pub(super) fn page(store: &Snapshot<'_>, signature: &str) -> Result<Page> {
         @if summary.token_changes_known == Some(false) && !bundle.balance_changes.is_empty() { p.note { (no_changes) } }
     };
     let body = html! {
-        header.subject {
+        header.subject #subject data-live {
             p.kind { "Transaction" }
             h1 {
                 (parts::ends(signature.as_str())) " " (lists::status(summary.status))
                 @if is_provisional { " " (badge("doubt", "not finalized")) }
             }
+            @if is_provisional { p { (parts::live(None)) } }
             p { (parts::whole("tx", signature.as_str())) }
         }
-        section.card.story #story { (story::tell(&report, &rows, &tokens)) }
-        (facts([
+        section.card.story #story data-live { (story::tell(&report, &rows, &tokens)) }
+        div #about data-live { (facts([
             ("Time", context.block_time.map(parts::time)),
             ("Slot", Some(with_note(parts::slot(bundle.slot), position))),
             ("Fee payer", Some(parts::address(&summary.fee_payer))),
             ("Fee", summary.fee.map(|fee| with_note(sol(fee), priority))),
             ("Compute units", summary.compute_units.map(|units| with_note(number(units), limit))),
-        ]))
+        ])) }
         (card("calls", "Calls", html! { a href={ "/api/v1/transactions/" (signature) } { "JSON" } }, call_tree::show(&report)))
         (dataset(&rows.trades, &tokens))
         (dataset(&rows.liquidity, &tokens))

@@ -29,8 +29,7 @@ pub(crate) fn read_pnl(store: &Snapshot<'_>, address: Pubkey) -> Result<Arc<PnlR
 }
 
 pub(super) fn page(store: &Snapshot<'_>, name: &str, query: &str) -> Result<Page> {
-    let (address, page) =
-        (parameters::wallet(store, "wallet", name)?, Arguments::parse(query, &[PAGE])?.count(PAGE)?);
+    let (address, page) = (parameters::wallet(store, name)?, Arguments::parse(query, &[PAGE])?.count(PAGE)?);
     let watched = read::wallets(store)?.into_iter().find(|wallet| wallet.address == address);
     let filter = Arguments::default().with("trader", address);
     let swaps = List::<Valued<Swap>>::read(store, filter.clone(), ROWS_IN_A_PART)?;
@@ -113,6 +112,7 @@ fn profit(store: &Snapshot<'_>, address: &Pubkey, pnl: &Pnl, page: usize) -> Res
         pnl.tokens.iter().filter(|token| token.mint != WRAPPED_SOL || token.sol.realized != 0),
     );
     all.sort_by_key(|token| Reverse((token.sol.realized.abs(), token.sol.spent)));
+    let page = page.min(all.len().div_ceil(TOKENS_SHOWN)).max(1);
     let shown = all.chunks(TOKENS_SHOWN).nth(page - 1).unwrap_or_default();
     let tokens = Tokens::read(store, shown.iter().map(|token| token.mint))?;
     let history = match pnl.history.is_complete {

@@ -40,6 +40,10 @@ fn a_wrong_request_gets_its_status_and_its_cause() {
         ("feed?after=x", 400, "after: expected a cursor"),
         ("transactions/x", 400, "signature: expected"),
         (&format!("transactions/{}", signature(1)), 404, "kb-sol fetch"),
+        ("wallets/nobody", 404, "no wallet has that label"),
+        ("wallets/nobody/pnl", 404, "no wallet has that label"),
+        ("programs?discriminators=-1", 400, "discriminators: expected a number from 0 to 1000"),
+        ("programs?undeclared&undecoded", 400, "undeclared cannot be used with"),
         ("tokens", 404, "openapi.json"),
     ];
     for (path, status, cause) in cases {
@@ -49,7 +53,7 @@ fn a_wrong_request_gets_its_status_and_its_cause() {
     let unknown = address("unknown");
     for kind in ["token", "pool", "wallet", "program"] {
         assert!(server.get(&format!("/{kind}/{unknown}")).is(404).body.contains("kb-sol backfill"));
-        server.get(&format!("/{kind}/!")).is(400);
+        server.get(&format!("/{kind}/!")).is(if kind == "wallet" { 404 } else { 400 });
     }
     for (path, status) in [
         ("/slot/7", 404),

@@ -21,6 +21,7 @@ fn the_search_box_leads_to_each_kind_of_page() {
         (moon.clone(), format!("/token/{moon}")),
         ("sol".into(), format!("/token/{sol}")),
         (format!("{moon}/SOL"), format!("/pair/{moon}/{sol}")),
+        (format!("{moon}+/+%24sol"), format!("/pair/{moon}/{sol}")),
         (pool.clone(), format!("/pool/{pool}")),
         (alice.clone(), format!("/wallet/{alice}")),
         ("al".into(), format!("/wallet/{alice}")),
@@ -35,6 +36,27 @@ fn the_search_box_leads_to_each_kind_of_page() {
     }
     assert!(server.get("/search?q=%24moon").is(200).body.contains(&format!("/token/{moon}")));
     server.get("/search?q=%00nothing").is(404);
+}
+
+#[test]
+fn a_page_past_the_end_is_the_last_and_a_price_is_dated_or_its_lack_explained() {
+    let db = with_market(TestDatabase::sqlite());
+    let (server, moon) = (serve(&db, &[]), address("moon"));
+    let body = |path: &str| server.get(path).is(200).body;
+    for path in [format!("/wallet/{}", address("alice")), "/programs".into()] {
+        assert_eq!(body(&format!("{path}?page=9")), body(&path), "{path}");
+    }
+    let home = body("/");
+    let pairs = home.split("<section").find(|card| card.contains("Most traded pairs")).unwrap();
+    assert!(pairs.contains(&format!("data-copy=\"{moon}\"")) && pairs.contains("UTC"), "{pairs}");
+
+    let says = || {
+        let page = body(&format!("/pair/{moon}/SOL"));
+        ["in the minute from", "set no price", "data-candles"].map(|text| page.contains(text))
+    };
+    assert_eq!(says(), [true, false, true]);
+    db.execute("UPDATE kb_sol_agg_pair_candles SET open = NULL, high = NULL, low = NULL, close = NULL");
+    assert_eq!(says(), [false, true, true]);
 }
 
 #[test]

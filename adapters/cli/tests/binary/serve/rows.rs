@@ -113,7 +113,12 @@ fn every_page_has_the_commands_rows(db: TestDatabase) {
     for (path, line) in &reports {
         assert_eq!([server.get(&format!("/api/v1/{path}")).is(200).body], printed(&db, line)[..], "{line}");
     }
-    for (path, line) in [("wallets?", "wallet list"), ("programs?", "programs")] {
+    for (path, line) in [
+        ("wallets?", "wallet list"),
+        ("programs?", "programs"),
+        ("programs?discriminators=0", "programs --discriminators 0"),
+        ("programs?undeclared", "programs --undeclared"),
+    ] {
         let items =
             Vec::from_iter(all_pages(&server, &format!("/api/v1/{path}"), 2).iter().map(|item| parsed(item)));
         assert_eq!(Value::from(items), parsed(&printed(&db, line)[0]), "{line}");
@@ -180,6 +185,12 @@ fn real_rows_are_the_same_over_every_page_and_each_transaction_has_a_page() {
         "top pools",
     ];
     compare(&db, &server, &lines, 37);
+    let undeclared = all_pages(&server, "/api/v1/programs?undeclared", 2);
+    assert!(!undeclared.is_empty());
+    assert_eq!(
+        [format!("[{}]", undeclared.join(","))],
+        printed(&db, "programs --undeclared --limit 10000")[..]
+    );
     for signature in db.column("SELECT signature FROM kb_sol_core_transactions") {
         server.get(&format!("/tx/{signature}")).is(200);
     }
