@@ -1,6 +1,6 @@
 //! The tables that a writer fills, and the check that it leaves out nothing that the lake has.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -14,14 +14,34 @@ use crate::index::{DocumentRow, IndexRow};
 use crate::layout::{self, PARTITION_KEY, Partition, RECORDS};
 use crate::parquet::{FileWriter, Schema};
 
-pub(crate) const LIST: &str = "contents.json";
+const LIST: &str = "contents.json";
 const EMPTY_PREFIX: &str = "empty-";
 
 /// All that a lake was ever written with.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
-struct Listed {
+pub(crate) struct Listed {
     tables: BTreeSet<String>,
     processors: BTreeSet<String>,
+    /// The tables and processors of each pipeline, by its fingerprint.
+    pipelines: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Listed {
+    pub(crate) fn read(root: &Path) -> Result<Self> {
+        let list = root.join(RECORDS).join(LIST);
+        let listed = if list.is_file() { disk::read_record(&list)? } else { None };
+        listed.ok_or_else(|| LakeError::NotALake(root.into()))
+    }
+
+    /// The tables and processors that were added since the pipeline with this fingerprint.
+    pub(crate) fn added_since(&self, fingerprint: &str) -> Vec<String> {
+        let Some(had) = self.pipelines.get(fingerprint) else { return Vec::new() };
+        self.names().filter(|name| !had.contains(*name)).cloned().collect()
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
+        self.tables.union(&self.processors)
+    }
 }
 
 pub(crate) struct Output {
@@ -51,18 +71,16 @@ impl Contents {
             keeps_documents || before.tables.contains(layout::folder_of(DocumentRow::TABLE.name));
         tables.extend(keeps_documents.then_some(DocumentRow::TABLE));
 
-        let listed = Listed {
+        let mut listed = Listed {
             tables: tables.iter().map(|table| layout::folder_of(table.name).into()).collect(),
             processors: pipeline.processors().map(|processor| processor.name.clone()).collect(),
+            pipelines: before.pipelines.clone(),
         };
         let lacking =
             before.tables.difference(&listed.tables).chain(before.processors.difference(&listed.processors));
         let names = Vec::from_iter(lacking.cloned().collect::<BTreeSet<_>>());
         if !names.is_empty() {
             return Err(LakeError::Lacking { names, list });
-        }
-        if listed != before {
-            disk::write_record(&list, &listed)?;
         }
 
         let output = |table: Table<'static>| {
@@ -71,10 +89,15 @@ impl Contents {
         };
         let outputs: Vec<_> =
             tables.into_iter().chain([IndexRow::TABLE]).map(output).collect::<Result<_>>()?;
+        let (fingerprint, names) = (fingerprint(&pipeline, &outputs), listed.names().cloned().collect());
+        listed.pipelines.insert(fingerprint.clone(), names);
+        if listed != before {
+            disk::write_record(&list, &listed)?;
+        }
         for output in outputs.iter().filter(|output| output.folder != RECORDS) {
             write_empty_file(root, output)?;
         }
-        Ok(Self { fingerprint: fingerprint(&pipeline, &outputs), pipeline, outputs, keeps_documents })
+        Ok(Self { fingerprint, pipeline, outputs, keeps_documents })
     }
 }
 

@@ -8,6 +8,7 @@ use kb_sol_engine::{BlockContext, CanonicalTransaction, Commitment, Digest, Sigh
 use crate::commit::Locked;
 use crate::error::{At, Result};
 use crate::layout::{self, RECORDS};
+use crate::outline::Outline;
 use crate::parquet::FileReader;
 use crate::reconcile::Known;
 use crate::slots::Slots;
@@ -24,7 +25,7 @@ kb_sol_engine::row! {
     pub(crate) struct IndexRow in "_lake" {
         pub(crate) signature: Signature,
         pub(crate) slot: u64,
-        pub(crate) canonical_hash: Digest,
+        pub(crate) outline: Vec<u8>,
         pub(crate) commitment: Commitment,
         pub(crate) block_time: Option<i64>,
         pub(crate) transaction_index: Option<u32>,
@@ -64,29 +65,25 @@ pub(crate) fn look_up(
     let offered: HashMap<_, _> = sightings.iter().map(|seen| (key_of(seen), seen)).collect();
     let (all, mut found) = (Wanted::of(offered.keys()), HashMap::new());
     for (position, part) in manifest.parts.iter().enumerate() {
-        let path =
-            part.path(partition, RECORDS).filter(|_| all.slots.overlaps(&(part.first_slot..=part.last_slot)));
+        let path = part.path(partition, RECORDS).filter(|_| all.slots.overlaps(&part.slots()));
         let Some(path) = path else { continue };
         let is_current = part.pipeline == fingerprint && part.missing_files(partition) == 0;
-        let mut differing = Vec::new();
+        let folder = layout::folder_of(DocumentRow::TABLE.name);
+        let (has_documents, mut differing) = (part.has_file(partition, folder), Vec::new());
         for row in FileReader::open(path)?.rows_of::<IndexRow>(&all)? {
             let key = (row.slot, row.signature);
             let Some(seen) = offered.get(&key) else { continue };
-            let is_same = seen.transaction.hash() == row.canonical_hash;
-            differing.extend((!is_same).then_some(key));
+            let outline = Outline::from_bytes(&row.outline);
+            differing.extend((has_documents && outline != Outline::of(&seen.transaction)).then_some(key));
             let context = BlockContext::new(row.block_time, row.transaction_index, row.cost_units);
-            let known = Known { is_same, commitment: row.commitment, context, document: None };
+            let known = Known { outline, commitment: row.commitment, context, document: None };
             found.insert(
                 key,
                 Stored { part: position, is_current, has_failed: row.error_code.is_some(), known },
             );
         }
 
-        let folder = layout::folder_of(DocumentRow::TABLE.name);
-        let path = part
-            .path(partition, folder)
-            .filter(|_| !differing.is_empty() && part.has_file(partition, folder));
-        let Some(path) = path else { continue };
+        let Some(path) = part.path(partition, folder).filter(|_| !differing.is_empty()) else { continue };
         for row in FileReader::open(path.clone())?.rows_of::<DocumentRow>(&Wanted::of(&differing))? {
             if let Some(stored) = found.get_mut(&(row.slot, row.signature)) {
                 stored.known.document = Some(CanonicalTransaction::from_json(&row.canonical_json).at(&path)?);

@@ -1,6 +1,7 @@
 //! The record of one partition. Replacing it is what commits a change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -25,8 +26,8 @@ pub(crate) struct Part {
     pub(crate) first_slot: u64,
     pub(crate) last_slot: u64,
     pub(crate) transactions: u64,
-    /// How many of them have no rows, because their extraction failed.
-    pub(crate) failed: u64,
+    /// The slot of each that has no rows, because its extraction failed.
+    pub(crate) failed: Vec<u64>,
     /// The fingerprint of the tables and processors that made it. It is empty if some of its rows were lost.
     pub(crate) pipeline: String,
     /// By folder.
@@ -45,12 +46,15 @@ pub(crate) struct Scope {
     pub(crate) covered: Slots,
     /// The slots of the transactions that were given.
     pub(crate) seen: Slots,
+    /// The names of the scopes that want all that this one does.
+    pub(crate) covering: BTreeSet<String>,
 }
 
 impl Scope {
     pub(crate) fn add(&mut self, other: &Self) {
         self.covered.extend(other.covered.ranges());
         self.seen.extend(other.seen.ranges());
+        self.covering.extend(other.covering.iter().cloned());
     }
 }
 
@@ -70,6 +74,15 @@ impl Manifest {
         Ok(Some(manifest))
     }
 
+    /// Drops some parts. Their slots are no longer covered.
+    pub(crate) fn without(&self, is_gone: impl Fn(&Part) -> bool) -> Self {
+        let slots = self.parts.iter().filter(|part| is_gone(part)).map(Part::slots).collect();
+        let mut rest = self.clone();
+        rest.parts.retain(|part| !is_gone(part));
+        rest.scopes.values_mut().for_each(|scope| scope.covered = scope.covered.without(&slots));
+        rest
+    }
+
     /// Each as its folder and its name.
     pub(crate) fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         self.parts.iter().flat_map(|part| &part.files).map(|(folder, file)| (&**folder, &*file.name))
@@ -77,6 +90,10 @@ impl Manifest {
 }
 
 impl Part {
+    pub(crate) fn slots(&self) -> RangeInclusive<u64> {
+        self.first_slot..=self.last_slot
+    }
+
     pub(crate) fn path(&self, partition: &Partition, folder: &str) -> Option<PathBuf> {
         self.files.get(folder).map(|file| partition.within(folder).join(&file.name))
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
 use kb_sol_engine::Signature;
+use kb_sol_engine::sources::TransactionFilter;
 
 use crate::commit::{self, Locked};
 use crate::contents::Contents;
@@ -25,7 +26,8 @@ pub(crate) struct Draft {
     signatures: HashSet<[u8; 16]>,
     slots: crate::Slots,
     pub(crate) transactions: u64,
-    pub(crate) failed: u64,
+    /// The slot of each transaction whose extraction failed.
+    pub(crate) failed: Vec<u64>,
     pub(crate) scope: Scope,
     /// By the position of the part that has them now.
     superseded: BTreeMap<usize, Superseded>,
@@ -35,7 +37,8 @@ pub(crate) struct Draft {
 struct Superseded {
     keys: Wanted,
     transactions: u64,
-    failed: u64,
+    /// How many of them had failed, by slot.
+    failed: BTreeMap<u64, u64>,
 }
 
 /// Every byte counts, since made-up signatures often differ in only a few bytes.
@@ -59,7 +62,9 @@ impl Draft {
             let superseded = self.superseded.entry(stored.part).or_default();
             superseded.keys.insert(key);
             superseded.transactions += 1;
-            superseded.failed += u64::from(stored.has_failed);
+            if stored.has_failed {
+                *superseded.failed.entry(key.0).or_default() += 1;
+            }
         }
     }
 
@@ -85,7 +90,7 @@ impl Draft {
     pub(crate) fn commit(
         self,
         locked: &mut Locked,
-        (pipeline, scope): (&str, &str),
+        (pipeline, filter): (&str, &TransactionFilter),
         jobs: usize,
         summary: &mut Summary,
     ) -> Result<()> {
@@ -106,7 +111,8 @@ impl Draft {
         summary.bytes += files.map(sizes).sum::<u64>();
 
         next.parts.extend(added);
-        next.scopes.entry(scope.into()).or_default().add(&self.scope);
+        let scope = Scope { covering: filter.covering_scopes(), ..self.scope };
+        next.scopes.entry(filter.scope()).or_default().add(&scope);
         locked.commit(next)
     }
 }
@@ -114,7 +120,9 @@ impl Draft {
 /// Stages a copy of `part` without some transactions, unless none is left.
 fn remainder(partition: &Partition, mut part: Part, gone: &Superseded, jobs: usize) -> Result<Option<Part>> {
     part.transactions = part.transactions.saturating_sub(gone.transactions);
-    part.failed = part.failed.saturating_sub(gone.failed);
+    let mut failed = gone.failed.clone();
+    part.failed
+        .retain(|slot| failed.get_mut(slot).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
     if part.transactions == 0 {
         return Ok(None);
     }

@@ -2,13 +2,14 @@
 
 use kb_sol_engine::{BlockContext, CanonicalTransaction, Commitment, Sighting};
 
+use crate::outline::Outline;
+
 /// The earlier sighting.
 pub(crate) struct Known {
-    /// Whether its document is that of the later one.
-    pub(crate) is_same: bool,
+    pub(crate) outline: Outline,
     pub(crate) commitment: Commitment,
     pub(crate) context: BlockContext,
-    /// Its document, if that differs and is at hand.
+    /// Its document, if that is at hand.
     pub(crate) document: Option<CanonicalTransaction>,
 }
 
@@ -18,33 +19,40 @@ pub(crate) enum Verdict {
     Duplicate,
     /// It adds something, or takes over.
     Updated,
+    /// It agrees and has less, and the earlier document is not at hand. So no rows may be derived from it.
+    Poorer,
     Conflict,
-    /// It differs, and there is no document to tell whether it agrees.
-    Incomparable,
 }
 
 impl Known {
-    pub(crate) fn of(earlier: &Sighting, later: &Sighting) -> Self {
-        let is_same = earlier.transaction == later.transaction;
-        let document = (!is_same).then(|| earlier.transaction.clone());
-        Self { is_same, commitment: earlier.commitment, context: earlier.context, document }
+    pub(crate) fn of(earlier: &Sighting) -> Self {
+        let Sighting { transaction, commitment, context, .. } = earlier;
+        let (outline, document) = (Outline::of(transaction), Some(transaction.clone()));
+        Self { outline, commitment: *commitment, context: *context, document }
     }
 
-    /// Where they agree, `seen` becomes what both know.
-    pub(crate) fn reconcile(self, seen: &mut Sighting, replaces: bool) -> Verdict {
-        let mut has_grown = false;
-        if !self.is_same {
-            let Some(document) = self.document else {
-                return if replaces { Verdict::Updated } else { Verdict::Incomparable };
-            };
-            let Some(merged) = document.merge(&seen.transaction) else {
-                let takes_over = replaces || seen.commitment > self.commitment;
-                return if takes_over { Verdict::Updated } else { Verdict::Conflict };
-            };
-            (has_grown, seen.transaction) = (merged != document, merged);
-        }
-        seen.context = self.context.merged(seen.context, replaces);
-        seen.commitment = seen.commitment.max(self.commitment);
-        if has_grown || seen.context != self.context { Verdict::Updated } else { Verdict::Duplicate }
+    /// Where they agree, `seen` becomes what both know. That takes the earlier document if each has something that the
+    /// other lacks. Without it the fuller one wins, and the flag is true.
+    pub(crate) fn reconcile(&self, seen: &mut Sighting, replaces: bool) -> (Verdict, bool) {
+        let takes_over = replaces || seen.commitment > self.commitment;
+        let disagreement = (if takes_over { Verdict::Updated } else { Verdict::Conflict }, false);
+        let context = self.context.merged(seen.context, replaces);
+        let (has_grown, is_lossy) = if let Some(document) = &self.document {
+            let Some(merged) = document.merge(&seen.transaction) else { return disagreement };
+            seen.transaction = merged;
+            (seen.transaction != *document, false)
+        } else {
+            let outline = Outline::of(&seen.transaction);
+            if !outline.agrees_with(&self.outline) {
+                return disagreement;
+            }
+            let order = outline.compare_fullness(&self.outline);
+            if order.is_lt() {
+                return (Verdict::Poorer, !self.outline.includes(&outline) || context != self.context);
+            }
+            (order.is_gt(), !outline.includes(&self.outline))
+        };
+        (seen.context, seen.commitment) = (context, seen.commitment.max(self.commitment));
+        (if has_grown || context != self.context { Verdict::Updated } else { Verdict::Duplicate }, is_lossy)
     }
 }

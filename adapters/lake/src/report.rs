@@ -1,6 +1,7 @@
 //! What a writer tells its caller.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use kb_sol_engine::{Diagnostic, InstructionPath, Signature};
 use serde::Serialize;
@@ -39,9 +40,12 @@ pub enum Notice {
         signature: Signature,
         /// Where the later copy came from.
         origin: Option<String>,
-        /// False if the two may agree, and the lake has no document to tell by.
-        is_certain: bool,
     },
+    /// Two copies agree, each has something that the other lacks, and the lake has no document to merge them with.
+    /// The fuller one is kept.
+    Unmerged(Signature),
+    /// The files of a part with these slots were deleted, because its index is lost. They must be written again.
+    Retired(RangeInclusive<u64>),
     /// A transaction, or one instruction or dataset of it, gave no rows.
     Failed {
         /// The transaction.
@@ -58,15 +62,20 @@ pub enum Notice {
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Conflict { signature, origin, is_certain } => {
+            Self::Conflict { signature, origin } => {
                 origin.iter().try_for_each(|origin| write!(f, "{origin}: "))?;
-                let how = if *is_certain {
-                    "disagrees with an earlier copy"
-                } else {
-                    "differs from an earlier copy, whose document was not kept to merge it with"
-                };
-                write!(f, "{signature} {how}")
+                write!(f, "{signature} disagrees with an earlier copy")
             }
+            Self::Unmerged(signature) => write!(
+                f,
+                "{signature}: two copies each have something that the other lacks, and the fuller one is kept"
+            ),
+            Self::Retired(slots) => write!(
+                f,
+                "an index of the slots {}..{} is lost, so its rows were removed; write all of these slots again",
+                slots.start(),
+                slots.end()
+            ),
             Self::Failed { signature, instruction, diagnostic } => {
                 write!(f, "{signature}")?;
                 instruction.iter().try_for_each(|(path, name)| write!(f, " at {path}, in {name}"))?;

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use kb_sol_engine::store::{Row, Table, Value};
-use kb_sol_engine::{BlockContext, Diagnostic, Sighting, Signature, StageFailure};
+use kb_sol_engine::{BlockContext, Diagnostic, Digest, Sighting, Signature, StageFailure};
 use parquet::errors::Result;
 
 use crate::contents::Contents;
 use crate::index::{DocumentRow, IndexRow};
+use crate::outline::Outline;
 use crate::parallel;
 use crate::parquet::{Cells, Chunk, fits};
 use crate::report::Notice;
@@ -17,8 +18,8 @@ const SLICE: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Failures {
-    /// How many transactions have no rows.
-    pub(crate) transactions: u64,
+    /// The slot of each transaction that has no rows.
+    pub(crate) slots: Vec<u64>,
     pub(crate) stages: u64,
     pub(crate) notices: Vec<Notice>,
 }
@@ -53,7 +54,7 @@ pub(crate) fn build(
                 columns.entry((output, column)).or_default().push(cells);
             }
         }
-        failures.transactions += slice.failures.transactions;
+        failures.slots.extend(slice.failures.slots);
         failures.stages += slice.failures.stages;
         failures.notices.extend(slice.failures.notices);
     }
@@ -74,8 +75,7 @@ impl Slice<'_> {
         context.cost_units.take_if(|units| i64::try_from(*units).is_err());
         let BlockContext { block_time, transaction_index, cost_units, .. } = context;
         let json = self.contents.keeps_documents.then(|| transaction.to_json());
-        // Extraction gives the hash too, but only if it succeeds, and it takes the document.
-        let canonical_hash = json.as_ref().map_or_else(|| transaction.hash(), kb_sol_engine::Digest::of);
+        let outline = Outline::of(&transaction).to_bytes();
 
         let failure = match self.contents.pipeline.derive(transaction, context) {
             Ok(derived) => {
@@ -87,15 +87,15 @@ impl Slice<'_> {
         };
         let error_code = failure.as_ref().map(|diagnostic| diagnostic.code.to_string());
         if let Some(diagnostic) = failure {
-            self.failures.transactions += 1;
+            self.failures.slots.push(slot);
             self.failures.notices.push(Notice::Failed { signature, instruction: None, diagnostic });
         }
         if let Some(canonical_json) = json {
             let row = DocumentRow {
                 signature,
                 slot,
+                canonical_hash: Digest::of(&canonical_json),
                 canonical_json,
-                canonical_hash,
                 block_time,
                 transaction_index,
                 cost_units,
@@ -105,7 +105,7 @@ impl Slice<'_> {
         let row = IndexRow {
             signature,
             slot,
-            canonical_hash,
+            outline,
             commitment,
             block_time,
             transaction_index,

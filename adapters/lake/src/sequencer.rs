@@ -11,14 +11,16 @@ use kb_sol_engine::Sighting;
 
 use crate::commit::Locked;
 use crate::contents::Contents;
+use crate::disk;
 use crate::error::{At, Result};
 use crate::index::{self, key_of};
-use crate::layout::Partition;
-use crate::manifest::Scope;
+use crate::layout::{Partition, RECORDS};
+use crate::manifest::{Part, Scope};
 use crate::part::Draft;
 use crate::reconcile::{Known, Verdict};
 use crate::report::{Notice, Summary};
 use crate::row_group;
+use crate::slots::Slots;
 use crate::writer::Options;
 
 /// What arrived for each partition, by its first slot.
@@ -37,6 +39,8 @@ pub(crate) struct Sequencer {
     pub(crate) options: Options,
     pub(crate) notify: Box<dyn FnMut(Notice) + Send>,
     pub(crate) summary: Summary,
+    /// The slots in which this run refused a transaction, and which it therefore does not cover.
+    pub(crate) refused: Slots,
     /// A writer has one partition at a time, so writers cannot deadlock.
     pub(crate) open: Option<(Locked, Draft)>,
 }
@@ -52,7 +56,7 @@ impl Sequencer {
         self.open.take().map_or(Ok(()), |(mut locked, mut draft)| self.commit(&mut locked, &mut draft))
     }
 
-    fn add(&mut self, first_slot: u64, Share { sightings, scope }: Share) -> Result<()> {
+    fn add(&mut self, first_slot: u64, Share { sightings, mut scope }: Share) -> Result<()> {
         let (mut locked, mut draft) =
             match self.open.take_if(|(open, _)| open.partition.first_slot == first_slot) {
                 Some(open) => open,
@@ -62,6 +66,7 @@ impl Sequencer {
                     (Locked::take(Partition::new(&self.root, first_slot), on_wait)?, Draft::default())
                 }
             };
+        self.retire_unindexed(&mut locked, &mut draft, &scope.seen)?;
         let sightings = self.distinct(sightings);
         // Only what is committed can be looked up.
         if sightings.iter().any(|seen| draft.may_have(seen.transaction.signature())) {
@@ -73,16 +78,39 @@ impl Sequencer {
             let (tables, failures) =
                 row_group::build(&self.contents, due, self.options.jobs.get()).at(&self.root)?;
             draft.append(&locked.partition, &self.contents, tables)?;
-            draft.failed += failures.transactions;
-            self.summary.failed += failures.transactions;
+            self.summary.failed += failures.slots.len() as u64;
+            draft.failed.extend(failures.slots);
             self.summary.stage_failures += failures.stages;
             failures.notices.into_iter().for_each(&mut self.notify);
         }
+        scope.covered = scope.covered.without(&self.refused);
         draft.scope.add(&scope);
         if draft.transactions >= self.options.part_size.get() {
             self.commit(&mut locked, &mut draft)?;
         }
         self.open = Some((locked, draft));
+        Ok(())
+    }
+
+    /// Nothing tells which transactions a part without its index has, so none can be written in its slots while it stays.
+    fn retire_unindexed(&mut self, locked: &mut Locked, draft: &mut Draft, slots: &Slots) -> Result<()> {
+        let partition = locked.partition.clone();
+        let mut lost = Vec::new();
+        for part in locked.manifest.parts.iter().filter(|part| slots.overlaps(&part.slots())) {
+            let Some(path) = part.path(&partition, RECORDS) else { continue };
+            // Any other error may pass, and is no reason to delete rows.
+            let size = disk::unless_absent(path.metadata()).at(&path)?.map(|file| file.len());
+            if size != part.files.get(RECORDS).map(|file| file.bytes) {
+                lost.push(part.clone());
+            }
+        }
+        if lost.is_empty() {
+            return Ok(());
+        }
+        // A draft knows parts by their positions.
+        self.commit(locked, draft)?;
+        locked.commit(locked.manifest.without(|part| lost.contains(part)))?;
+        lost.iter().map(Part::slots).map(Notice::Retired).for_each(&mut self.notify);
         Ok(())
     }
 
@@ -93,11 +121,12 @@ impl Sequencer {
             match distinct.entry(key_of(&seen)) {
                 Entry::Vacant(entry) => drop(entry.insert(Box::new(seen))),
                 Entry::Occupied(mut earlier) => {
-                    let verdict = Known::of(earlier.get(), &seen).reconcile(&mut seen, self.options.replace);
-                    if !self.is_refused(verdict, &seen) {
-                        self.summary.duplicate += 1;
-                        **earlier.get_mut() = seen;
+                    match self.reconcile(&Known::of(earlier.get()), &mut seen) {
+                        Verdict::Conflict => continue,
+                        Verdict::Updated => self.summary.updated += 1,
+                        Verdict::Duplicate | Verdict::Poorer => self.summary.duplicate += 1,
                     }
+                    **earlier.get_mut() = seen;
                 }
             }
         }
@@ -111,18 +140,17 @@ impl Sequencer {
         draft: &mut Draft,
         mut sightings: Vec<Sighting>,
     ) -> Result<Vec<Sighting>> {
-        let mut found = index::look_up(locked, &self.contents.fingerprint, &sightings)?;
+        let found = index::look_up(locked, &self.contents.fingerprint, &sightings)?;
         sightings.retain_mut(|seen| {
             let key = key_of(seen);
-            let Some(stored) = found.get_mut(&key) else {
+            let Some(stored) = found.get(&key) else {
                 self.summary.new += 1;
                 draft.admit(key, None);
                 return true;
             };
-            let known = Known { document: stored.known.document.take(), ..stored.known };
-            match known.reconcile(seen, self.options.replace) {
-                verdict if self.is_refused(verdict, seen) => false,
-                Verdict::Duplicate if stored.is_current => {
+            match (self.reconcile(&stored.known, seen), stored.is_current) {
+                (Verdict::Conflict, _) => false,
+                (Verdict::Poorer, _) | (Verdict::Duplicate, true) => {
                     self.summary.duplicate += 1;
                     false
                 }
@@ -136,19 +164,22 @@ impl Sequencer {
         Ok(sightings)
     }
 
-    /// Reports a conflict, and says whether there was one.
-    fn is_refused(&mut self, verdict: Verdict, seen: &Sighting) -> bool {
-        let is_refused = matches!(verdict, Verdict::Conflict | Verdict::Incomparable);
-        if is_refused {
-            let (signature, origin) = (*seen.transaction.signature(), seen.source.origin.clone());
+    /// Counts and reports a conflict, and reports a loss.
+    fn reconcile(&mut self, known: &Known, seen: &mut Sighting) -> Verdict {
+        let ((slot, signature), (verdict, is_lossy)) =
+            (key_of(seen), known.reconcile(seen, self.options.replace));
+        if verdict == Verdict::Conflict {
             self.summary.conflict += 1;
-            (self.notify)(Notice::Conflict { signature, origin, is_certain: verdict == Verdict::Conflict });
+            self.refused.insert(slot..=slot);
+            (self.notify)(Notice::Conflict { signature, origin: seen.source.origin.clone() });
+        } else if is_lossy {
+            (self.notify)(Notice::Unmerged(signature));
         }
-        is_refused
+        verdict
     }
 
     fn commit(&mut self, locked: &mut Locked, draft: &mut Draft) -> Result<()> {
-        let names = (&*self.contents.fingerprint, &*self.options.filter.scope());
+        let names = (&*self.contents.fingerprint, &self.options.filter);
         std::mem::take(draft).commit(locked, names, self.options.jobs.get(), &mut self.summary)
     }
 }

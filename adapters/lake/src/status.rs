@@ -7,9 +7,9 @@ use std::path::Path;
 use kb_sol_engine::sources::TransactionFilter;
 use serde::Serialize;
 
-use crate::contents::LIST;
-use crate::error::{LakeError, Result};
-use crate::layout::{Partition, RECORDS, partition_of};
+use crate::contents::Listed;
+use crate::error::Result;
+use crate::layout::{Partition, partition_of};
 use crate::manifest::{Manifest, Scope};
 use crate::slots::Slots;
 
@@ -29,6 +29,18 @@ pub struct Status {
     pub missing_files: u64,
     /// Its slots, for each filter that it was written with.
     pub coverage: Vec<Coverage>,
+    /// The slots that were written before the lake had some of its tables, decoders or venues.
+    pub incomplete: Vec<Incomplete>,
+}
+
+/// Slots that gain rows if they are written again.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Incomplete {
+    /// The tables, decoders and venues that they were written without.
+    pub lacks: Vec<String>,
+    /// From the first slot to the last, of each set of files.
+    pub slots: Slots,
 }
 
 /// The slots of a lake, as far as one filter wants their transactions.
@@ -57,9 +69,7 @@ impl Status {
 /// What the lake in `folder` holds of `slots`. An end at 0 or `u64::MAX` is open: gaps go only as far as the lake does.
 pub fn status(folder: impl AsRef<Path>, slots: RangeInclusive<u64>) -> Result<Status> {
     let root = folder.as_ref();
-    if !root.join(RECORDS).join(LIST).is_file() {
-        return Err(LakeError::NotALake(root.into()));
-    }
+    let (listed, mut incomplete) = (Listed::read(root)?, BTreeMap::<_, Slots>::new());
     let (mut status, mut scopes, mut damaged) =
         (Status::default(), BTreeMap::<_, Scope>::new(), Slots::default());
     for partition in Partition::all(root)?.iter().filter(|own| own.first_slot >= partition_of(*slots.start()))
@@ -70,17 +80,23 @@ pub fn status(folder: impl AsRef<Path>, slots: RangeInclusive<u64>) -> Result<St
         for part in manifest.parts.iter().filter(|_| partition.first_slot <= *slots.end()) {
             let missing = part.missing_files(partition) as u64;
             status.transactions += part.transactions;
-            status.failed += part.failed;
+            status.failed += part.failed.len() as u64;
             status.files += part.files.len() as u64;
             status.bytes += part.files.values().map(|file| file.bytes).sum::<u64>();
             status.missing_files += missing;
-            damaged.extend(
-                (missing > 0 || part.pipeline.is_empty()).then_some(part.first_slot..=part.last_slot),
-            );
+            damaged.extend((missing > 0 || part.pipeline.is_empty()).then(|| part.slots()));
+            damaged.extend(part.failed.iter().map(|slot| *slot..=*slot));
+            incomplete.entry(listed.added_since(&part.pipeline)).or_default().insert(part.slots());
         }
     }
     let outside = Slots::from_iter([0..=u64::MAX]).without(&Slots::from_iter([slots.clone()]));
-    for (scope, Scope { covered, mut seen }) in scopes {
+    let incomplete =
+        incomplete.into_iter().map(|(lacks, slots)| Incomplete { lacks, slots: slots.without(&outside) });
+    status.incomplete = incomplete.filter(|own| !own.lacks.is_empty() && !own.slots.is_empty()).collect();
+    for (scope, own) in &scopes {
+        let mut merged = own.clone();
+        own.covering.iter().filter_map(|name| scopes.get(name)).for_each(|wider| merged.add(wider));
+        let (scope, Scope { covered, mut seen, .. }) = (scope.clone(), merged);
         seen.extend(covered.ranges());
         let (covered, known) = (covered.without(&damaged).without(&outside), seen.without(&outside));
         let span = known.span();

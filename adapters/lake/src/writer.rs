@@ -1,5 +1,6 @@
 //! The front door: gathers transactions into batches, which another thread writes meanwhile.
 
+use std::collections::BTreeSet;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::ops::RangeInclusive;
 use std::panic::resume_unwind;
@@ -13,14 +14,18 @@ use kb_sol_engine::{Commitment, Pipeline, Sighting};
 
 use crate::contents::Contents;
 use crate::error::{LakeError, Result};
-use crate::layout::partition_of;
+use crate::layout::{PARTITION_SLOTS, partition_of};
 use crate::report::{Notice, Summary};
 use crate::sequencer::{Batch, Sequencer};
+use crate::slots::Slots;
 
 /// A batch becomes a row group. It ends at so many transactions, at so many bytes of input, or at so many blocks.
 const BATCH_TRANSACTIONS: u64 = 2500;
 const BATCH_BYTES: u64 = 64 << 20;
 const BATCH_BLOCKS: u64 = 1000;
+
+/// A block that is further from its parent than this more likely has a wrong slot than follows an outage.
+const MAX_PARENT_DISTANCE: u64 = 1000;
 
 /// The settings of a [`Writer`].
 #[derive(Debug, Clone)]
@@ -61,6 +66,8 @@ pub struct Writer {
     batch: Batch,
     size: BatchSize,
     filtered: u64,
+    /// The partitions that were given transactions.
+    partitions: BTreeSet<u64>,
     thread: Option<(Sender, JoinHandle<Result<Summary>>)>,
 }
 
@@ -87,8 +94,15 @@ impl Writer {
         let root = folder.as_ref().to_owned();
         let contents = Contents::establish(&root, pipeline, options.documents)?;
         let (notify, summary) = (Box::new(notify), Summary::default());
-        let mut sequencer =
-            Sequencer { root, contents, options: options.clone(), notify, summary, open: None };
+        let mut sequencer = Sequencer {
+            root,
+            contents,
+            options: options.clone(),
+            notify,
+            summary,
+            refused: Slots::default(),
+            open: None,
+        };
         let (sender, batches) = mpsc::sync_channel(0);
         let thread = thread::spawn(move || {
             while let Some(batch) = batches.recv().map_err(|_| LakeError::Stopped)? {
@@ -96,8 +110,8 @@ impl Writer {
             }
             sequencer.close().map(|()| sequencer.summary)
         });
-        let (batch, size) = Default::default();
-        Ok(Self { options, batch, size, filtered: 0, thread: Some((sender, thread)) })
+        let (batch, size, partitions) = Default::default();
+        Ok(Self { options, batch, size, filtered: 0, partitions, thread: Some((sender, thread)) })
     }
 
     /// Adds a transaction. One that is only `processed` is left out, since a lake cannot take it back after a fork.
@@ -110,16 +124,19 @@ impl Writer {
         }
         self.size.transactions += 1;
         self.size.bytes = self.size.bytes.saturating_add(seen.source.size.unwrap_or(0));
+        self.partitions.insert(partition_of(slot));
         let share = self.batch.entry(partition_of(slot)).or_default();
         share.scope.seen.insert(slot..=slot);
         share.sightings.push(seen);
         self.send_if_full()
     }
 
-    /// Records that every transaction of the block at `slot` was added. The slots since its parent were skipped.
+    /// Records that every transaction of the block at `slot` was added. The slots since its parent were skipped,
+    /// unless that is over 1,000 slots back.
     pub fn cover_block(&mut self, slot: u64, parent_slot: u64) -> Result<()> {
         // A parent of 0 is also how a source says that it does not know.
-        let first = if (1..slot).contains(&parent_slot) { parent_slot + 1 } else { slot };
+        let is_plausible = (1..slot).contains(&parent_slot) && slot - parent_slot <= MAX_PARENT_DISTANCE;
+        let first = if is_plausible { parent_slot + 1 } else { slot };
         self.cover(first..=slot)
     }
 
@@ -130,13 +147,16 @@ impl Writer {
         if first > last || last >= UNSAFE_INTEGER {
             return Ok(());
         }
-        // It is recorded with its last slot, and must not be committed before its transactions in other partitions.
-        let mut earlier = self.batch.range(partition_of(first)..partition_of(last));
-        if earlier.any(|(_, share)| share.scope.seen.overlaps(&(first..=last))) {
-            self.send()?;
+        // Slots that have transactions are recorded in their own partition, which commits them after those and may
+        // take them back. The others go with the last slot.
+        let mut rest = Slots::from_iter([first..=last]);
+        for &partition in self.partitions.range(partition_of(first)..partition_of(last)) {
+            let own = first.max(partition)..=partition + PARTITION_SLOTS - 1;
+            rest = rest.without(&Slots::from_iter([own.clone()]));
+            self.batch.entry(partition).or_default().scope.covered.insert(own);
         }
         self.size.blocks += 1;
-        self.batch.entry(partition_of(last)).or_default().scope.covered.insert(first..=last);
+        self.batch.entry(partition_of(last)).or_default().scope.covered.extend(rest.ranges());
         self.send_if_full()
     }
 

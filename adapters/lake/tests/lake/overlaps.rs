@@ -1,11 +1,11 @@
 //! Input that comes more than once.
 
-use kb_sol_engine::{Commitment, Sighting};
-use kb_sol_lake::Options;
+use kb_sol_engine::{Commitment, Pipeline, Sighting};
+use kb_sol_lake::{Notice, Options, Writer};
 use kb_sol_testkit::seeded;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use proptest::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Lake, numbered, parts_of, sighting, transaction};
 
@@ -93,11 +93,61 @@ fn a_copy_that_differs_stays_out_unless_it_may_take_over() {
 
         let mut surer = other();
         surer.commitment = Commitment::Finalized;
-        assert_eq!((lake.write(&options, [surer]).updated, fee(&lake)), (documents.into(), documents));
+        assert_eq!((lake.write(&options, [surer]).updated, fee(&lake)), (1, true));
         options.replace = true;
-        lake.write(&options, [other()]);
-        assert_eq!((fee(&lake), lake.rows("core_transactions").len()), (true, 3));
+        lake.write(&options, numbered([1]));
+        assert_eq!((fee(&lake), lake.rows("core_transactions").len()), (false, 3));
     }
+}
+
+fn logging(lines: &[&str]) -> Sighting {
+    sighting(transaction(1).with("/meta/logMessages", json!(lines)))
+}
+
+#[test]
+fn the_fuller_copy_wins_in_any_order_and_any_batches() {
+    let whole = || sighting(transaction(1));
+    let without = |pointer| (sighting(transaction(1).with(pointer, Value::Null)), whole());
+    let cut = || logging(&["a", "Log truncated"]);
+    let pairs = [
+        (cut(), logging(&["a", "b", "c"])),
+        (cut(), logging(&["a", "b", "Log truncated"])),
+        without("/meta/logMessages"),
+        without("/meta/innerInstructions"),
+        without("/meta/preTokenBalances"),
+        without("/meta"),
+    ];
+    for (case, (poor, full)) in pairs.into_iter().enumerate() {
+        let expected = Lake::new();
+        expected.write(&Options::default(), [full.clone()]);
+        for (part_size, replace) in [(1, false), (1, true), (9, false)] {
+            let (lake, mut options) = (Lake::new(), parts_of(part_size));
+            options.replace = replace;
+            let summary = lake.write(&options, [poor.clone(), full.clone(), poor.clone()]);
+            assert_eq!((summary.new, summary.updated, summary.duplicate), (1, 1, 1), "case {case}");
+            assert_eq!(lake.write(&options, [poor.clone()]).duplicate, 1, "case {case}");
+            assert_eq!(lake.all_rows(), expected.all_rows(), "case {case}");
+        }
+    }
+}
+
+#[test]
+fn whole_logs_that_differ_are_a_conflict() {
+    assert_eq!(Lake::new().write(&parts_of(1), [logging(&["a"]), logging(&["a", "b"])]).conflict, 1);
+}
+
+#[test]
+fn of_copies_that_cannot_be_merged_the_same_one_wins_and_the_loss_is_told() {
+    let [a, b] = ["/meta/logMessages", "/meta/innerInstructions"]
+        .map(|pointer| sighting(transaction(1).with(pointer, Value::Null)));
+    let rows = [[a.clone(), b.clone()], [b, a]].map(|copies| {
+        let (lake, (sender, notices)) = (Lake::new(), std::sync::mpsc::channel());
+        let notify = move |notice| sender.send(notice).unwrap();
+        crate::finish(Writer::open(lake.path(), Pipeline::new(), parts_of(1), notify).unwrap(), copies);
+        assert!(matches!(Vec::from_iter(notices)[..], [Notice::Unmerged(_)]));
+        lake.all_rows()
+    });
+    assert_eq!(rows[0], rows[1]);
 }
 
 #[test]

@@ -63,6 +63,26 @@ fn a_lost_file_is_noticed_and_written_again() {
 }
 
 #[test]
+fn a_part_whose_index_is_lost_is_uncovered_and_written_again() {
+    for is_deleted in [true, false] {
+        let (lake, options) = (Lake::new(), Options::default());
+        let mut writer = lake.writer(&options);
+        numbered(0..30).into_iter().for_each(|seen| writer.add(seen).unwrap());
+        writer.cover(990..=1004).unwrap();
+        writer.finish().unwrap();
+        let (rows, files) = (lake.all_rows(), crate::files_under(&lake.path().join("_lake/slot_range=0")));
+        let index = files.iter().find(|path| path.extension().is_some_and(|end| end == "index")).unwrap();
+        if is_deleted { fs::remove_file(index) } else { fs::write(index, "cut") }.unwrap();
+
+        assert_eq!(lake.write(&options, numbered(0..4)).new, 4);
+        let status = status(lake.path(), 0..=u64::MAX).unwrap();
+        assert_eq!((status.missing_files, status.transactions), (0, 14));
+        assert_eq!(Vec::from_iter(status.covered(&options.filter).ranges()), [1000..=1004]);
+        assert_eq!((lake.write(&options, numbered(0..30)).new, lake.all_rows()), (16, rows));
+    }
+}
+
+#[test]
 fn records_that_are_gone_foreign_or_of_a_later_release_are_refused() {
     let lake = Lake::new();
     lake.write(&Options::default(), numbered(20..22));

@@ -27,6 +27,10 @@ pub(super) fn run(global: &Global, args: LakeStatus) -> Result<Exit> {
     if missing_files > 0 {
         write!(text, "\nMissing or damaged: {}. Write their slots again.", counted(missing_files, "file"))?;
     }
+    for incomplete in &status.incomplete {
+        let (names, slots) = (incomplete.lacks.join(", "), listed(&incomplete.slots));
+        write!(text, "\nWritten without {}: {slots}. Write them again.", output::escaped(&names))?;
+    }
     for coverage in &status.coverage {
         write!(text, "\n\nScope: {}", output::escaped(&coverage.scope))?;
         for (name, slots) in

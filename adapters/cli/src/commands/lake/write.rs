@@ -108,12 +108,16 @@ fn report(problems: &Problems, notice: &Notice) {
         Notice::Conflict { .. } => {
             problems.report("conflict", format_args!("{notice}; --replace lets it take over"))
         }
+        Notice::Unmerged(_) => {
+            problems.report("note", format_args!("{notice}; --documents merges such copies"))
+        }
         Notice::Failed { .. } => problems.report("failed", notice),
         _ => output::message("note", notice),
     }
 }
 
 fn from_files(sink: &mut Sink, paths: &[PathBuf], slot: Option<u64>) -> Result<()> {
+    let is_slot_given = slot.is_some();
     let options = slot.into_iter().fold(ReadOptions::default(), ReadOptions::with_slot);
     for path in paths.iter().take_while(|_| !interrupt::is_requested()) {
         let mut updates = match inputs::open(path, options.clone()) {
@@ -129,6 +133,8 @@ fn from_files(sink: &mut Sink, paths: &[PathBuf], slot: Option<u64>) -> Result<(
         for update in updates.take_while(|_| !interrupt::is_requested()) {
             match update {
                 Update::Input(input) => drop(sink.take(input)?),
+                // A slot that was typed may be wrong, and so proves nothing of those before it.
+                Update::Block { slot, .. } if is_slot_given => sink.writer.cover(slot..=slot)?,
                 Update::Block { slot, parent_slot, .. } => sink.writer.cover_block(slot, parent_slot)?,
                 _ => {}
             }
