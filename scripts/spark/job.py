@@ -1,9 +1,9 @@
 """Writes a kb-sol lake on Spark, and builds its candles and catalogs.
 
 Each task runs `kb-sol lake write` on some of the inputs. That may be repeated or killed
-at any time, so scheduling and retries are left to Spark. The lake and the input files
-must be at the same paths on every machine. Options that this job does not know go to
-`kb-sol lake write`, and must be written as --name=value.
+at any time, so scheduling and retries are left to Spark. The lake, the input files and
+the IDLs must be at the same paths on every machine. Options that this job does not know
+go to `kb-sol lake write`, and must be written as --name=value.
 """
 
 import argparse
@@ -77,10 +77,12 @@ class Write:
             text = messages.read().decode(errors="replace")
         if url:
             text = text.replace("stdin", url.partition("?")[0].rpartition("/")[2])
-        # With 1, some input was refused, and would be refused again.
+        # With 1, input was refused, and would be again, or a file did not open.
         if process.returncode not in (0, 1):
             raise RuntimeError(f"kb-sol ended with {process.returncode}: {text}")
         counts = {k: v for k, v in json.loads(summary).items() if isinstance(v, int)}
+        if counts["unobtained"] > 0:
+            raise RuntimeError(f"kb-sol could not open some input: {text}")
         return Result(counts, text, process.returncode == 1)
 
 
@@ -151,11 +153,19 @@ def plan_of(words: list[str]) -> Plan:
         default=1 << 30,
         help="how many bytes of small files make one task",
     )
+    parser.add_argument(
+        "--idl",
+        action="append",
+        default=[],
+        type=Path,
+        help="an IDL or a folder of them, which executors read at its absolute path",
+    )
     arguments, others = parser.parse_known_args(words)
     # argparse leaves over the inputs that follow an option.
     inputs = arguments.inputs + [word for word in others if not word.startswith("-")]
     lake = arguments.to.absolute()
     options = [f"--to={lake}", *(word for word in others if word.startswith("-"))]
+    options += [f"--idl={path.absolute()}" for path in arguments.idl]
     try:
         tasks = tasks_of(inputs, arguments.task_bytes)
     except OSError as error:
