@@ -13,7 +13,7 @@ use crate::commit::Locked;
 use crate::contents::Contents;
 use crate::disk;
 use crate::error::{At, Result};
-use crate::index::{self, key_of};
+use crate::index::{self, Key, key_of};
 use crate::layout::{Partition, RECORDS};
 use crate::manifest::{Part, Scope};
 use crate::part::Draft;
@@ -67,12 +67,16 @@ impl Sequencer {
                 }
             };
         self.retire_unindexed(&mut locked, &mut draft, &scope.seen)?;
-        let sightings = self.distinct(sightings);
+        let (sightings, grown) = self.distinct(sightings);
         // Only what is committed can be looked up.
         if sightings.iter().any(|seen| draft.may_have(seen.transaction.signature())) {
             self.commit(&mut locked, &mut draft)?;
         }
         let mut due = self.due(&locked, &mut draft, sightings)?;
+        // A copy that added to another in its batch has added nothing if the lake had it all.
+        let updated = grown.iter().filter(|key| due.binary_search_by_key(*key, key_of).is_ok()).count();
+        self.summary.updated += updated as u64;
+        self.summary.duplicate += (grown.len() - updated) as u64;
         if !due.is_empty() {
             due.sort_by_key(|seen| (seen.transaction.slot(), seen.context.transaction_index));
             let (tables, failures) =
@@ -114,23 +118,23 @@ impl Sequencer {
         Ok(())
     }
 
-    /// One sighting for each transaction, in the order of their keys.
-    fn distinct(&mut self, sightings: Vec<Sighting>) -> Vec<Sighting> {
-        let mut distinct = BTreeMap::<_, Box<Sighting>>::new();
+    /// One sighting for each transaction, in the order of their keys, and the key of each copy that added to another.
+    fn distinct(&mut self, sightings: Vec<Sighting>) -> (Vec<Sighting>, Vec<Key>) {
+        let (mut distinct, mut grown) = (BTreeMap::<_, Box<Sighting>>::new(), Vec::new());
         for mut seen in sightings {
             match distinct.entry(key_of(&seen)) {
                 Entry::Vacant(entry) => drop(entry.insert(Box::new(seen))),
                 Entry::Occupied(mut earlier) => {
                     match self.reconcile(&Known::of(earlier.get()), &mut seen) {
                         Verdict::Conflict => continue,
-                        Verdict::Updated => self.summary.updated += 1,
+                        Verdict::Updated => grown.push(*earlier.key()),
                         Verdict::Duplicate | Verdict::Poorer => self.summary.duplicate += 1,
                     }
                     **earlier.get_mut() = seen;
                 }
             }
         }
-        distinct.into_values().map(|seen| *seen).collect()
+        (distinct.into_values().map(|seen| *seen).collect(), grown)
     }
 
     /// Those whose rows must be written.

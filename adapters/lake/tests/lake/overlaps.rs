@@ -126,6 +126,7 @@ fn the_fuller_copy_wins_in_any_order_and_any_batches() {
             let summary = lake.write(&options, [poor.clone(), full.clone(), poor.clone()]);
             assert_eq!((summary.new, summary.updated, summary.duplicate), (1, 1, 1), "case {case}");
             assert_eq!(lake.write(&options, [poor.clone()]).duplicate, 1, "case {case}");
+            assert_eq!(lake.write(&options, [poor.clone(), full.clone()]).duplicate, 2, "case {case}");
             assert_eq!(lake.all_rows(), expected.all_rows(), "case {case}");
         }
     }
