@@ -19,6 +19,9 @@ const WIDEST_DISCRIMINATOR: u8 = 16;
 /// No dataset of a user can have this name, because of its prefix.
 pub(super) const INFERENCE_NAME: &str = "kb_sol_inference";
 
+/// Swaps are found by comparing calls with each other. The chain allows 64, and its compute limit never allowed this many.
+const MOST_CALLS_TO_MATERIALIZE: usize = 2048;
+
 pub(crate) struct Step {
     pub(crate) processor: Processor,
     pub(crate) worker: Worker,
@@ -128,6 +131,10 @@ pub(crate) fn run<'a>(
     needs_decimals: bool,
 ) -> Vec<StepResult<'a>> {
     let (mut results, mut fallbacks) = (Vec::new(), HashSet::new());
+    let is_too_long = derived.bundle.instructions.len() > MOST_CALLS_TO_MATERIALIZE;
+    let can_run =
+        |step: &&Step| !is_too_long || matches!(step.worker, Worker::Decoder(_) | Worker::Dataset(_));
+    let steps = &Vec::from_iter(steps.iter().copied().filter(can_run));
     // A transaction calls few of the programs that have a step.
     let called = BTreeSet::from_iter(derived.bundle.calls().map(|call| call.program_id()));
     let is_called = |processor: &Processor| processor.programs.iter().any(|program| called.contains(program));
@@ -184,9 +191,14 @@ pub(crate) fn run<'a>(
     for Step { processor, worker } in steps {
         let Worker::Dataset(dataset) = worker else { continue };
         let mut result = StepResult { processor, path: None, verdict: Ok(None), rows: 0, routes: 0 };
-        match guarded(|| dataset.any_rows(derived))
-            .and_then(|rows| Ok((own_rows(rows.table(), rows.values(), derived)?, rows)))
-        {
+        let rows = || match is_too_long {
+            true => Err(Diagnostic::new(
+                "too_many_calls",
+                format!("it has over {MOST_CALLS_TO_MATERIALIZE} calls"),
+            )),
+            false => dataset.any_rows(derived),
+        };
+        match guarded(rows).and_then(|rows| Ok((own_rows(rows.table(), rows.values(), derived)?, rows))) {
             Ok((count, rows)) => {
                 result.rows = count;
                 derived.tables.push(rows);

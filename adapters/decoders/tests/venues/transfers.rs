@@ -138,6 +138,16 @@ fn tokens_of_no_known_mint_are_not_taken_for_sol() {
 }
 
 #[test]
+fn more_calls_than_any_chain_allows_are_refused() {
+    let script =
+        (0..2048).fold(Script::new("user").call("bot", "", &[1]), |script, _| script.pay("user", "bob", 1));
+    let derived =
+        kb_sol_decoders::pipeline().derive_from_bundle(crate::rows(&script.finish(1)).0, Default::default());
+    assert!(derived.rows::<Transfer>().is_empty() && derived.events.len() == 2048);
+    assert_eq!(derived.failures[0].diagnostic.code, "too_many_calls");
+}
+
+#[test]
 fn a_failed_transaction_moves_nothing() {
     let tx = Script::new("user").pay("user", "bob", 5).shift("bob", "user", 5).finish(1).failing_at(0);
     assert_eq!(lines(&tx), [""; 0]);
