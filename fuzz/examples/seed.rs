@@ -43,7 +43,7 @@ fn save_reply(reply: &Value) {
     save("reader", reply.to_string());
     save("archive", archive::protobuf_meta(reply));
     save("archive", archive::compressed(&archive::protobuf_meta(reply)));
-    save("archive", archive::bincode_meta(reply, transaction.slot() % 2 == 0));
+    save("archive", archive::bincode_meta(reply, transaction.slot().is_multiple_of(2)));
     save("protobuf", protobuf::transaction_update(reply));
     save("replies", format!("T{}", json!({"id": 1, "result": reply})));
     save("replies", format!("W{}", kb_sol_testkit::helius_notification(reply)));

@@ -29,7 +29,7 @@ pub struct Pnl {
     pub tokens: Vec<TokenPnl>,
     /// How many swaps it made.
     pub swaps: u64,
-    /// How many of them are not [exact](Swap::is_exact).
+    /// How many of them are not exact.
     pub inexact_swaps: u64,
     /// How many failed transactions it paid for.
     pub failed_transactions: u64,
