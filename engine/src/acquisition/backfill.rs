@@ -70,7 +70,7 @@ impl<R: Requester> Acquisition<'_, R> {
         // Whatever stops the run, what it has not reached then shows as a gap. A count may never reach it.
         let expected = [
             (oldest > first && limit.is_none()).then(|| Span::missing(first..=oldest - 1, PRUNED)),
-            limit.is_none().then(|| Span::missing(oldest..=newest, "not_fetched")),
+            limit.is_none().then(|| Span::missing(oldest..=newest, coverage::NOT_FETCHED)),
             Some(Span::missing(oldest.max(newest + 1)..=last, "beyond_tip")),
         ];
         self.commit(

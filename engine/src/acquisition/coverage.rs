@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use crate::Signature;
 
+/// The reason of slots that no source has been asked for yet.
+pub(crate) const NOT_FETCHED: &str = "not_fetched";
+
 text_enum! {
     /// What is known of a span's slots.
     pub enum SpanState {

@@ -73,9 +73,7 @@ impl<'a> Call<'a> {
 
     /// The calls under it at any depth, in call order.
     pub fn descendants(self) -> impl Iterator<Item = Self> {
-        let is_under = move |call: &Self| {
-            call.path().as_str().strip_prefix(self.path().as_str()).is_some_and(|rest| rest.starts_with('.'))
-        };
+        let is_under = move |call: &Self| call.path().is_under(self.path());
         let later = self.position + 1..self.bundle.instructions.len();
         later.map(move |position| Self { position, ..self }).take_while(is_under)
     }

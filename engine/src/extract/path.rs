@@ -37,6 +37,11 @@ impl InstructionPath {
         self.0.split('.').count()
     }
 
+    /// Whether it is a call that `caller` made, at any depth.
+    pub(crate) fn is_under(&self, caller: &Self) -> bool {
+        self.as_str().strip_prefix(caller.as_str()).is_some_and(|rest| rest.starts_with('.'))
+    }
+
     fn positions(&self) -> impl Iterator<Item = (usize, &str)> {
         self.0.split('.').map(|digits| (digits.len(), digits))
     }

@@ -105,7 +105,7 @@ pub(super) fn run(
     }
     let materializes = last == Stage::Materialization && state.ledger.has_work(last, registry);
     if materializes {
-        keep_better_rows(&mut output.derived, &state.ledger, has_document, registry);
+        keep_better_rows(&mut output.derived, &state.ledger, has_document, &absent);
         record(state, last, &materializations, &output.derived, registry, &mut report.materialization);
         output.unresolved.extend(
             materializations
@@ -132,9 +132,9 @@ pub(super) fn run(
 }
 
 /// These datasets take in a whole transaction. Their stored rows stay if its document or one of its venues is gone.
-fn keep_better_rows(derived: &mut Derived, ledger: &Ledger, has_document: bool, registry: &Registry<'_>) {
-    let mut absent = registry.others(Stage::Materialization).filter(|other| !other.is_dataset());
-    let is_whole = has_document && !absent.any(|venue| derived.bundle.calls().any(|call| venue.covers(call)));
+fn keep_better_rows(derived: &mut Derived, ledger: &Ledger, has_document: bool, absent: &[&Processor]) {
+    let is_whole =
+        has_document && !absent.iter().any(|venue| derived.bundle.calls().any(|call| venue.covers(call)));
     let inputs =
         [(Transfer::TABLE, has_document), (FailedSwap::TABLE, has_document), (Swap::TABLE, is_whole)];
     for (table, _) in inputs.into_iter().filter(|(_, has_all)| !has_all) {

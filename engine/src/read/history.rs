@@ -5,15 +5,12 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use crate::acquisition::coverage::{Span, SpanState, overlay};
+use crate::acquisition::coverage::{NOT_FETCHED, Span, SpanState, overlay};
 use crate::acquisition::scopes_with_all_of;
 use crate::store::coverage::{self, PRUNED_THROUGH};
 use crate::store::tables::RawRow;
 use crate::store::{self, Column, Query, Result, Session, Storage, selection, settings};
 use crate::{ProcessingState, Pubkey};
-
-/// The reason of slots that nothing has asked a source for.
-const NOT_FETCHED: &str = "not_fetched";
 
 /// How much of a wallet's history a store has: that of its address, and of each token account that it is seen to own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

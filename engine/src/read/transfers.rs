@@ -38,11 +38,8 @@ impl Listed for Transfer {
 
     fn matches(&self, filter: &MarketFilter, trades: &[Trade]) -> bool {
         let is_under = |trade: &Trade| {
-            let below = self
-                .instruction_path
-                .as_ref()
-                .and_then(|own| own.as_str().strip_prefix(trade.instruction_path.as_str()));
-            below.is_some_and(|rest| rest.starts_with('.')) && trade.matches(&of_trades(filter), &[])
+            self.instruction_path.as_ref().is_some_and(|own| own.is_under(&trade.instruction_path))
+                && trade.matches(&of_trades(filter), &[])
         };
         filter.mint.is_none_or(|mint| self.asset() == Some(mint))
             && (filter.trader.is_none()

@@ -67,7 +67,7 @@ pub fn movements(calls: &[Instruction]) -> Vec<Movement<'_>> {
 }
 
 pub fn is_under(call: &Instruction, caller: &Instruction) -> bool {
-    call.path.as_str().strip_prefix(caller.path.as_str()).is_some_and(|rest| rest.starts_with('.'))
+    call.path.is_under(&caller.path)
 }
 
 /// What one token instruction of `call` moves, if anything.

@@ -45,8 +45,7 @@ fn under(tree: &CallTree<'_>, report: &TransactionReport, parent: Option<&Instru
 fn call(tree: &CallTree<'_>, report: &TransactionReport, call: &Instruction) -> Markup {
     let (bundle, events) = (&report.graph.bundle, tree.events(&call.path));
     let is_the_cause = bundle.transaction.failed_path.as_ref() == Some(&call.path);
-    let accounts =
-        call.account_indexes.iter().filter_map(|index| bundle.account_keys.get(usize::from(*index)));
+    let accounts = bundle.accounts_of(call);
     let has = |part: &str| {
         events.first().and_then(|event| event.payload.get(part)).is_some_and(|part| size(part) > 0)
     };

@@ -100,9 +100,9 @@ fn settle(flows: &Flows<'_>, group: &Group, own: &[usize]) -> (Vec<Draft>, Vec<u
 }
 
 fn has_failed_venue(flows: &Flows<'_>, top: u32) -> bool {
-    let top = flows.transaction.bundle.instructions[top as usize].path.as_str();
+    let top = &flows.transaction.bundle.instructions[top as usize].path;
     let mut failed = flows.transaction.failures.iter().filter_map(|failure| failure.instruction.as_ref());
-    failed.any(|(path, _)| path.as_str().split('.').next() == Some(top))
+    failed.any(|(path, _)| path == top || path.is_under(top))
 }
 
 impl Draft {
