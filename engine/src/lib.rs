@@ -60,6 +60,7 @@ pub use dtos::report::{ExtractionReport, Report, StageFailure, StageReport};
 pub use dtos::selection::CoreExtractionSelectionFilter;
 pub use dtos::sighting::{BlockContext, Commitment, Input, ObservationStatus, Refusal, Sighting, Source};
 pub use dtos::status::{Gap, SchemaHealth, StoreStatus};
+pub use dtos::tables::{Tables, UnknownTable};
 pub use error::{DocumentError, ErrorCode};
 pub use extract::bundle::{
     AccountKey, BalanceChange, BalanceKind, CoreRow, ExtractionBundle, Instruction, Log, LogKind, Outcome,
@@ -81,4 +82,5 @@ pub use pipeline::verify::{Finding, SignatureCheck, verify};
 pub use ports::{
     CoreExtractionStore, CoreReader, CoreRowWriter, Decoder, IngestStore, RawReader, StageStore, StatusReader,
 };
+pub use store::choice::choose_tables;
 pub use store::error::{StoreError, StoreErrorKind};

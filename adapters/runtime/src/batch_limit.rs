@@ -5,14 +5,15 @@ use std::time::Duration;
 use kb_sol_engine::sources::{Delivery, Update};
 
 const MAX_BYTES: u64 = 16 << 20;
-const MAX_INPUTS: u64 = 500;
+/// Signatures and keys are random, so a commit writes pages all over their indexes. A larger one shares more of those.
+const MAX_INPUTS: u64 = 2000;
 /// Input from a slow pipe waits no longer than this for its batch to fill.
 const WAIT_FOR_FILES: Duration = Duration::from_millis(500);
 /// Under load a batch also has all that came during the last commit.
 const WAIT_FOR_FEEDS: Duration = Duration::from_millis(10);
 /// A block's time follows its transactions at once. Waiting for it saves writing their rows twice.
 const WAIT_WITHIN_BLOCK: Duration = Duration::from_millis(40);
-const MAX_INPUTS_WITHIN_BLOCK: u64 = 8 * MAX_INPUTS;
+const MAX_INPUTS_WITHIN_BLOCK: u64 = 2 * MAX_INPUTS;
 
 /// How full a batch is.
 #[derive(Default)]

@@ -12,7 +12,7 @@ use kb_sol_engine::sources::{Delivery, SourceError, Update};
 use crate::context::lock;
 
 /// The readers can gather a whole batch while the last one is committed.
-const MAX_MESSAGES: usize = 1000;
+const MAX_MESSAGES: usize = 4000;
 const MAX_BYTES: u64 = 16 << 20;
 
 #[allow(clippy::large_enum_variant, reason = "most messages are transactions")]

@@ -6,7 +6,7 @@ use kb_sol_engine::store::Storage;
 use kb_sol_engine::{
     CoreExtractionSelectionFilter, CoreExtractionStore, CoreReader, Decoder, DocumentError,
     EXTRACTOR_VERSION, EventRow, Pipeline, ProcessingState, RawReader, Signature, Stage, StoreError,
-    StoredGraph, extract, read,
+    StoredGraph, Tables, extract, read,
 };
 use serde::Serialize;
 
@@ -34,6 +34,8 @@ pub enum Absent {
     Unextractable(DocumentError),
     #[error("has no rows; run `kb-sol verify --repair`")]
     NoRows,
+    #[error("was stored without {0}, and its document is archived or purged")]
+    Partial(Tables),
 }
 
 impl From<Derived> for TransactionReport {
@@ -75,7 +77,11 @@ impl TransactionReport {
                 .map(|bundle| StoredGraph::new(bundle, raw.context))
                 .map_err(Absent::Unextractable));
         }
-        Ok(if is_extracted { graph } else { store.graph(&signature)? }.ok_or(Absent::NoRows))
+        Ok(match if is_extracted { graph } else { store.graph(&signature)? } {
+            None => Err(Absent::NoRows),
+            Some(graph) if !graph.missing.is_empty() => Err(Absent::Partial(graph.missing)),
+            Some(graph) => Ok(graph),
+        })
     }
 
     /// With what `decoders` give now, and what others have stored.

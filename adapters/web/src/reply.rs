@@ -108,6 +108,7 @@ impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
         let status = match error.kind() {
             StoreErrorKind::Rejected => StatusCode::BAD_REQUEST,
+            StoreErrorKind::NotKept => StatusCode::CONFLICT,
             StoreErrorKind::Corrupt => StatusCode::INTERNAL_SERVER_ERROR,
             _ => StatusCode::SERVICE_UNAVAILABLE,
         };

@@ -11,7 +11,7 @@ use crate::store::{Column, Field, OnConflict, Query, Result, Row, Session, Table
 use crate::{Pubkey, Signature, Stage, programs};
 
 crate::row! {
-    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
     pub(crate) struct SlotUsage in "kb_sol_obs_slot_observations" standalone {
         pub(crate) program_id: Pubkey,
         pub(crate) discriminator: String,

@@ -8,3 +8,4 @@ pub(crate) mod report;
 pub(crate) mod selection;
 pub(crate) mod sighting;
 pub(crate) mod status;
+pub(crate) mod tables;

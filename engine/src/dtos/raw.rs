@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{BlockContext, Commitment, Digest, ExtractionBundle, Signature};
+use crate::{BlockContext, Commitment, Digest, ExtractionBundle, Signature, Tables};
 
 text_enum! {
     /// How far a stored transaction has got.
@@ -72,12 +72,15 @@ pub struct StoredGraph {
     /// What is known of its block.
     #[serde(flatten)]
     pub context: BlockContext,
+    /// The lists of `bundle` that are empty because it was stored without them, and its document is gone or has changed.
+    #[serde(skip)]
+    pub missing: Tables,
 }
 
 impl StoredGraph {
     /// The rows of a transaction, with what is known of its block.
     pub fn new(bundle: ExtractionBundle, context: BlockContext) -> Self {
-        Self { bundle, context }
+        Self { bundle, context, missing: Tables::NONE }
     }
 
     /// Its place in a listing.

@@ -6,7 +6,8 @@ use crate::{LedgerStatus, Position, ProcessingState, Pubkey, Signature, Stage};
 
 /// Conditions that must all hold. The default selects everything.
 ///
-/// `program_id`, `account` and `owner` look in the core tables, so they find only what was already extracted.
+/// `program_id`, `account` and `owner` look in the core tables, so they find only what was already extracted. Where
+/// transactions were stored without the table, every document is read instead.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub struct CoreExtractionSelectionFilter {
@@ -24,8 +25,8 @@ pub struct CoreExtractionSelectionFilter {
     pub account: Option<Pubkey>,
     /// It changes a token account that this address owned, before or after.
     pub owner: Option<Pubkey>,
-    /// An extractor of this version has work on it: it is pending, its replay was requested, or an older
-    /// version built or failed it.
+    /// An extractor of this version has work on it: it is pending, its replay was requested, an older
+    /// version built or failed it, or it lacks a table that the store has since chosen.
     pub outstanding_for: Option<u32>,
     pub(crate) subset: Option<Subset>,
     /// It comes after this position. For the next page, set it to that of the last row.
@@ -45,9 +46,7 @@ pub(crate) enum Subset {
     Queued(Vec<(Stage, Option<String>)>),
     /// It has a ledger row of the stage with this status.
     WithStatus(Stage, LedgerStatus),
-    /// It has a ledger row of one of these names and versions.
-    DoneBy(Vec<(String, String)>),
-    /// It calls one of these programs.
+    /// It calls one of these programs, or may, because its instructions are not stored.
     Calling(Vec<Pubkey>),
     /// It has this key, or changes one of its token accounts.
     Involving(Pubkey),

@@ -36,6 +36,10 @@ pub struct StoreStatus {
     pub gaps: Vec<Gap>,
     /// How many transactions are not finalized.
     pub provisional: u64,
+    /// The tables that it fills.
+    pub tables: crate::Tables,
+    /// How many transactions lack one of those, until they are extracted again.
+    pub unfilled: u64,
 }
 
 /// Slots that acquisition was asked for and has not stored.

@@ -88,11 +88,9 @@ pub(crate) fn start(session: &mut dyn Session) -> Result<()> {
     let built_in = materialize::built_in_tables();
     let mut sources = Vec::from_iter(built_in.iter().map(|table| (table.name.to_owned(), Query::on(*table))));
     // A user may have dropped a table of their own, so the ledger says which transactions gave it rows.
-    for Processor { name, stage, .. } in processors(session)?.into_iter().filter(Processor::is_dataset) {
-        if built_in.iter().all(|table| table.name != name) {
-            let ledger = Query::of::<LedgerRow>().equal(LedgerRow::stage, &stage);
-            sources.push((name.clone(), ledger.equal(LedgerRow::processor_name, &name)));
-        }
+    for Processor { name, stage, .. } in processors(session)?.into_iter().filter(Processor::is_own_dataset) {
+        let ledger = Query::of::<LedgerRow>().equal(LedgerRow::stage, &stage);
+        sources.push((name.clone(), ledger.equal(LedgerRow::processor_name, &name)));
     }
     for (dataset, rows) in sources {
         let mut rows = rows.select(&[Column::SIGNATURE]).order(&[Column::ID]);

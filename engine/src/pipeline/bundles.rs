@@ -10,7 +10,7 @@ use crate::store::state::{self, State};
 use crate::store::{self, Session, graph};
 use crate::{
     CanonicalTransaction, Diagnostic, Digest, DocumentError, ExtractionBundle, ProcessingState, Report,
-    RetentionState, Signature, Stage, StageFailure,
+    RetentionState, Signature, Stage, StageFailure, Tables,
 };
 
 pub(super) struct Prepared {
@@ -63,10 +63,13 @@ pub(super) fn prepare(
                 let built_from = state.graph.map(|(_, hash)| hash);
                 let fresh = fresh.and_then(Result::ok).filter(|bundle| Some(bundle.input_hash) == built_from);
                 let token_accounts = token_accounts.filter(|_| fresh.is_some());
+                let is_partial = state.omitted.intersects(Tables::CORE);
                 if let Some(bundle) =
-                    fresh.filter(|bundle| state.graph == Some((bundle.processor_version, hash)))
+                    fresh.filter(|bundle| is_partial || state.graph == Some((bundle.processor_version, hash)))
                 {
                     bundles.insert(signature, Prepared { bundle, token_accounts, change: GraphChange::None });
+                } else if is_partial {
+                    give_up_later_work(state, report);
                 } else {
                     graph_ids.extend(state.stored.as_ref().map(|(id, _)| (signature, *id)));
                     accounts_of_graphs.extend(token_accounts.map(|accounts| (signature, accounts)));
@@ -99,6 +102,17 @@ pub(super) fn prepare(
     Ok(bundles)
 }
 
+/// Without core rows, nothing can be derived until the document is back or is extracted again, and both queue all work.
+fn give_up_later_work(state: &mut State, report: &mut Report) {
+    state.ledger.queue.clear();
+    if state.raw.retention_state != RetentionState::Full {
+        let message =
+            "it was stored without some core tables, and its document is archived or purged; its rows stay";
+        let (signature, diagnostic) = (state.raw.signature, Diagnostic::new("document_gone", message));
+        report.materialization.failures.push(StageFailure { signature, instruction: None, diagnostic });
+    }
+}
+
 pub(super) fn extract(
     document: Result<CanonicalTransaction, DocumentError>,
     expected: Digest,
@@ -128,6 +142,9 @@ fn record_extraction(
         report.extraction.failures.push((raw.signature, diagnostic));
     } else {
         raw.processing_state = ProcessingState::CoreExtracted;
+        // A graph that is replaced loses none of its tables.
+        state.omitted =
+            !terms.registry.chosen & if state.graph.is_some() { state.omitted } else { Tables::ALL };
         state.graph = Some((terms.extractor_version, raw.canonical_hash));
         ledger.invalidate();
         report.extraction.extracted += 1;

@@ -9,7 +9,7 @@ use crate::aggregates::usage;
 use crate::feed::Changes;
 use crate::materialize::Place;
 use crate::store::{Result, Session, ledger};
-use crate::{RawTransaction, Report, Signature, Stage};
+use crate::{RawTransaction, Report, Signature, Stage, Tables};
 
 /// Rows that are written, and not yet in the change log.
 #[must_use = "readers of the feed miss the rows unless they are logged"]
@@ -42,27 +42,42 @@ pub(super) fn write(
     core_rows::delete_retracted(session, &mut jobs)?;
     invalidation::redate(session, &mut jobs, terms.registry, &mut changes)?;
     invalidation::finalize(&jobs, &mut changes);
+    // With nothing queued, a transaction has been through every stage, even if none of them left a trace in its ledger.
+    let is_owed_all =
+        Vec::from_iter(jobs.iter().map(|job| job.state.is_unfilled && job.state.ledger.queue.is_empty()));
     let mut bundles = bundles::prepare(session, &mut jobs, terms, &mut report)?;
     core_rows::write_raw(session, &mut jobs)?;
     core_rows::write_graphs(session, &jobs, &bundles)?;
 
-    let (mut outputs, mut stale_slots) = (Vec::new(), Vec::new());
-    for state in jobs.iter_mut().map(|job| &mut job.state) {
+    let (mut outputs, mut stale_slots, mut uncounted) = (Vec::new(), Vec::new(), Vec::new());
+    for (Job { state, .. }, is_owed_all) in jobs.iter_mut().zip(is_owed_all) {
         let Some(prepared) = bundles.remove(&state.raw.signature) else { continue };
-        let (change, decoded_before) = (prepared.change, report.decode.transactions);
+        let change = prepared.change;
         // A transaction that is extracted again gets back what it had.
-        let reached = state.ledger.last_stage().filter(|_| change != GraphChange::None);
-        let last = terms.through.max(reached).unwrap_or(Stage::CoreExtraction);
-        if state.ledger.has_work_through(last, terms.registry) {
-            outputs.push(stages::run(state, prepared, last, terms, &mut report));
+        let reached = if is_owed_all { Some(Stage::Materialization) } else { state.ledger.last_stage() };
+        let last = terms.through.max(reached.filter(|_| change != GraphChange::None));
+        let last = last.unwrap_or(Stage::CoreExtraction);
+        let output = state
+            .ledger
+            .has_work_through(last, terms.registry)
+            .then(|| stages::run(state, prepared, last, terms, &mut report));
+        let is_decoded = output.as_ref().is_some_and(|output| output.is_decoded);
+        match change {
+            _ if state.omitted.contains(Tables::INSTRUCTIONS) => {}
+            GraphChange::New => uncounted.extend(is_decoded.then_some(outputs.len())),
+            GraphChange::Replaced => stale_slots.push(state.raw.slot),
+            GraphChange::None => stale_slots.extend(is_decoded.then_some(state.raw.slot)),
         }
-        if change == GraphChange::Replaced || report.decode.transactions > decoded_before {
-            stale_slots.push(state.raw.slot);
-        }
+        outputs.extend(output);
     }
     outputs::write(session, &outputs, &mut changes)?;
     usage::mark_stale(session, stale_slots)?;
     ledger::save(session, jobs.iter().map(|job| (&job.state.raw, &job.state.ledger)))?;
+    usage::add(
+        session,
+        uncounted.into_iter().map(|output| &outputs[output].derived),
+        &terms.registry.processors,
+    )?;
     let place = |raw: &RawTransaction| {
         (raw.signature, Place::new(raw.slot, raw.context.transaction_index, raw.signature, (0, 0)))
     };

@@ -23,7 +23,7 @@ pub(super) fn write_raw(session: &mut dyn Session, jobs: &mut [Job]) -> Result<(
     let rows: Vec<_> = jobs.iter().map(|job| job.state.raw_row()).collect();
     let (mut new, mut with_document, mut changed) = (Vec::new(), Vec::new(), Vec::new());
     for (job, row) in jobs.iter().zip(&rows) {
-        let whole = || [row.to_values(), vec![job.json.to_value()]].concat();
+        let whole = || Vec::from_iter(row.to_values().into_iter().chain([job.json.to_value()]));
         match &job.state.stored {
             None => new.push(whole()),
             Some(_) if job.json.is_some() => with_document.push(whole()),
@@ -67,9 +67,9 @@ pub(super) fn write_graphs(
     bundles: &BTreeMap<Signature, Prepared>,
 ) -> Result<()> {
     let with_change = |change| {
-        let row = |State { raw, stored, .. }: &State| {
+        let row = |State { raw, stored, omitted, .. }: &State| {
             let prepared = bundles.get(&raw.signature).filter(|prepared| prepared.change == change)?;
-            Some(TransactionRow::new(&prepared.bundle, stored.as_ref()?.0, raw.context))
+            Some(TransactionRow::new(&prepared.bundle, stored.as_ref()?.0, raw.context).without(*omitted))
         };
         Vec::from_iter(jobs.iter().filter_map(|job| row(&job.state)))
     };
@@ -77,6 +77,10 @@ pub(super) fn write_graphs(
     graph::delete_children(session, &Vec::from_iter(replaced.iter().map(|row| row.signature)))?;
     session.set(&replaced)?;
     session.add(&with_change(GraphChange::New))?;
-    let changed = bundles.values().filter(|prepared| prepared.change != GraphChange::None);
-    graph::insert_children(session, changed.flat_map(|prepared| graph::children_of(&prepared.bundle)))
+    let children = jobs.iter().filter_map(|Job { state, .. }| {
+        let changed =
+            bundles.get(&state.raw.signature).filter(|prepared| prepared.change != GraphChange::None)?;
+        Some(graph::children_of(&changed.bundle, state.omitted))
+    });
+    graph::insert_children(session, children.flatten())
 }

@@ -20,7 +20,7 @@ pub(super) fn retract(
     changes: &mut Changes,
 ) -> Result<()> {
     let (mut signatures, mut slots) = (Vec::new(), Vec::new());
-    for State { raw, stored, ledger, graph, .. } in
+    for State { raw, stored, ledger, graph, is_unfilled, .. } in
         jobs.iter_mut().filter(|job| job.is_replaced).map(|job| &mut job.state)
     {
         signatures.push(raw.signature);
@@ -28,7 +28,7 @@ pub(super) fn retract(
         ledger.request_replay(|(stage, ..)| *stage > Stage::CoreExtraction);
         ledger.rows.values_mut().for_each(|row| row.slot = raw.slot);
         ledger.forget_queue();
-        *graph = None;
+        (*graph, *is_unfilled) = (None, false);
     }
     let trades: Vec<Trade> = session.fetch(&Query::of::<Trade>().any_of(Column::SIGNATURE, &signatures))?;
     markets::mark_stale(session, &trades)?;
@@ -64,12 +64,7 @@ pub(super) fn redate(
     if states.is_empty() {
         return Ok(());
     }
-    let built_in = materialize::built_in_tables();
-    let own = registry
-        .processors
-        .iter()
-        .filter(|other| other.is_dataset() && built_in.iter().all(|table| table.name != other.name));
-    for dataset in own {
+    for dataset in registry.processors.iter().filter(|other| other.is_own_dataset()) {
         for state in &mut states {
             state.ledger.request_replay(|(_, name, _)| *name == dataset.name);
             state.ledger.enqueue(dataset.stage, Some(&dataset.name));

@@ -7,12 +7,12 @@ use super::document::read_stored;
 use super::job::Job;
 use super::landings::Landings;
 use crate::store::multipliers::{self, MultiplierRow};
-use crate::store::state::{self, States};
+use crate::store::state::{self, State, States};
 use crate::store::tables::{ObservationRow, QuarantineRow, StoredHash, microseconds};
 use crate::store::{Result, Session};
 use crate::{
     CanonicalTransaction, Commitment, Digest, IngestOptions, Multiplier, ObservationStatus, ProcessingState,
-    RawTransaction, Refusal, RetentionState, Sighting, Signature, Source,
+    RawTransaction, Refusal, RetentionState, Sighting, Signature, Source, Stage, Tables,
 };
 
 /// A sighting, with its document's text and hash.
@@ -168,7 +168,11 @@ impl Merge {
 
 impl Job {
     pub(super) fn store(&mut self, json: String, document: CanonicalTransaction) {
-        let raw = &mut self.state.raw;
+        let State { raw, ledger, omitted, .. } = &mut self.state;
+        if raw.retention_state != RetentionState::Full && omitted.intersects(Tables::CORE) {
+            // Its later work could not be done while the document was gone.
+            ledger.enqueue(Stage::Decode, None);
+        }
         (raw.canonical_size, raw.retention_state, raw.archive_location) =
             (json.len() as u32, RetentionState::Full, None);
         (self.json, self.document) = (Some(json), Some(document));

@@ -6,11 +6,15 @@ use super::definition::Pipeline;
 use super::step::{Step, Worker};
 use crate::aggregates::{rebuild, usage};
 use crate::dtos::selection::Subset;
+use crate::store::state::{self, Load};
 use crate::store::tables::{IdlRow, LedgerRow, Processor, QueueRow};
 use crate::store::{
-    self, Column, Lock, OnConflict, PAGE_ROWS, Query, Result, Session, Storage, Table, parse, selection,
+    self, Column, Lock, OnConflict, PAGE_ROWS, Query, Result, Session, Storage, Table, choice, ledger, parse,
+    selection,
 };
-use crate::{CoreExtractionSelectionFilter as Filter, EventRow, Pubkey, Stage, StoreError, StoreErrorKind};
+use crate::{
+    CoreExtractionSelectionFilter as Filter, EventRow, Pubkey, Stage, StoreError, StoreErrorKind, Tables,
+};
 
 const LONGEST_LABEL: usize = 100;
 /// PostgreSQL cuts names at 63 bytes, and those of a table's index and constraints add to its own.
@@ -23,6 +27,10 @@ pub(super) struct Registry<'a> {
     pub(super) active: Vec<&'a Step>,
     /// The other processors. Each transaction asks for them.
     absent: Vec<Processor>,
+    /// The tables that new transactions get rows in.
+    pub(super) chosen: Tables,
+    /// Whether one of the active datasets is a user's.
+    pub(super) has_own_dataset: bool,
 }
 
 impl<'a> Registry<'a> {
@@ -42,7 +50,9 @@ impl<'a> Registry<'a> {
         }
         let active: Vec<_> = steps.filter(|step| processors.contains(&step.processor)).collect();
         let is_absent = |stored: &&Processor| active.iter().all(|step| step.processor != **stored);
-        Ok(Self { absent: processors.iter().filter(is_absent).cloned().collect(), active, processors })
+        let absent = processors.iter().filter(is_absent).cloned().collect();
+        let has_own_dataset = active.iter().any(|step| step.processor.is_own_dataset());
+        Ok(Self { absent, active, processors, chosen: choice::chosen(session)?, has_own_dataset })
     }
 
     /// The processors of `stage` whose work is left to other pipelines.
@@ -73,6 +83,11 @@ pub(crate) fn processors(session: &mut dyn Session) -> Result<Vec<Processor>> {
 }
 
 impl Processor {
+    /// Whether it is a dataset, and none of the built-in ones.
+    pub(crate) fn is_own_dataset(&self) -> bool {
+        self.is_dataset() && crate::materialize::built_in_tables().iter().all(|table| table.name != self.name)
+    }
+
     fn find_in<'a>(&self, registered: &'a [Self]) -> Option<&'a Self> {
         registered.iter().find(|stored| (stored.stage, &stored.name) == (self.stage, &self.name))
     }
@@ -188,12 +203,7 @@ fn table_fault(table: Table<'_>) -> Option<&'static str> {
 
 /// Queues the extracted transactions of `subset`.
 fn enqueue(session: &mut dyn Session, subset: Subset, stage: Stage, name: Option<&String>) -> Result<()> {
-    let filter = Filter { subset: Some(subset), limit: Some(PAGE_ROWS), ..Filter::default() };
-    let mut after = None;
-    loop {
-        let page = selection::cursors(session, &filter, after)?;
-        let Some(last) = page.last() else { return Ok(()) };
-        after = Some(last.clone());
+    each_page(session, subset, |session, page| {
         let queued: Vec<QueueRow> = session
             .fetch(&Query::of::<QueueRow>().any_of(Column::SIGNATURE, page.iter().map(|place| &place.1)))?;
         let covers = |entry: &&QueueRow| match &entry.processor_name {
@@ -211,7 +221,33 @@ fn enqueue(session: &mut dyn Session, subset: Subset, stage: Stage, name: Option
                 })
             });
         // A damaged signature is for `verify` to report.
-        session.add(&Vec::from_iter(entries.filter_map(Result::ok)))?;
+        session.add(&Vec::from_iter(entries.filter_map(Result::ok)))
+    })
+}
+
+/// Takes a decoder out of the steps that the extractor's ledger rows list.
+fn forget_steps(session: &mut dyn Session, decoder: &Processor) -> Result<()> {
+    each_page(session, Subset::Calling(decoder.programs.iter().copied().collect()), |session, page| {
+        let mut states = state::load(session, page.iter().map(|place| &place.1), Load::Locked)?;
+        for state in states.values_mut() {
+            state.ledger.rows.retain(|(stage, name, _), _| (*stage, name) != (decoder.stage, &decoder.name));
+        }
+        ledger::save(session, states.values().map(|state| (&state.raw, &state.ledger)))
+    })
+}
+
+fn each_page(
+    session: &mut dyn Session,
+    subset: Subset,
+    mut visit: impl FnMut(&mut dyn Session, &[selection::Cursor]) -> Result<()>,
+) -> Result<()> {
+    let filter = Filter { subset: Some(subset), limit: Some(PAGE_ROWS), ..Filter::default() };
+    let mut after = None;
+    loop {
+        let page = selection::cursors(session, &filter, after)?;
+        let Some(last) = page.last() else { return Ok(()) };
+        after = Some(last.clone());
+        visit(session, &page)?;
     }
 }
 
@@ -234,6 +270,7 @@ pub fn forget_decoder(storage: &dyn Storage, name: &str, idl_of: Option<Pubkey>)
         let Some(gone) = gone.first() else { return Ok(had_idl) };
         let own = |query: Query, column| query.equal(Processor::stage, &Stage::Decode).equal(column, name);
         session.remove(&own(Query::of::<Processor>(), Processor::name))?;
+        forget_steps(session, gone)?;
         session.remove(&own(Query::of::<LedgerRow>(), LedgerRow::processor_name))?;
         session.remove(&own(Query::of::<QueueRow>(), QueueRow::processor_name))?;
         session.remove(&Query::of::<EventRow>().equal(EventRow::decoder_name, name))?;

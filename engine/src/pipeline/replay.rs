@@ -152,7 +152,7 @@ impl Replay {
         Ok(())
     }
 
-    /// The part of the ledger to walk, where an index narrows it.
+    /// The transactions to walk, where an index narrows it.
     fn subset(&self, processors: &[Processor]) -> Option<Subset> {
         if let Some(status) = self.status.filter(|status| *status != LedgerStatus::Succeeded) {
             return Some(Subset::WithStatus(self.stage, status));
@@ -162,13 +162,11 @@ impl Replay {
                 && is(&self.module, &processor.name)
                 && is(&self.surface, &processor.surface)
         });
-        // Rows of other versions are pending anyway.
-        let with_version = |processor: &Processor| {
-            (processor.name.clone(), self.version.as_ref().unwrap_or(&processor.version).clone())
-        };
         let is_narrowed =
             self.stage != Stage::CoreExtraction && (self.module.is_some() || self.surface.is_some());
-        is_narrowed.then(|| Subset::DoneBy(named.map(with_version).collect()))
+        (is_narrowed && !named.clone().any(Processor::sees_all)).then(|| {
+            Subset::Calling(named.flat_map(|processor| processor.programs.iter().copied()).collect())
+        })
     }
 
     fn needs_calls(&self) -> bool {

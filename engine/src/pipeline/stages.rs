@@ -11,7 +11,7 @@ use crate::store::Row;
 use crate::store::ledger::Ledger;
 use crate::store::state::State;
 use crate::store::tables::Processor;
-use crate::{InstructionPath, LedgerStatus, Report, Stage, StageReport};
+use crate::{InstructionPath, LedgerStatus, Report, Stage, StageReport, Tables, TransactionStatus};
 
 const LATER_STAGES: [Stage; 2] = [Stage::Decode, Stage::Materialization];
 
@@ -20,6 +20,8 @@ pub(super) struct Output {
     pub(super) derived: Derived,
     /// Whether it had a graph before.
     pub(super) may_have_rows: bool,
+    /// Whether decoding was due.
+    pub(super) is_decoded: bool,
     /// The decoders whose events it replaces.
     pub(super) decoders: HashSet<String>,
     /// The decoders and instructions that failed. Their earlier events stay.
@@ -67,10 +69,14 @@ pub(super) fn run(
 ) -> Output {
     let has_document = token_accounts.is_some();
     let mut derived = Derived::new(bundle, state.raw.context, token_accounts.unwrap_or_default());
-    let steps: Vec<_> = registry.active.iter().copied().filter(|step| step.processor.stage <= last).collect();
+    let omitted = state.omitted;
+    let runs_decoders = needs_decoders(&derived, omitted, registry);
+    let is_run = |stage| stage <= last && (stage != Stage::Decode || runs_decoders);
+    let steps: Vec<_> = registry.active.iter().copied().filter(|step| is_run(step.processor.stage)).collect();
     let needs_decimals = !has_document && state.ledger.last_stage() == Some(Stage::Materialization);
     let absent: Vec<_> = registry.others(Stage::Materialization).collect();
     let mut results = step::run(&steps, &absent, &mut derived, needs_decimals);
+    leave_out(omitted, &mut derived, &mut results);
     if let Some(rejection) = rejection {
         results
             .iter_mut()
@@ -83,11 +89,15 @@ pub(super) fn run(
     let mut output = Output {
         derived,
         may_have_rows: change != GraphChange::New,
+        is_decoded: state.ledger.has_work(Stage::Decode, registry),
         decoders: HashSet::new(),
         failed_decodings: HashSet::new(),
         unresolved: HashSet::new(),
     };
-    if state.ledger.has_work(Stage::Decode, registry) {
+    if output.is_decoded && omitted.contains(Tables::EVENTS) {
+        state.ledger.queue.retain(|(stage, _)| *stage != Stage::Decode);
+        request_materialization(&mut state.ledger, registry);
+    } else if output.is_decoded {
         let is_new = state.ledger.is_queued_for_all(Stage::Decode);
         if record(state, Stage::Decode, &decodings, &output.derived, registry, &mut report.decode) || is_new {
             request_materialization(&mut state.ledger, registry);
@@ -129,6 +139,29 @@ pub(super) fn run(
         output.derived.events.clear();
     }
     output
+}
+
+/// Where no event is stored, decoders still name the errors of failed swaps, and a user's dataset may read their events.
+fn needs_decoders(derived: &Derived, omitted: Tables, registry: &Registry<'_>) -> bool {
+    let has_failed = derived.bundle.transaction.status == TransactionStatus::Failed;
+    !omitted.contains(Tables::EVENTS)
+        || registry.has_own_dataset
+        || has_failed && !omitted.contains(Tables::FAILED_SWAPS)
+}
+
+/// Drops the rows and results of the datasets that the transaction is stored without. Others may have needed them.
+fn leave_out(omitted: Tables, derived: &mut Derived, results: &mut Vec<StepResult<'_>>) {
+    if omitted.is_empty() {
+        return;
+    }
+    let is_kept = |dataset: &str| !omitted.intersects(Tables::of_dataset(dataset));
+    derived.tables.retain(|rows| is_kept(rows.table().name));
+    results.retain(|result| result.path.is_some() || is_kept(&result.processor.name));
+    for result in
+        results.iter_mut().filter(|result| result.path.is_some() && omitted.contains(Tables::TRADES))
+    {
+        (result.rows, result.routes) = (0, 0);
+    }
 }
 
 /// These datasets take in a whole transaction. Their stored rows stay if its document or one of its venues is gone.

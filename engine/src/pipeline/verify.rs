@@ -155,6 +155,7 @@ fn check_graph(
     match transaction.filter(|_| is_comparable) {
         Some(transaction) => first_difference(stored, &transaction.extract()?)
             .map_or(Ok(()), |part| Err(off(format!("a fresh extraction gives other {part}")))),
+        None if !graph.missing.is_empty() => Ok(()),
         None => stored.validate().map_err(|fault| off(fault.into())),
     }
 }

@@ -8,11 +8,13 @@ use super::bookmark::Bookmark;
 use super::filter::{Condition, MarketFilter};
 use super::listing::{Bounds, Page};
 use crate::Pubkey;
+use crate::Tables;
 use crate::aggregates::catalogs::of_pairs;
 use crate::aggregates::minutes;
 use crate::aggregates::pool_candles::PoolCandle;
 use crate::materialize::{Candle, Pair, Resolution, Tick, Trade};
 use crate::store::Comparison::{AtLeast, Less};
+use crate::store::choice;
 use crate::store::{self, PAGE_ROWS, Query, Result, Row, Session, Storage, next};
 
 /// About so many rows are read at once to be added up.
@@ -37,6 +39,7 @@ pub(super) fn candles_in(
     page: &Page<'_, Candle>,
 ) -> Result<Vec<Candle>> {
     filter.allow(&[Condition::Pair, Condition::Pool, Condition::Mint, Condition::Trader, Condition::Time])?;
+    choice::require(session, Tables::TRADES)?;
     let bounds @ Bounds { after, before, wanted, is_descending } = page.bounds(place, Bookmark::candle)?;
     let source = Source::new(session, filter, resolution)?;
     let first = filter.since.max(after.map(|(start, _)| start)).unwrap_or(i64::MIN);

@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
+use crate::Tables;
 use crate::aggregates::usage_totals::{DiscriminatorUsage, ProgramUsage};
 use crate::pipeline::registry;
+use crate::store::choice;
 use crate::store::tables::{IdlRow, Processor};
 use crate::store::{self, Column, Query, Result, Row, Session, Storage};
 use crate::{EventRow, Pubkey, Signature};
@@ -45,6 +47,7 @@ pub struct RankedProgram {
 pub fn programs(storage: &dyn Storage, filter: ProgramFilter) -> Result<Vec<RankedProgram>> {
     let rank = |all: u64, decoded: u64| all.saturating_sub(if filter.only_undecoded { decoded } else { 0 });
     store::read(storage, |session| {
+        choice::require(session, Tables::INSTRUCTIONS | Tables::EVENTS)?;
         let query = filter
             .program_id
             .iter()

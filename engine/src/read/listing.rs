@@ -6,7 +6,9 @@ use std::ops::RangeInclusive;
 use super::bookmark::Bookmark;
 use super::filter::{Condition, MarketFilter};
 use super::usd::values_in;
+use crate::Tables;
 use crate::materialize::{Place, Trade, WholeAmount};
+use crate::store::choice;
 use crate::store::{self, Column, PAGE_ROWS, Query, Result, Row, Session, Storage};
 use crate::{Pubkey, Signature};
 
@@ -161,12 +163,19 @@ pub fn has_undated<R: Listed>(storage: &dyn Storage, filter: &MarketFilter) -> R
     })
 }
 
+/// What a store must keep to list these rows.
+fn tables_of<R: Listed>(filter: &MarketFilter) -> Tables {
+    let needs_trades = R::needs_trades(filter) || filter.has(Condition::Usd);
+    Tables::of_dataset(R::TABLE.name) | if needs_trades { Tables::TRADES } else { Tables::NONE }
+}
+
 pub(crate) fn list_in<R: Listed>(
     session: &mut dyn Session,
     filter: &MarketFilter,
     page: &Page<'_, R>,
 ) -> Result<Vec<R>> {
     filter.refuse(R::REFUSED)?;
+    choice::require(session, tables_of::<R>(filter))?;
     let bounds @ Bounds { wanted, is_descending, .. } = page.bounds(R::place, Bookmark::place)?;
     let walks =
         Vec::from_iter(R::walks(filter).into_iter().map(|walk| filter.in_times(walk, Trade::block_time)));

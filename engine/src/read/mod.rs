@@ -38,7 +38,9 @@ pub use markets::decimals;
 pub use pnl::{Pnl, PnlFigures, TokenPnl, pnl};
 pub use providers::{Provider, providers};
 pub use provisional::provisional;
-pub use status::{Extent, extent, has_failures, has_pending_work, has_queued_work, status};
+pub use status::{
+    Extent, extent, has_failures, has_pending_work, has_queued_work, has_unfilled, status, tables,
+};
 pub use tokens::{TokenDisplay, token_displays};
 pub use top::{Ranked, Ranking, top};
 pub use trades::{trades, undated_trades};

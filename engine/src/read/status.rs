@@ -9,8 +9,10 @@ use crate::aggregates::usage::StaleSlot;
 use crate::store::coverage::SpanRow;
 use crate::store::graph::TransactionRow;
 use crate::store::tables::{LedgerRow, ObservationRow, QuarantineRow, QueueRow, RawRow};
-use crate::store::{self, Column, Comparison, Query, Result, Session, Storage, forks, next, settings};
-use crate::{Gap, LedgerStatus, Stage, StoreStatus};
+use crate::store::{
+    self, Column, Comparison, Query, Result, Session, Storage, choice, forks, next, settings,
+};
+use crate::{Gap, LedgerStatus, Stage, StoreStatus, Tables};
 
 /// A stream gives a block's time after its transactions, so the newest slots may have none yet.
 const UNDATED_SLOTS: u64 = 150;
@@ -40,6 +42,11 @@ pub fn status(storage: &dyn Storage) -> Result<StoreStatus> {
         for stage in [Stage::Decode, Stage::Materialization] {
             let codes = counts(session, failed(stage), LedgerRow::error_code, None)?;
             status.stage_failures.extend((!codes.is_empty()).then(|| (stage.to_string(), codes)));
+        }
+        status.tables = choice::chosen(session)?;
+        for unfilled in choice::unfilled(session)? {
+            status.unfilled +=
+                next::<u64>(&mut session.count(&unfilled.select(&[]), None)?.into_iter().flatten())?;
         }
         status.genesis_hash = settings::get(session, settings::GENESIS_HASH)?;
         Extent {
@@ -145,4 +152,14 @@ pub fn has_pending_work(storage: &dyn Storage, last: Stage) -> Result<bool> {
 /// Whether any stage after extraction has queued work. Unlike stale aggregates, a running stream leaves none.
 pub fn has_queued_work(storage: &dyn Storage) -> Result<bool> {
     store::read(storage, |session| session.exists(Query::of::<QueueRow>()))
+}
+
+/// The tables that the store has [chosen](crate::choose_tables).
+pub fn tables(storage: &dyn Storage) -> Result<Tables> {
+    store::read(storage, choice::chosen)
+}
+
+/// Whether some transaction lacks one of those tables, until it is extracted again.
+pub fn has_unfilled(storage: &dyn Storage) -> Result<bool> {
+    store::read(storage, |session| Ok(!choice::unfilled(session)?.is_empty()))
 }

@@ -8,9 +8,11 @@ use super::filter::{Condition, MarketFilter};
 use super::listing::{Page, list_in};
 use super::usd::{UsdPrices, values_in};
 use crate::Pubkey;
+use crate::Tables;
 use crate::aggregates::catalogs::PoolRow;
 use crate::aggregates::pool_candles::PoolCandle;
 use crate::materialize::{Candle, Pair, Resolution, Trade, Usd};
+use crate::store::choice;
 use crate::store::{self, Column, Query, Result, Session, Storage};
 
 text_enum! {
@@ -60,6 +62,7 @@ pub fn top(
     limit: usize,
 ) -> Result<Vec<Ranked>> {
     store::read(storage, |session| {
+        choice::require(session, Tables::TRADES)?;
         let mut totals = Totals { ranking, by_address: HashMap::new(), pairs: HashMap::new() };
         match ranking.reads_candles(filter) {
             true => totals.add_candles(session, filter)?,

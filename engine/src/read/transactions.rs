@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::bookmark::Bookmark;
 use super::listing::{Page, next_window, rows_in};
+use crate::Tables;
 use crate::materialize::Place;
+use crate::store::choice;
 use crate::store::{self, Query, Result, Storage};
 use crate::{AccountKey, Pubkey, Signature, TransactionStatus};
 
@@ -67,6 +69,9 @@ pub fn transactions(
     };
     let bounds = page.bounds(TransactionEntry::place, Bookmark::place)?;
     store::read(storage, |session| {
+        if matches!(involving, Involving::Key(_)) {
+            choice::require(session, Tables::ACCOUNT_KEYS)?;
+        }
         let (mut left, mut found) = (Some(bounds.narrow(slots.clone())), BTreeMap::new());
         while let Some(slots) = left.take().filter(|slots| !slots.is_empty() && found.len() < bounds.wanted) {
             let window;

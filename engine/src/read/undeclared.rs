@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::usd::values_in;
+use crate::Tables;
 use crate::materialize::{INFERRED_SURFACE, Trade, Usd};
+use crate::store::choice;
 use crate::store::{self, Column, Query, Result, Storage};
 use crate::{Pubkey, Signature};
 
@@ -29,6 +31,7 @@ pub struct UndeclaredProgram {
 /// The programs that have inferred trades, by dollar volume and then by trades. This reads each such trade once.
 pub fn undeclared_programs(storage: &dyn Storage) -> Result<Vec<UndeclaredProgram>> {
     let mut programs = store::read(storage, |session| {
+        choice::require(session, Tables::TRADES)?;
         let mut query =
             Query::of::<Trade>().equal(Trade::surface, &INFERRED_SURFACE.to_owned()).order(&[Column::ID]);
         let mut programs = BTreeMap::new();

@@ -6,9 +6,11 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
+use crate::Tables;
 use crate::codec::decimal;
 use crate::dtos::selection::Subset;
 use crate::materialize::Place;
+use crate::store::choice;
 use crate::store::graph::TransactionRow;
 use crate::store::{
     self, Column, OnConflict, PAGE_ROWS, Query, Result, Row, Session, Storage, next, selection,
@@ -124,6 +126,7 @@ pub(super) fn each_transaction(
     slots: RangeInclusive<u64>,
     mut visit: impl FnMut(&TransactionRow, &[BalanceChange]),
 ) -> Result<()> {
+    choice::require(session, Tables::ACCOUNT_KEYS | Tables::BALANCE_CHANGES)?;
     let (subset, slots, limit) = (Some(Subset::Involving(*address)), Some(slots), Some(PAGE_ROWS));
     let (filter, mut after) =
         (CoreExtractionSelectionFilter { subset, slots, limit, ..Default::default() }, None);

@@ -15,6 +15,8 @@ text_enum! {
         Rejected = "rejected",
         /// A stored row holds a value that kb-sol would not have written.
         Corrupt = "corrupt",
+        /// A read needs a table that the store has not [chosen](crate::choose_tables).
+        NotKept = "not_kept",
     }
 }
 

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::{
-    Column, ColumnType, Field, OnConflict, Query, Result, Row, Session, StoreError, Table, Value, next,
+    Column, ColumnType, Field, OnConflict, Query, Result, Row, Session, StoreError, Table, Value, next, state,
 };
 use crate::{
     AccountKey, BalanceChange, BlockContext, CoreRow, Digest, ExtractionBundle, Instruction, InstructionPath,
-    Log, Pubkey, Signature, StoredGraph, TransactionError, TransactionStatus, TransactionSummary, Version,
+    Log, Pubkey, Signature, StoredGraph, Tables, TransactionError, TransactionStatus, TransactionSummary,
+    Version,
 };
 
 crate::row! {
@@ -38,6 +39,7 @@ crate::row! {
         pub(crate) token_changes_known: Option<bool>,
         processor_version: u32,
         input_hash: Digest,
+        pub(crate) omitted_tables: Tables,
     }
 }
 
@@ -70,7 +72,12 @@ impl TransactionRow {
             token_changes_known: summary.token_changes_known,
             processor_version: bundle.processor_version,
             input_hash: bundle.input_hash,
+            omitted_tables: Tables::NONE,
         }
+    }
+
+    pub(crate) fn without(self, omitted_tables: Tables) -> Self {
+        Self { omitted_tables, ..self }
     }
 
     fn into_empty_graph(self, raw_id: i64) -> Result<StoredGraph> {
@@ -111,10 +118,8 @@ impl TransactionRow {
             logs: Vec::new(),
             balance_changes: Vec::new(),
         };
-        Ok(StoredGraph::new(
-            bundle,
-            BlockContext::new(self.block_time, self.transaction_index, self.cost_units),
-        ))
+        let context = BlockContext::new(self.block_time, self.transaction_index, self.cost_units);
+        Ok(StoredGraph { bundle, context, missing: self.omitted_tables & Tables::CORE })
     }
 }
 
@@ -202,14 +207,19 @@ impl Child {
     }
 }
 
-/// Every row of a bundle that is under the transaction's own.
+/// Every row of a bundle that is under the transaction's own, and is in none of the `omitted` tables.
 pub(crate) fn children_of(
     bundle: &ExtractionBundle,
+    omitted: Tables,
 ) -> impl Iterator<Item = (&ExtractionBundle, CoreRow<'_>)> {
-    (bundle.account_keys.iter().map(CoreRow::AccountKey))
-        .chain(bundle.instructions.iter().map(CoreRow::Instruction))
-        .chain(bundle.logs.iter().map(CoreRow::Log))
-        .chain(bundle.balance_changes.iter().map(CoreRow::BalanceChange))
+    fn unless<T>(is_omitted: bool, rows: &[T]) -> std::slice::Iter<'_, T> {
+        if is_omitted { [].iter() } else { rows.iter() }
+    }
+    let lacks = |table| omitted.contains(table);
+    (unless(lacks(Tables::ACCOUNT_KEYS), &bundle.account_keys).map(CoreRow::AccountKey))
+        .chain(unless(lacks(Tables::INSTRUCTIONS), &bundle.instructions).map(CoreRow::Instruction))
+        .chain(unless(lacks(Tables::LOGS), &bundle.logs).map(CoreRow::Log))
+        .chain(unless(lacks(Tables::BALANCE_CHANGES), &bundle.balance_changes).map(CoreRow::BalanceChange))
         .map(move |row| (bundle, row))
 }
 
@@ -231,7 +241,7 @@ fn by_child<'a>(
     tables
 }
 
-/// The six tables, without the id of the raw row, which means nothing outside its store.
+/// The six tables, without the columns that mean nothing outside a store.
 pub(crate) fn portable_tables() -> Vec<Table<'static>> {
     static COLUMNS: LazyLock<Vec<Column>> =
         LazyLock::new(|| TransactionRow::TABLE.columns.iter().copied().filter(is_portable).collect());
@@ -247,11 +257,11 @@ pub(crate) fn portable_rows(
     let row = TransactionRow::new(bundle, 0, context);
     let values = TransactionRow::TABLE.columns.iter().zip(row.to_values());
     let own = values.filter(|(column, _)| is_portable(column)).map(|(_, value)| value.into_owned()).collect();
-    [vec![own]].into_iter().chain(by_child(children_of(bundle)))
+    [vec![own]].into_iter().chain(by_child(children_of(bundle, Tables::NONE)))
 }
 
 fn is_portable(column: &Column) -> bool {
-    *column != TransactionRow::raw_transaction_id
+    ![TransactionRow::raw_transaction_id, TransactionRow::omitted_tables].contains(column)
 }
 
 pub(crate) fn delete_children(session: &mut dyn Session, signatures: &[Signature]) -> Result<()> {
@@ -291,5 +301,33 @@ pub(crate) fn load(
         bundle.logs.sort_by_key(|log| log.log_index);
         bundle.balance_changes.sort_by_key(|change| change.balance_change_index);
     }
+    complete_from_documents(session, &mut graphs)?;
     Ok(graphs)
+}
+
+/// Gives each graph the parts that it was stored without, if the document that built it is still there.
+fn complete_from_documents(
+    session: &mut dyn Session,
+    graphs: &mut BTreeMap<Signature, Result<StoredGraph>>,
+) -> Result<()> {
+    let partial = graphs.values().flatten().filter(|graph| !graph.missing.is_empty());
+    for (signature, json) in state::documents(session, partial.map(|graph| &graph.bundle.signature))? {
+        let Some(Ok(StoredGraph { bundle, missing, .. })) = graphs.get_mut(&signature) else { continue };
+        let fresh = crate::extract(&json).ok().filter(|fresh| fresh.input_hash == bundle.input_hash);
+        let Some(fresh) = fresh else { continue };
+        let lacking = std::mem::replace(missing, Tables::NONE);
+        if lacking.contains(Tables::ACCOUNT_KEYS) {
+            bundle.account_keys = fresh.account_keys;
+        }
+        if lacking.contains(Tables::INSTRUCTIONS) {
+            bundle.instructions = fresh.instructions;
+        }
+        if lacking.contains(Tables::LOGS) {
+            bundle.logs = fresh.logs;
+        }
+        if lacking.contains(Tables::BALANCE_CHANGES) {
+            bundle.balance_changes = fresh.balance_changes;
+        }
+    }
+    Ok(())
 }

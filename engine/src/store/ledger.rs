@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::later_steps::LaterSteps;
 use super::tables::{LedgerRow, QueueRow, StoredHash};
-use super::{OnConflict, Result, Session};
-use crate::{Diagnostic, InstructionPath, LedgerStatus, RawTransaction, Stage};
+use super::{Result, Session};
+use crate::{Diagnostic, InstructionPath, LedgerStatus, RawTransaction, Signature, Stage};
 
 /// The extractor's name in the ledger.
 pub(crate) const EXTRACTOR_NAME: &str = "kb_sol_core_extractor";
@@ -33,9 +34,26 @@ impl Ledger {
         self.rows.get(&Self::extraction_key())
     }
 
-    pub(super) fn load_row(&mut self, id: i64, row: LedgerRow) {
-        self.rows.insert(key_of(&row), row.clone());
+    pub(super) fn load_row(&mut self, id: i64, row: LedgerRow) -> Result<()> {
+        let own = LedgerRow { later_steps_json: LaterSteps::default(), ..row.clone() };
+        let rows = row.later_steps_json.rows(&row)?.into_iter().chain([own]);
+        self.rows.extend(rows.map(|row| (key_of(&row), row)));
         self.stored_rows.push((id, row));
+        Ok(())
+    }
+
+    /// Its rows as they are stored: the extractor's has in it all those that it can stand for.
+    fn short_form(&self) -> BTreeMap<&LedgerKey, LedgerRow> {
+        let (extraction, mut steps) =
+            (self.rows.get_key_value(&Self::extraction_key()), LaterSteps::default());
+        let own = self.rows.iter().filter(|(key, row)| {
+            extraction.is_none_or(|(_, extraction)| !steps.absorb(extraction, key, row))
+        });
+        let mut rows = BTreeMap::from_iter(own.map(|(key, row)| (key, row.clone())));
+        if let Some((key, _)) = extraction {
+            rows.entry(key).and_modify(|row| row.later_steps_json = steps);
+        }
+        rows
     }
 
     pub(super) fn load_queue_entry(&mut self, id: i64, entry: QueueRow) {
@@ -59,9 +77,7 @@ impl Ledger {
             stage: *stage,
             processor_name: name.clone(),
             processor_version: version.into(),
-            input_key: path
-                .as_ref()
-                .map_or_else(|| signature.to_string(), |path| format!("{signature}:{path}")),
+            input_key: input_key(&signature, path.as_ref()),
             signature,
             slot: raw.slot,
             input_hash: StoredHash(raw.canonical_hash),
@@ -69,6 +85,7 @@ impl Ledger {
             attempt_count: earlier.map_or(1, |row| row.attempt_count.saturating_add(1)),
             error_code: diagnostic.map(|diagnostic| diagnostic.code.clone()),
             error_message: diagnostic.map(|diagnostic| diagnostic.message.clone()),
+            later_steps_json: LaterSteps::default(),
         };
         self.rows.insert(key, row);
     }
@@ -92,6 +109,10 @@ impl Ledger {
     }
 }
 
+pub(super) fn input_key(signature: &Signature, path: Option<&InstructionPath>) -> String {
+    path.map_or_else(|| signature.as_str().into(), |path| [signature.as_str(), path.as_str()].join(":"))
+}
+
 fn key_of(row: &LedgerRow) -> LedgerKey {
     let path = row.input_key.split_once(':').and_then(|(_, path)| path.parse().ok());
     (row.stage, row.processor_name.clone(), path)
@@ -104,11 +125,10 @@ pub(crate) fn save<'a>(
 ) -> Result<()> {
     let (mut gone, mut new, mut changed, mut dequeued, mut queued) = (vec![], vec![], vec![], vec![], vec![]);
     for (raw, ledger) in ledgers {
-        let mut unsaved: BTreeMap<_, _> = ledger.rows.iter().collect();
+        let mut unsaved = ledger.short_form();
         for (id, stored) in &ledger.stored_rows {
-            let key = key_of(stored);
-            match ledger.rows.get(&key).filter(|row| row.processor_version == stored.processor_version) {
-                Some(row) => changed.extend(unsaved.remove(&key).filter(|_| row != stored)),
+            match unsaved.remove(&key_of(stored)) {
+                Some(row) => changed.extend((row != *stored).then_some((*id, row))),
                 None => gone.push(*id),
             }
         }
@@ -127,8 +147,8 @@ pub(crate) fn save<'a>(
         }));
     }
     session.remove_ids::<LedgerRow>(gone)?;
-    session.add(new)?;
-    session.put(changed, OnConflict::Update(4))?;
+    session.add(&new)?;
+    session.set_by_id(&changed)?;
     session.remove_ids::<QueueRow>(dequeued)?;
     session.add(&queued)
 }

@@ -4,11 +4,13 @@
 //! is written and read is the engine's, so all stores behave alike. [`row!`](crate::row) declares a table.
 
 mod acquisition;
+pub(crate) mod choice;
 mod cluster;
 pub(crate) mod coverage;
 pub(crate) mod error;
 pub(crate) mod forks;
 pub(crate) mod graph;
+mod later_steps;
 pub(crate) mod ledger;
 pub(crate) mod multipliers;
 mod port;
@@ -19,6 +21,7 @@ pub(crate) mod settings;
 pub(crate) mod state;
 mod table;
 pub(crate) mod tables;
+mod unindexed;
 mod value;
 pub(crate) mod witnesses;
 

@@ -5,14 +5,15 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::graph::{Child, TransactionRow};
-use super::ledger::EXTRACTOR_NAME;
 use super::state::{self, Load};
 use super::tables::{LedgerRow, QueueRow, RawRow, time_bound};
-use super::{Column, Comparison, Field, PAGE_ROWS, Query, Result, Session, next};
+use super::unindexed::Unindexed;
+use super::{Column, Comparison, Field, PAGE_ROWS, Query, Result, Session, choice, next};
 use crate::dtos::selection::Subset;
+use crate::materialize::Transfer;
 use crate::{
     AccountKey, BalanceChange, CoreExtractionSelectionFilter as Filter, Instruction, LedgerStatus,
-    ProcessingState, Pubkey, RawTransaction, Stage,
+    ProcessingState, Pubkey, RawTransaction, Stage, Tables,
 };
 
 /// A slot and a signature. The signature is text, so that a damaged one can be named and passed.
@@ -38,7 +39,9 @@ pub(crate) fn cursors(
     filter: &Filter,
     after: Option<Cursor>,
 ) -> Result<Vec<Cursor>> {
-    let (walks, checks) = plan(filter);
+    let (indexed, unindexed) = Unindexed::split(session, filter)?;
+    let unfilled = if filter.outstanding_for.is_some() { choice::unfilled(session)? } else { Vec::new() };
+    let (walks, checks) = plan(&indexed, unfilled);
     let limit = filter.limit.unwrap_or(u64::MAX);
     let mut after = after.or(filter.after.map(|position| (position.slot, position.signature.to_string())));
     let mut found = Vec::new();
@@ -48,6 +51,7 @@ pub(crate) fn cursors(
             let passing = passing(session, condition, &page)?;
             page.retain(|(_, signature)| passing.contains(signature));
         }
+        unindexed.retain(session, &mut page)?;
         found.extend(page);
         after = end;
         if after.is_none() {
@@ -123,7 +127,7 @@ fn passing(
 }
 
 /// The condition to walk, and those to check.
-fn plan(filter: &Filter) -> (Condition, Vec<Condition>) {
+fn plan(filter: &Filter, unfilled: Condition) -> (Condition, Vec<Condition>) {
     let raw = Query::of::<RawRow>;
     let in_state = |state: ProcessingState| raw().equal(RawRow::processing_state, &state);
     let outstanding = |version: u32| {
@@ -131,10 +135,7 @@ fn plan(filter: &Filter) -> (Condition, Vec<Condition>) {
             in_state(ProcessingState::Pending),
             with_status(Stage::CoreExtraction, LedgerStatus::ReplayRequested),
         ];
-        waiting
-            .into_iter()
-            .chain((0..version).map(|older| done_by(EXTRACTOR_NAME, &older.to_string())))
-            .collect()
+        waiting.into_iter().chain((0..version).map(extracted_by)).chain(unfilled).collect()
     };
     let older_than = |seconds: i64| {
         let undated = raw().equal(RawRow::block_time, &None::<i64>);
@@ -155,9 +156,6 @@ fn plan(filter: &Filter) -> (Condition, Vec<Condition>) {
             (Some(stages.into_iter().map(queued).collect()), Some(exact.collect()))
         }
         Some(Subset::WithStatus(stage, status)) => (Some(vec![with_status(*stage, *status)]), None),
-        Some(Subset::DoneBy(processors)) => {
-            (Some(processors.iter().map(|(name, version)| done_by(name, version)).collect()), None)
-        }
         Some(Subset::Calling(programs)) => (Some(calling(programs)), None),
         Some(Subset::Involving(address)) => {
             (Some([vec![with_key(address)], owned_by(address)].concat()), None)
@@ -190,9 +188,9 @@ fn with_status(stage: Stage, status: LedgerStatus) -> Query {
     Query::of::<LedgerRow>().equal(LedgerRow::stage, &stage).equal(LedgerRow::status, &status)
 }
 
-fn done_by(name: &str, version: &str) -> Query {
-    let of_name = Query::of::<LedgerRow>().equal(LedgerRow::processor_name, &name.to_owned());
-    of_name.equal(LedgerRow::processor_version, &version.to_owned())
+fn extracted_by(version: u32) -> Query {
+    let of_extractor = Query::of::<LedgerRow>().equal(LedgerRow::stage, &Stage::CoreExtraction);
+    of_extractor.equal(LedgerRow::processor_version, &version.to_string())
 }
 
 fn with_key(account: &Pubkey) -> Query {
@@ -215,17 +213,33 @@ fn calling<'a>(programs: impl IntoIterator<Item = &'a Pubkey> + Clone) -> Condit
     calls(Child::Instructions).chain(calls(Child::InnerInstructions)).collect()
 }
 
-/// The token accounts that core rows show `owner` to have had, from the slot `since` on.
+/// The token accounts that stored rows show `owner` to have had, from the slot `since` on.
 pub(crate) fn token_accounts_seen(
     session: &mut dyn Session,
     owner: &Pubkey,
     since: u64,
 ) -> Result<BTreeSet<Pubkey>> {
+    let mut queries =
+        Vec::from_iter(owned_by(owner).into_iter().map(|query| (query, BalanceChange::account)));
+    let chosen = choice::chosen(session)?;
+    if (!chosen | choice::incomplete(session)?).contains(Tables::BALANCE_CHANGES) {
+        // Transfers name the same accounts.
+        if !chosen.contains(Tables::BALANCE_CHANGES) {
+            chosen.require(Tables::TRANSFERS)?;
+        }
+        let of_tokens = Query::of::<Transfer>().filter(Transfer::mint, Comparison::NotEqual, &None::<Pubkey>);
+        let sides = [
+            (Transfer::source_owner, Transfer::source),
+            (Transfer::destination_owner, Transfer::destination),
+        ];
+        queries.extend(sides.map(|(owned, account)| (of_tokens.clone().equal(owned, owner), account)));
+    }
     let mut accounts = BTreeSet::new();
-    for query in owned_by(owner) {
-        let query = query.within(Column::SLOT, &(since..=u64::MAX)).select(&[BalanceChange::account]);
-        for group in session.count(&query, None)? {
-            accounts.insert(next(&mut group.into_iter())?);
+    for (query, account) in queries {
+        for group in
+            session.count(&query.within(Column::SLOT, &(since..=u64::MAX)).select(&[account]), None)?
+        {
+            accounts.extend(next::<Option<Pubkey>>(&mut group.into_iter())?);
         }
     }
     Ok(accounts)

@@ -84,6 +84,14 @@ impl dyn Session + '_ {
         if rows.is_empty() { Ok(()) } else { self.update(R::TABLE, 1, &rows) }
     }
 
+    /// Updates the rows that have these ids.
+    pub(crate) fn set_by_id<R: Row>(&mut self, rows: &[(i64, R)]) -> Result<()> {
+        let columns = [&[Column::ID], R::TABLE.columns].concat();
+        let rows: Vec<_> =
+            rows.iter().map(|(id, row)| [vec![id.to_value()], row.to_values()].concat()).collect();
+        if rows.is_empty() { Ok(()) } else { self.update(Table { columns: &columns, ..R::TABLE }, 1, &rows) }
+    }
+
     /// Puts each row in the place of the one that has its id. It gets a new id.
     pub(crate) fn replace<R: Row>(&mut self, table: Table<'_>, rows: &[(i64, R)]) -> Result<()> {
         if self.remove(&Query::on(table).any_of(Column::ID, rows.iter().map(|(id, _)| id)))? == 0 {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::graph::TransactionRow;
 use super::ledger::Ledger;
 use super::tables::{DocumentRow, LedgerRow, QueueRow, RawRow, StoredHash};
-use super::{Column, Comparison, Field, Query, Result, Session, next};
+use super::{Column, Comparison, Field, Query, Result, Session, choice, next};
 use crate::{
-    BlockContext, Diagnostic, Digest, LedgerStatus, ProcessingState, RawTransaction, Signature, Stage,
+    BlockContext, Diagnostic, Digest, LedgerStatus, ProcessingState, RawTransaction, Signature, Stage, Tables,
 };
 
 #[derive(Debug)]
@@ -20,13 +20,17 @@ pub(crate) struct State {
     pub(crate) ledger: Ledger,
     /// The extractor version and the hash that its graph was built from.
     pub(crate) graph: Option<(u32, Digest)>,
+    /// The tables that it was stored without, and whether the store has since chosen one of them.
+    pub(crate) omitted: Tables,
+    pub(crate) is_unfilled: bool,
 }
 
 pub(crate) type States = BTreeMap<Signature, State>;
 
 impl State {
     pub(crate) fn new(raw: RawTransaction) -> Self {
-        Self { raw, failure: None, stored: None, ledger: Ledger::default(), graph: None }
+        let (failure, stored, ledger, graph, is_unfilled) = Default::default();
+        Self { raw, failure, stored, ledger, graph, omitted: Tables::NONE, is_unfilled }
     }
 
     pub(crate) fn raw_row(&self) -> RawRow {
@@ -61,12 +65,15 @@ impl State {
         self.raw.processing_state == ProcessingState::CoreExtracted
             && self.last_extraction() == Some((version, hash, LedgerStatus::Succeeded))
             && self.graph == Some((version, hash))
+            && !self.is_unfilled
     }
 
     /// Whether `version` should extract it without being asked to.
     pub(crate) fn is_outstanding(&self, version: u32) -> bool {
         let is_due = |(last, _, status)| last < version || status == LedgerStatus::ReplayRequested;
-        self.raw.processing_state == ProcessingState::Pending || self.last_extraction().is_some_and(is_due)
+        self.raw.processing_state == ProcessingState::Pending
+            || self.last_extraction().is_some_and(is_due)
+            || self.is_unfilled
     }
 
     /// Whether an extractor newer than `version` has worked on it.
@@ -140,18 +147,29 @@ pub(crate) fn load<'a, S: Field + Ord + 'a>(
         }
     }
     for (id, row) in session.fetch_with_ids::<LedgerRow>(ledger)? {
-        states.entry(row.signature).and_modify(|state| {
-            if row.stage == Stage::CoreExtraction {
-                state.raw.attempt_count = row.attempt_count;
-            }
-            state.ledger.load_row(id, row);
-        });
+        let Some(state) = states.get_mut(&row.signature) else { continue };
+        if row.stage == Stage::CoreExtraction {
+            state.raw.attempt_count = row.attempt_count;
+        }
+        state.ledger.load_row(id, row)?;
     }
-    let stamp = [Column::SIGNATURE, TransactionRow::processor_version, TransactionRow::input_hash];
+    let stamp = [
+        Column::SIGNATURE,
+        TransactionRow::processor_version,
+        TransactionRow::input_hash,
+        TransactionRow::omitted_tables,
+    ];
     for row in session.values(&of_found(Query::of::<TransactionRow>()).select(&stamp))? {
         let row = &mut row.into_iter();
         let (signature, version, StoredHash(hash)) = (next(row)?, next(row).unwrap_or(0), next(row)?);
-        states.entry(signature).and_modify(|state| state.graph = Some((version, hash)));
+        let omitted = next(row)?;
+        states
+            .entry(signature)
+            .and_modify(|state| (state.graph, state.omitted) = (Some((version, hash)), omitted));
+    }
+    if states.values().any(|state| !state.omitted.is_empty()) {
+        let chosen = choice::chosen(session)?;
+        states.values_mut().for_each(|state| state.is_unfilled = state.omitted.intersects(chosen));
     }
     Ok(states)
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
+use super::later_steps::LaterSteps;
 use super::{Column, ColumnType, Field, Result, StoreError, Value};
 use crate::{
     Commitment, Digest, LedgerStatus, ObservationStatus, ProcessingState, Pubkey, RetentionState, Signature,
@@ -51,6 +52,8 @@ crate::row! {
         pub(crate) attempt_count: u32,
         pub(crate) error_code: Option<String>,
         pub(crate) error_message: Option<String>,
+        /// Only the extractor's row has any, and only as it is stored.
+        pub(super) later_steps_json: LaterSteps,
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) use markets::{Candles, Filter, Listing, Top};
 pub(crate) use monitoring::Monitoring;
 pub(crate) use selection::{Scope, Selection};
 pub(crate) use serve::Serve;
-pub(crate) use stages::{Decode, Idls, Programs, Replay, Through, Work};
+pub(crate) use stages::{Decode, Idls, Programs, Replay, TableChoice, Through, Work};
 pub(crate) use stream::Stream;
 pub(crate) use tail::{Kind, Tail};
 pub(crate) use wallet::{WalletCommand, Wallets};
@@ -228,6 +228,8 @@ impl KeyFilter {
 
 #[derive(Args)]
 pub(crate) struct Extract {
+    #[command(flatten)]
+    pub(crate) tables: TableChoice,
     /// Ignore the ledger; with no selection, extract everything again
     #[arg(long)]
     pub(crate) force: bool,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kb_sol_engine::{LedgerStatus, Pubkey, Stage};
+use kb_sol_engine::{LedgerStatus, Pubkey, Stage, Tables};
 
 use super::Scope;
 
@@ -32,11 +32,25 @@ pub(crate) struct Through {
     /// The last stage to run on what is stored; later ones also do the work that was pending before
     #[arg(long, value_name = "STAGE", default_value = "materialize")]
     through: StageName,
+    #[command(flatten)]
+    tables: TableChoice,
+}
+
+#[derive(Args, Clone, Copy)]
+pub(crate) struct TableChoice {
+    /// The tables to fill, which the store remembers: all, markets, or a list such as markets,logs
+    ///
+    /// markets is trades, swaps, transfers, launches and liquidity. The others are account_keys, instructions, logs,
+    /// balance_changes, events and failed_swaps. The document and the transaction's row are always stored, so
+    /// `kb-sol extract --tables LIST` can fill in any table later. A new store has all.
+    #[arg(long = "tables", value_name = "LIST")]
+    pub(crate) list: Option<Tables>,
 }
 
 impl Through {
-    pub(crate) fn stage(&self) -> Stage {
-        self.through.into()
+    /// The last stage to run, and the tables to fill.
+    pub(crate) fn extent(&self) -> (Option<Stage>, TableChoice) {
+        (Some(self.through.into()), self.tables)
     }
 }
 

@@ -13,5 +13,5 @@ pub(super) fn run(global: &Global, args: &Backfill) -> Result<Exit> {
     for target in targets(global, args.address, &args.wallets)? {
         indexer = indexer.backfill(target, args.slots.clone().unwrap_or(0..=u64::MAX));
     }
-    indexing::run(global, indexer, Some(args.through.stage()), Watch::Requests)?.print_with_gaps(global)
+    indexing::run(global, indexer, args.through.extent(), Watch::Requests)?.print_with_gaps(global)
 }

@@ -29,6 +29,7 @@ struct Summary {
 pub(super) fn run(global: &Global, args: &Extract) -> Result<Exit> {
     let store = Store::open(&global.database)?;
     interrupt::install()?;
+    stages::choose_tables(&store, args.tables)?;
     let pipeline = stages::pipeline(&store, Some(Stage::CoreExtraction))?;
     let mut filter = args.selection.filter();
     let is_for_outstanding = !args.force && !args.selection.has_condition();

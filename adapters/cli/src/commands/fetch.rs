@@ -8,5 +8,5 @@ use crate::args::{Fetch, Global};
 
 pub(super) fn run(global: &Global, args: Fetch) -> Result<Exit> {
     let indexer = args.node.required()?.fetch(args.signatures).fetch_quarantined(args.quarantined);
-    indexing::run(global, indexer, Some(args.through.stage()), Watch::Requests)?.print_with_gaps(global)
+    indexing::run(global, indexer, args.through.extent(), Watch::Requests)?.print_with_gaps(global)
 }

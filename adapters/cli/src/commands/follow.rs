@@ -15,5 +15,5 @@ pub(super) fn run(global: &Global, args: &Follow) -> Result<Exit> {
         indexer = indexer.follow(target);
     }
     let watch = Watch::Endless(Monitor::start(&args.monitoring)?);
-    indexing::run(global, indexer, Some(args.through.stage()), watch)?.print_with_gaps(global)
+    indexing::run(global, indexer, args.through.extent(), watch)?.print_with_gaps(global)
 }

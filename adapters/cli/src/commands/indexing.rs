@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::input_counts::{self, InputCounts};
 use super::stages;
-use crate::args::Global;
+use crate::args::{Global, TableChoice};
 use crate::monitor::Monitor;
 use crate::output::Problems;
 use crate::{Exit, interrupt, output};
@@ -41,10 +41,11 @@ pub(super) struct Finished {
 pub(super) fn run(
     global: &Global,
     indexer: IndexerBuilder,
-    last: Option<Stage>,
+    (last, tables): (Option<Stage>, TableChoice),
     watch: Watch,
 ) -> Result<Finished> {
     let store = Store::open(&global.database)?;
+    stages::choose_tables(&store, tables)?;
     let load = {
         let store = store.clone();
         move || stages::pipeline(&store, last)
@@ -74,6 +75,9 @@ pub(super) fn run(
     let summary = indexer.on_event(observer).cancel_with(interrupt::install()?).build()?.run()?;
     let counts = std::mem::take(&mut *counts.lock().expect("counting does not panic")).with_inputs(&summary);
     counts.note_forks();
+    if tables.list.is_some() {
+        stages::note_if_unfilled(&store)?;
+    }
     Ok(Finished { store, counts, summary })
 }
 

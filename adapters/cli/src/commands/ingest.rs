@@ -27,8 +27,9 @@ pub(super) fn run(global: &Global, args: Ingest) -> Result<Exit> {
         .filter(args.keys.with_votes(!args.no_votes))
         .ingest_options(options);
 
-    let last = (!args.no_extract).then(|| args.through.stage());
-    let Finished { store, mut counts, .. } = indexing::run(global, indexer, last, Watch::Files)?;
+    let (last, tables) = args.through.extent();
+    let extent = (last.filter(|_| !args.no_extract), tables);
+    let Finished { store, mut counts, .. } = indexing::run(global, indexer, extent, Watch::Files)?;
     counts.unobtained += unopened.load(Ordering::Relaxed);
     if let Some(extraction) = &counts.extraction {
         extract::note_earlier_failures(&store, extraction.failed)?;

@@ -5,6 +5,7 @@ use kb_sol_diesel::Store;
 use kb_sol_engine::{CoreExtractionSelectionFilter, Pipeline, ProcessingState, Stage, StoreError, read};
 
 use super::note_if_any;
+use crate::args::TableChoice;
 use crate::{interrupt, output};
 
 /// The built-in decoders and venues and the store's IDLs, registered with the store.
@@ -15,6 +16,10 @@ pub(super) fn pipeline(store: &Store<'_>, last: Option<Stage>) -> Result<Pipelin
         output::message("note", note);
     }
     Ok(pipeline)
+}
+
+pub(super) fn choose_tables(store: &Store<'_>, choice: TableChoice) -> Result<(), StoreError> {
+    choice.list.map_or(Ok(()), |tables| kb_sol_engine::choose_tables(store, tables))
 }
 
 /// Brings candles, catalogs and counts up to date, unless Ctrl-C is pressed.
@@ -36,7 +41,16 @@ pub(super) fn note_if_behind(store: &Store<'_>, last: Stage) -> Result<()> {
 pub(super) fn note_if_unextracted(store: &Store<'_>) -> Result<()> {
     let mut pending = CoreExtractionSelectionFilter::default();
     pending.state = Some(ProcessingState::Pending);
-    note_if_any(store, pending, "some transactions are left out until `kb-sol extract` has run")
+    note_if_any(store, pending, "some transactions are left out until `kb-sol extract` has run")?;
+    note_if_unfilled(store)
+}
+
+pub(super) fn note_if_unfilled(store: &Store<'_>) -> Result<()> {
+    if read::has_unfilled(store)? {
+        let note = "some transactions were stored with fewer tables; `kb-sol extract` fills in those that have their document";
+        output::message("note", note);
+    }
+    Ok(())
 }
 
 pub(super) fn command_of(stage: Stage) -> &'static str {

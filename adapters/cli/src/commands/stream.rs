@@ -34,7 +34,7 @@ pub(super) fn run(global: &Global, args: &Stream) -> Result<Exit> {
     }
 
     let watch = Watch::Endless(Monitor::start(&args.monitoring)?);
-    let finished = indexing::run(global, indexer, Some(args.through.stage()), watch)?;
+    let finished = indexing::run(global, indexer, args.through.extent(), watch)?;
     let exit = finished.print_with_gaps(global)?;
     if let Some(slot) = finished.summary.first_provisional_slot {
         let advice =

@@ -45,6 +45,7 @@ impl Dialect for PgConnection {
         include_str!("../../migrations/postgres/0000kbsol0008_markets/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0009_feed/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0010_forks/up.sql"),
+        include_str!("../../migrations/postgres/0000kbsol0011_layout/up.sql"),
     ];
     const AROUND_MIGRATIONS: [&str; 2] = [""; 2];
 

@@ -1,5 +1,7 @@
 //! Migrations, and the state of the schema.
 
+use std::collections::BTreeSet;
+
 use diesel::migration::MigrationSource;
 use kb_sol_engine::{SchemaHealth, StoreError, StoreErrorKind};
 
@@ -19,8 +21,7 @@ pub(crate) fn health<C: Dialect>(conn: &mut C) -> Result<SchemaHealth> {
     let mut known: Vec<_> = embedded.iter().map(|migration| migration.name().version().to_string()).collect();
     known.sort();
     let expected = C::MIGRATION_SQL.iter().zip(&known).filter(|(_, version)| applied.contains(version));
-    let expected: std::collections::BTreeSet<_> =
-        expected.flat_map(|(text, _)| created_names(text)).collect();
+    let expected = created_names(expected.flat_map(|(text, _)| text.lines()));
 
     let mut health = SchemaHealth::new(C::NAME, conn.names(C::SERVER_VERSION)?.concat());
     health.schema = conn.names(C::CURRENT_SCHEMA)?.pop();
@@ -35,9 +36,18 @@ pub(crate) fn health<C: Dialect>(conn: &mut C) -> Result<SchemaHealth> {
     Ok(health)
 }
 
-fn created_names(migration: &str) -> impl Iterator<Item = &str> {
-    let statements = migration.lines().filter(|line| line.starts_with("CREATE "));
-    statements.filter_map(|line| line.split(' ').find(|word| word.contains("kb_sol_")))
+/// What these lines of migrations create, without the indexes that they drop again.
+fn created_names<'a>(lines: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
+    let mut names = BTreeSet::new();
+    for line in lines {
+        let Some(name) = line.split([' ', ';']).find(|word| word.contains("kb_sol_")) else { continue };
+        if line.starts_with("CREATE ") {
+            names.insert(name);
+        } else if line.starts_with("DROP INDEX ") {
+            names.remove(name);
+        }
+    }
+    names
 }
 
 pub(crate) fn cannot_migrate(cause: impl std::fmt::Display) -> StoreError {

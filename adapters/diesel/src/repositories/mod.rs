@@ -1,6 +1,7 @@
 //! The engine's ports, on [`Store`](crate::Store).
 
 mod earlier_schema;
+mod narrow_rows;
 mod schema;
 mod session;
 mod storage;

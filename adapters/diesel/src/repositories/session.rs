@@ -6,6 +6,7 @@ use diesel::result::{DatabaseErrorKind, Error};
 use kb_sol_engine::store::{Column, Lock, OnConflict, Query, Session, Table, Value};
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
+use super::narrow_rows::NarrowRows;
 use crate::connections::classify;
 use crate::dialect::Dialect;
 use crate::entities::statement::Statement;
@@ -48,6 +49,8 @@ impl<C: Dialect> Session for SqlSession<'_, C> {
         rows: &[Vec<Value<'_>>],
         on_conflict: OnConflict,
     ) -> Result<(), StoreError> {
+        let narrow = NarrowRows::of(self, table, rows)?;
+        let (table, rows) = narrow.as_ref().map_or((table, rows), |narrow| (narrow.table(), &narrow.rows));
         self.with(|conn| match conn.run(&writes::insert::<C>(table, rows, on_conflict)) {
             Err(QueryError::Diesel(Error::DatabaseError(DatabaseErrorKind::UniqueViolation, _)))
                 if on_conflict == OnConflict::Retry =>

@@ -46,6 +46,7 @@ impl Dialect for SqliteConnection {
         include_str!("../../migrations/sqlite/0000kbsol0008_markets/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0009_feed/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0010_forks/up.sql"),
+        include_str!("../../migrations/sqlite/0000kbsol0011_layout/up.sql"),
     ];
     /// WAL lets readers work beside the writer, and the file remembers it. What a migration drops may be a secret, so
     /// it must stay neither in a free page nor in the log.

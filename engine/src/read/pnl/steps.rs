@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use super::order::BalanceOrder;
+use crate::Tables;
 use crate::materialize::{Place, Swap, WRAPPED_SOL, is_tip_account};
 use crate::read::wallets::{each_transaction, held_by};
+use crate::store::choice;
 use crate::store::{Query, Result, Session};
 use crate::{BalanceChange, Pubkey, Signature, TransactionStatus};
 
@@ -30,6 +32,10 @@ pub(super) struct TokenChange {
 }
 
 pub(super) fn load(session: &mut dyn Session, wallet: &Pubkey) -> Result<Vec<Step>> {
+    choice::require(
+        session,
+        Tables::ACCOUNT_KEYS | Tables::BALANCE_CHANGES | Tables::TRADES | Tables::SWAPS,
+    )?;
     let mut swaps = HashMap::<Signature, Vec<Swap>>::new();
     for swap in session.fetch::<Swap>(&Query::of::<Swap>().equal(Swap::trader, wallet))? {
         swaps.entry(swap.signature).or_default().push(swap);

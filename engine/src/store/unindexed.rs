@@ -1,0 +1,66 @@
+//! The conditions of a selection that no index can answer, because transactions were stored without its table.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::selection::Cursor;
+use super::state::{self, Load};
+use super::{Result, Session, choice, graph};
+use crate::dtos::selection::Subset;
+use crate::{BATCH_ROWS, CoreExtractionSelectionFilter as Filter, ExtractionBundle, Pubkey, Tables};
+
+/// They are tested on each transaction's graph, which its document completes.
+#[derive(Default, PartialEq)]
+pub(super) struct Unindexed {
+    program_id: Option<Pubkey>,
+    account: Option<Pubkey>,
+    owner: Option<Pubkey>,
+}
+
+impl Unindexed {
+    /// Takes them out of `filter`.
+    pub(super) fn split(session: &mut dyn Session, filter: &Filter) -> Result<(Filter, Self)> {
+        let (mut rest, is_of_callers) = (filter.clone(), matches!(filter.subset, Some(Subset::Calling(_))));
+        if !is_of_callers && rest.program_id.or(rest.account).or(rest.owner).is_none() {
+            return Ok((rest, Self::default()));
+        }
+        let incomplete = choice::incomplete(session)?;
+        if is_of_callers && incomplete.contains(Tables::INSTRUCTIONS) {
+            rest.subset = Some(Subset::Extracted);
+        }
+        let own = Self {
+            program_id: rest.program_id.take_if(|_| incomplete.contains(Tables::INSTRUCTIONS)),
+            account: rest.account.take_if(|_| incomplete.contains(Tables::ACCOUNT_KEYS)),
+            owner: rest.owner.take_if(|_| incomplete.contains(Tables::BALANCE_CHANGES)),
+        };
+        Ok((rest, own))
+    }
+
+    /// Keeps the transactions that meet them all.
+    pub(super) fn retain(&self, session: &mut dyn Session, page: &mut BTreeSet<Cursor>) -> Result<()> {
+        if *self == Self::default() {
+            return Ok(());
+        }
+        let mut passing = HashSet::new();
+        for part in Vec::from_iter(page.iter().map(|place| &place.1)).chunks(BATCH_ROWS) {
+            let states = state::load(session, part.iter().copied(), Load::Extraction)?;
+            let graphs = graph::load(session, &state::raw_ids(&states))?.into_values().flatten();
+            passing.extend(
+                graphs
+                    .filter(|graph| self.hold_of(&graph.bundle))
+                    .map(|graph| graph.bundle.signature.to_string()),
+            );
+        }
+        page.retain(|(_, signature)| passing.contains(signature));
+        Ok(())
+    }
+
+    fn hold_of(&self, bundle: &ExtractionBundle) -> bool {
+        let changes = bundle.balance_changes.iter();
+        let mut owners =
+            changes.flat_map(|change| [change.pre_owner, change.post_owner, change.inferred_owner]);
+        self.program_id
+            .is_none_or(|program| bundle.instructions.iter().any(|call| call.program_id == program))
+            && self.account.is_none_or(|account| bundle.account_keys.iter().any(|key| key.pubkey == account))
+            && (self.owner.is_none() || owners.any(|owner| owner == self.owner))
+    }
+}
