@@ -249,6 +249,17 @@ pub const CORE_TABLES: [&str; 6] = [
     "kb_sol_core_logs",
     "kb_sol_core_balance_changes",
 ];
+/// The same, with the tables under the two that are views.
+pub const STORED_CORE_TABLES: [&str; 6] = [
+    CORE_TABLES[0],
+    "kb_sol_core_account_key_rows",
+    CORE_TABLES[2],
+    CORE_TABLES[3],
+    "kb_sol_core_log_rows",
+    CORE_TABLES[5],
+];
+/// The ledger with a row for every step.
+pub const STEPS: &str = "kb_sol_ops_processing_steps";
 
 struct JsonRow(Value);
 

@@ -99,6 +99,11 @@ impl Failure {
         response
     }
 
+    /// Whether it needed a table that the store does not keep. A page then does without that part.
+    pub(crate) fn is_not_kept(&self) -> bool {
+        self.cause.as_ref().is_some_and(|cause| cause.kind() == StoreErrorKind::NotKept)
+    }
+
     pub(crate) fn to_json(&self) -> String {
         serde_json::json!({ "error": self.message }).to_string()
     }

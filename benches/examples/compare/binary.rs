@@ -10,6 +10,9 @@ use serde_json::Value;
 use crate::setup::program;
 
 const MEMORY_POLL: Duration = Duration::from_millis(20);
+const POSTGRES_BYTES: &str = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class \
+                              WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace";
+const SQLITE_BYTES: &str = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
 
 pub(crate) struct Run {
     pub(crate) seconds: f64,
@@ -27,7 +30,17 @@ impl Run {
 }
 
 pub(crate) fn ingest(database: &TestDatabase, file: &Path, flags: &[&str]) -> Run {
-    kb_sol(database, &[&["ingest", file.to_str().expect("the path is UTF-8")], flags].concat())
+    kb_sol(database, &[&["ingest", text(file)], flags].concat())
+}
+
+pub(crate) fn text(path: &Path) -> &str {
+    path.to_str().expect("the path is UTF-8")
+}
+
+/// Its size on disk, with indexes.
+pub(crate) fn bytes_of(database: &TestDatabase) -> f64 {
+    let query = if database.is_postgres() { POSTGRES_BYTES } else { SQLITE_BYTES };
+    database.column(query)[0].parse().expect("a size is a number")
 }
 
 pub(crate) fn kb_sol(database: &TestDatabase, arguments: &[&str]) -> Run {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use kb_sol_engine::BATCH_ROWS;
-use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, TestDatabase};
+use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, STORED_CORE_TABLES, TestDatabase};
 use kb_sol_testkit::repository;
 
 use crate::figures::seconds;
@@ -30,7 +30,16 @@ impl Recording {
             for (table, columns) in &tables {
                 let file =
                     format!("'{}' (FORMAT binary)", setup.path(&format!("{table}-{offset}")).display());
-                let rows = format!("SELECT {columns} FROM {table} WHERE signature IN ({batch}) ORDER BY id");
+                let rows = match columns.starts_with("transaction_id") {
+                    true => format!(
+                        "SELECT {columns} FROM {table} WHERE transaction_id IN \
+                         (SELECT id FROM {} WHERE signature IN ({batch})) ORDER BY 1, 2",
+                        CORE_TABLES[0]
+                    ),
+                    false => {
+                        format!("SELECT {columns} FROM {table} WHERE signature IN ({batch}) ORDER BY id")
+                    }
+                };
                 writeln!(dump, "\\copy ({rows}) TO {file}").expect("a string has room");
                 writeln!(load, "\\copy {table} ({columns}) FROM {file}").expect("a string has room");
             }
@@ -57,7 +66,7 @@ impl Recording {
 }
 
 fn tables() -> impl Iterator<Item = &'static str> {
-    CORE_TABLES.into_iter().chain([LEDGER])
+    STORED_CORE_TABLES.into_iter().chain([LEDGER])
 }
 
 fn counts(database: &TestDatabase) -> Vec<usize> {

@@ -1,55 +1,62 @@
 //! `kb-sol ingest`, with every stage, into an empty database: ten times the input beside the usual size.
 
-use crate::binary::{Run, ingest};
+use kb_sol_testkit::databases::TestDatabase;
+
+use crate::binary::{Run, bytes_of, ingest};
 use crate::figures::{median, report};
 use crate::setup::{Backend, Layout, Setup};
 
-const POSTGRES_BYTES: &str = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class \
-                              WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace";
-const SQLITE_BYTES: &str = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-
-/// The worst ratio of the large run to the small one.
-#[derive(Default)]
-pub(crate) struct Ratios {
+/// A small and a large store on one backend. Filling them is most of a run, so other measurements go on to use them.
+pub(crate) struct Grown {
+    pub(crate) backend: Backend,
+    pub(crate) stores: [TestDatabase; 2],
+    /// The large run's time for each transaction, and its memory, over the small one's.
     pub(crate) time: f64,
     pub(crate) memory: f64,
 }
 
-pub(crate) fn measure(setup: &Setup, with_memory: bool) -> Ratios {
-    let mut worst = Ratios::default();
-    for backend in Backend::BOTH {
-        let run = |count, layout| ingest_all(setup, backend, count, layout);
+pub(crate) fn measure(setup: &Setup) -> [Grown; 2] {
+    Backend::BOTH.map(|backend| {
+        let run = |count| ingest_all(setup, backend, count, Layout::Lines, &[]);
         let (small, large) = (setup.size, setup.size * 10);
 
         // The small runs stand on both sides of the large one, so that a drift in the machine's speed shows.
-        let (before, large_run) = (run(small, Layout::Lines), run(large, Layout::Lines));
-        let small_runs = [before, run(small, Layout::Lines), run(small, Layout::Lines)];
+        let ((before, small_store), (large_run, large_store)) = (run(small), run(large));
+        let small_runs = [before, run(small).0, run(small).0];
         let what = format!("ingest, {backend:?}");
         let small_time = report(&what, &small_runs.each_ref().map(|run| run.seconds), small);
-        worst.time = worst.time.max(report(&what, &[large_run.seconds], large) / small_time);
-
-        if with_memory {
-            let lines = megabytes(&large_run) / median(small_runs.iter().map(megabytes));
-            let array = megabytes(&run(large, Layout::Array)) / megabytes(&run(small, Layout::Array));
-            worst.memory = worst.memory.max(lines).max(array);
+        Grown {
+            backend,
+            stores: [small_store, large_store],
+            time: report(&what, &[large_run.seconds], large) / small_time,
+            memory: megabytes(&large_run) / median(small_runs.iter().map(megabytes)),
         }
-    }
-    worst
+    })
 }
 
-fn ingest_all(setup: &Setup, backend: Backend, count: usize, layout: Layout) -> Run {
+/// The same ratio of memory where the input is one array. That concerns only the reader, so few tables will do.
+pub(crate) fn memory_for_an_array(setup: &Setup) -> f64 {
+    let run = |count| ingest_all(setup, Backend::Postgres, count, Layout::Array, &["--tables", "markets"]).0;
+    megabytes(&run(setup.size * 10)) / megabytes(&run(setup.size))
+}
+
+fn ingest_all(
+    setup: &Setup,
+    backend: Backend,
+    count: usize,
+    layout: Layout,
+    flags: &[&str],
+) -> (Run, TestDatabase) {
     let file = setup.input_file(count, layout);
     let database = setup.database(backend);
-    let size_query = if database.is_postgres() { POSTGRES_BYTES } else { SQLITE_BYTES };
-    let run = ingest(&database, &file, &[]).having("/extraction/extracted", count);
-    let bytes: f64 = database.column(size_query)[0].parse().expect("a size is a number");
+    let run = ingest(&database, &file, flags).having("/extraction/extracted", count);
     eprintln!(
-        "  {backend:?}, {count} as {layout:?}: {:.1} s, {:.1} KB stored a transaction, peak memory {}",
+        "  {backend:?}, {count} as {layout:?}: {:.1} s, {:.1} KB stored a transaction, peak memory {:.0} MB",
         run.seconds,
-        bytes / count as f64 / 1e3,
-        run.peak_bytes.map_or("unknown".into(), |_| format!("{:.0} MB", megabytes(&run))),
+        bytes_of(&database) / count as f64 / 1e3,
+        megabytes(&run),
     );
-    run
+    (run, database)
 }
 
 fn megabytes(run: &Run) -> f64 {

@@ -2,29 +2,20 @@
 
 use std::path::Path;
 
-use crate::binary::{Run, run};
+use crate::binary::{Run, run, text};
 use crate::figures::{median, report};
-use crate::setup::{Backend, Layout, Setup};
+use crate::release::Costs;
+use crate::setup::{Layout, Setup};
 
 const ROUNDS: usize = 3;
 
 /// The release's time on its faster backend, over the lake's.
-pub(crate) fn against_release(setup: &Setup) -> f64 {
-    let (size, mut lake, mut release) = (setup.size, Vec::new(), [Vec::new(), Vec::new()]);
-    let file = setup.input_file(size, Layout::Lines);
-    for _ in 0..ROUNDS {
-        for (backend, runs) in Backend::BOTH.into_iter().zip(&mut release) {
-            let database = setup.database(backend);
-            let arguments = ["--database", &database.url, "ingest", text(&file), "--through", "materialize"];
-            runs.push(run("KB_SOL_RELEASE_BINARY", &arguments).having("/new", size).seconds);
-        }
-        setup.cluster.database().execute("CHECKPOINT");
-        lake.push(write(setup, &file, size).0.seconds);
-    }
-    let sides = Backend::BOTH.into_iter().zip(&release);
-    let release =
-        sides.map(|(backend, runs)| report(&format!("the release's ingest, {backend:?}"), runs, size));
-    release.fold(f64::INFINITY, f64::min) / report("lake write", &lake, size)
+pub(crate) fn against_release(setup: &Setup, costs: &Costs) -> f64 {
+    let file = setup.input_file(setup.size, Layout::Lines);
+    setup.cluster.database().execute("CHECKPOINT");
+    let lake = [(); ROUNDS].map(|()| write(setup, &file, setup.size).0.seconds);
+    let release = costs.0.iter().map(|sides| sides.release.seconds).fold(f64::INFINITY, f64::min);
+    release / report("lake write", &lake, setup.size)
 }
 
 /// Its peak memory on ten times the input, over that on the usual one.
@@ -61,8 +52,4 @@ fn size_of(path: &Path) -> u64 {
         Ok(entries) => entries.map(|entry| size_of(&entry.expect("the lake is readable").path())).sum(),
         Err(_) => path.metadata().expect("the lake is readable").len(),
     }
-}
-
-fn text(path: &Path) -> &str {
-    path.to_str().expect("the path is UTF-8")
 }

@@ -8,6 +8,7 @@ mod figures;
 mod growth;
 mod lake;
 mod pages;
+mod release;
 mod serve;
 mod setup;
 mod stages;
@@ -32,26 +33,32 @@ fn main() -> ExitCode {
     let engine = LazyCell::new(|| carbon::measure(&setup));
     let sides = extraction::Sides { copy: is_asked("extract_vs_copy"), two_jobs: is_asked("jobs2_vs_jobs1") };
     let extraction = LazyCell::new(|| extraction::measure(&setup, sides));
-    let growth = LazyCell::new(|| growth::measure(&setup, is_asked("memory_10x")));
+    let growth = LazyCell::new(|| growth::measure(&setup));
+    let worst = |ratio: fn(&growth::Grown) -> f64| growth.iter().map(ratio).fold(0.0, f64::max);
+    let costs = LazyCell::new(|| release::measure(&setup));
     let stages = LazyCell::new(|| stages::beside_extraction(&setup));
-    let late = LazyCell::new(|| stages::growth(&setup));
+    let late = LazyCell::new(|| stages::growth(&setup, &growth));
     let served = LazyCell::new(|| {
-        serve::measure(&setup, is_asked("serve_cold_10x"), is_asked("writer_beside_readers"))
+        serve::measure(&setup, &growth, is_asked("serve_cold_10x"), is_asked("writer_beside_readers"))
     });
     let ratios: [(&str, &dyn Fn() -> f64); _] = [
+        ("default_vs_release", &|| costs.rate(|sides| sides.default)),
+        ("markets_vs_release", &|| costs.rate(|sides| sides.markets)),
+        ("default_bytes_vs_release", &|| costs.size(|sides| sides.default)),
+        ("markets_bytes_vs_release", &|| costs.size(|sides| sides.markets)),
         ("rpc_vs_carbon", &|| engine.carbon / engine.reply),
         ("canonical_vs_carbon", &|| engine.carbon / engine.document),
         ("extract_vs_copy", &|| extraction.copy / extraction.one_job),
         ("jobs2_vs_jobs1", &|| extraction.one_job / extraction.two_jobs),
         ("skip_vs_extract", &|| extraction.one_job / extraction.skip),
-        ("time_10x", &|| growth.time),
-        ("memory_10x", &|| growth.memory),
+        ("time_10x", &|| worst(|grown| grown.time)),
+        ("memory_10x", &|| worst(|grown| grown.memory).max(growth::memory_for_an_array(&setup))),
         ("decode_over_extract", &|| stages.decode),
         ("materialize_over_extract", &|| stages.materialize),
         ("decode_10x", &|| late.decode),
         ("materialize_10x", &|| late.materialize),
-        ("wallet_page_10x", &|| pages::growth(&setup)),
-        ("lake_vs_release", &|| lake::against_release(&setup)),
+        ("wallet_page_10x", &|| pages::growth(&growth)),
+        ("lake_vs_release", &|| lake::against_release(&setup, &costs)),
         ("lake_memory_10x", &|| lake::memory(&setup)),
         ("lake_bytes", &|| lake::bytes_each(&setup)),
         ("serve_10x", &|| served.growth),

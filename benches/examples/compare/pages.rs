@@ -4,23 +4,16 @@ use kb_sol_diesel::Store;
 use kb_sol_engine::materialize::{Swap, Transfer};
 use kb_sol_engine::read::{self, Listed, MarketFilter, Page};
 
-use crate::binary::ingest;
 use crate::figures::{median, seconds};
-use crate::setup::{Backend, Layout, Setup};
+use crate::growth::Grown;
 
 const PAGE_ROWS: u32 = 50;
 const TURNS: usize = 201;
 
 /// The worst ratio of the large store to the small one.
-pub(crate) fn growth(setup: &Setup) -> f64 {
+pub(crate) fn growth(grown: &[Grown; 2]) -> f64 {
     let mut worst = 0_f64;
-    for backend in Backend::BOTH {
-        let databases = [setup.size, setup.size * 10].map(|count| {
-            let database = setup.database(backend);
-            ingest(&database, &setup.input_file(count, Layout::Lines), &[])
-                .having("/extraction/extracted", count);
-            database
-        });
+    for Grown { backend, stores: databases, .. } in grown {
         let busiest = "SELECT trader FROM kb_sol_mat_swap_events WHERE trader IS NOT NULL \
                        GROUP BY trader ORDER BY count(*) DESC, trader LIMIT 1";
         let mut filter = MarketFilter::default();

@@ -10,12 +10,11 @@ use kb_sol_testkit::served::{Connection, Served};
 
 use crate::binary::ingest;
 use crate::figures::{median, seconds};
-use crate::setup::{Backend, Layout, Setup, program};
+use crate::growth::Grown;
+use crate::setup::{Setup, program};
 
 const REQUESTS: usize = 31;
-const COLD_REQUESTS: usize = 5;
-/// The server serves a result stale for ten times as long as it took, if that was at least so many seconds.
-const SLOW: f64 = 0.1;
+const COLD_REQUESTS: usize = 3;
 /// So many of the made-up market's transactions may be in a store at first.
 const MARKET: u32 = 300;
 const READERS: usize = 32;
@@ -30,10 +29,10 @@ pub(crate) struct Ratios {
     pub(crate) writer: f64,
 }
 
-pub(crate) fn measure(setup: &Setup, with_cold: bool, with_writer: bool) -> Ratios {
+pub(crate) fn measure(setup: &Setup, grown: &[Grown; 2], with_cold: bool, with_writer: bool) -> Ratios {
     let mut worst = Ratios { growth: 0.0, cold_growth: 0.0, writer: f64::INFINITY };
-    for backend in Backend::BOTH {
-        let stores = [setup.size, setup.size * 10].map(|count| filled(setup, backend, count));
+    for Grown { backend, stores, .. } in grown {
+        stores.iter().for_each(|store| prepare(setup, store));
         let servers = stores.each_ref().map(serve);
         let paths = paths(&servers[0]);
         eprintln!(
@@ -43,7 +42,7 @@ pub(crate) fn measure(setup: &Setup, with_cold: bool, with_writer: bool) -> Rati
         );
         worst.growth = paths.iter().map(|path| growth(&servers, path)).fold(worst.growth, f64::max);
         if with_cold {
-            worst.cold_growth = worst.cold_growth.max(cold_growth(setup, &stores, &paths));
+            worst.cold_growth = worst.cold_growth.max(cold_growth(setup, stores, &paths));
         }
         if with_writer {
             worst.writer = worst.writer.min(writer(setup, &stores[1], &servers[1], &paths));
@@ -52,18 +51,15 @@ pub(crate) fn measure(setup: &Setup, with_cold: bool, with_writer: bool) -> Rati
     worst
 }
 
-fn filled(setup: &Setup, backend: Backend, count: usize) -> TestDatabase {
-    let database = setup.database(backend);
-    ingest(&database, &setup.input_file(count, Layout::Lines), &[]).having("/extraction/extracted", count);
+fn prepare(setup: &Setup, database: &TestDatabase) {
     if std::env::var_os("KB_SOL_CORPUS").is_none() {
         // The sample has no trades.
-        ingest(&database, &setup.write("market.json", &market::lines(0..MARKET)), &[]);
+        ingest(database, &setup.write("market.json", &market::lines(0..MARKET)), &[]);
     }
     // Autovacuum would do this in the middle of a measurement.
     if database.is_postgres() {
         database.execute("ANALYZE");
     }
-    database
 }
 
 fn serve(database: &TestDatabase) -> Served {
@@ -128,23 +124,21 @@ fn growth(servers: &[Served; 2], path: &str) -> f64 {
     ratio(sides.map(|(_, _, times, bytes)| (times, bytes)), path)
 }
 
-/// The worst path's ratio when each request follows a commit. The servers are new, so they have nothing to serve stale.
+/// The worst path's ratio when each request follows a commit. Each goes to a new server, which has nothing to serve stale.
 fn cold_growth(setup: &Setup, stores: &[TestDatabase; 2], paths: &[String]) -> f64 {
     eprintln!("  the first request after a commit:");
-    let (servers, mut worst, mut next) = (stores.each_ref().map(serve), (0.0, ""), MARKET);
+    let (mut worst, mut next) = ((0.0, ""), MARKET);
     for path in paths {
         let mut sides = [(Vec::new(), 0), (Vec::new(), 0)];
         for _ in 0..COLD_REQUESTS {
             let file = setup.write("one.json", &market::lines(next..next + 1));
             next += 1;
-            for ((store, server), (times, bytes)) in stores.iter().zip(&servers).zip(&mut sides) {
+            for (store, (times, bytes)) in stores.iter().zip(&mut sides) {
+                let server = &serve(store);
+                get(server, &mut server.connect(), "/api/v1/wallets");
                 ingest(store, &file, &[]).having("/extraction/extracted", 1);
                 let mut connection = server.connect();
-                let time = seconds(|| *bytes = get(server, &mut connection, path));
-                times.push(time);
-                if time >= SLOW {
-                    std::thread::sleep(Duration::from_secs_f64(time * 10.0));
-                }
+                times.push(seconds(|| *bytes = get(server, &mut connection, path)));
             }
         }
         let ratio = ratio(sides, path);
@@ -157,7 +151,7 @@ fn cold_growth(setup: &Setup, stores: &[TestDatabase; 2], paths: &[String]) -> f
 }
 
 fn writer(setup: &Setup, database: &TestDatabase, server: &Served, paths: &[String]) -> f64 {
-    let (mut input, count) = (setup.workload.endless().skip(setup.size * 10), setup.size.div_ceil(2));
+    let (mut input, count) = (setup.workload.endless().skip(setup.size * 10), setup.size.div_ceil(4));
     let mut write = || {
         let file = setup.write("more.json", &Vec::from_iter(input.by_ref().take(count)).join("\n"));
         ingest(database, &file, &[]).having("/extraction/extracted", count).seconds

@@ -45,8 +45,15 @@ impl Setup {
         }
     }
 
-    /// An empty database, after a checkpoint, so that no run pays for the writes that came before it.
+    /// One with the schema and no rows.
     pub(crate) fn database(&self, backend: Backend) -> TestDatabase {
+        let database = self.empty_database(backend);
+        crate::binary::kb_sol(&database, &["migrate"]);
+        database
+    }
+
+    /// An empty database, after a checkpoint, so that no run pays for the writes that came before it.
+    pub(crate) fn empty_database(&self, backend: Backend) -> TestDatabase {
         self.cluster.database().execute("CHECKPOINT");
         match backend {
             Backend::Postgres => self.cluster.database(),

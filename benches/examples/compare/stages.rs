@@ -4,11 +4,14 @@ use kb_sol_testkit::databases::TestDatabase;
 
 use crate::binary::{ingest, kb_sol};
 use crate::figures::report;
+use crate::growth::Grown;
 use crate::setup::{Backend, Layout, Setup};
 
 const ROUNDS: usize = 3;
 const LATE_ROUNDS: usize = 5;
 const LATE_COUNT: usize = 100;
+/// The stores have, or get from `serve`'s writer, so many times the usual size of the workload.
+const UNUSED_FROM: usize = 14;
 
 /// Ratios of times, each on the worse backend.
 pub(crate) struct Ratios {
@@ -35,18 +38,12 @@ pub(crate) fn beside_extraction(setup: &Setup) -> Ratios {
 }
 
 /// Each stage's time on the same new transactions in a store ten times as large, over that in the usual one.
-pub(crate) fn growth(setup: &Setup) -> Ratios {
+pub(crate) fn growth(setup: &Setup, grown: &[Grown; 2]) -> Ratios {
     worst(|backend| {
-        let sizes = [setup.size, setup.size * 10];
-        let databases = sizes.map(|size| {
-            let database = setup.database(backend);
-            let file = setup.input_file(size, Layout::Lines);
-            ingest(&database, &file, &[]).having("/decode/transactions", size);
-            database
-        });
+        let (sizes, databases) = ([setup.size, setup.size * 10], &grown[backend as usize].stores);
         setup.cluster.database().execute("CHECKPOINT");
         // Every twentieth, so that each round has swaps whichever part of a block it falls in.
-        let mut late = setup.workload.endless().skip(sizes[1] + setup.size / 2).step_by(20);
+        let mut late = setup.workload.endless().skip(UNUSED_FROM * setup.size + setup.size / 2).step_by(20);
         let mut runs = [Vec::new(), Vec::new()];
         for _ in 0..LATE_ROUNDS {
             let file =

@@ -72,6 +72,7 @@ BEGIN
     END LOOP;
 END $$;
 DROP VIEW kb_sol_replaced_account_keys, kb_sol_replaced_logs;
+DROP FUNCTION kb_sol_core_delete_rows CASCADE;
 DROP TABLE kb_sol_core_account_key_rows;
 DROP TABLE kb_sol_core_log_rows;
 

@@ -37,8 +37,6 @@ CREATE TABLE kb_sol_core_account_key_rows (
     lookup_index SMALLINT,
     slot BIGINT NOT NULL,
     CONSTRAINT pk_kb_sol_core_account_key_rows PRIMARY KEY (transaction_id, account_index),
-    CONSTRAINT fk_kb_sol_core_account_key_rows_transaction
-        FOREIGN KEY (transaction_id) REFERENCES kb_sol_core_transactions (id) ON DELETE CASCADE,
     CONSTRAINT ck_kb_sol_core_account_key_rows_lookup CHECK ((lookup_table IS NULL) = (lookup_index IS NULL))
 );
 INSERT INTO kb_sol_core_account_key_rows
@@ -54,8 +52,6 @@ CREATE TABLE kb_sol_core_log_rows (
     text_hash TEXT NOT NULL,
     instruction_path TEXT COLLATE "C",
     CONSTRAINT pk_kb_sol_core_log_rows PRIMARY KEY (transaction_id, log_index),
-    CONSTRAINT fk_kb_sol_core_log_rows_transaction
-        FOREIGN KEY (transaction_id) REFERENCES kb_sol_core_transactions (id) ON DELETE CASCADE,
     CONSTRAINT ck_kb_sol_core_log_rows_kind CHECK (
         kind IN ('log', 'invoke', 'success', 'consumed', 'data', 'return', 'failed', 'consumption', 'truncated', 'other')
     )
@@ -63,6 +59,29 @@ CREATE TABLE kb_sol_core_log_rows (
 INSERT INTO kb_sol_core_log_rows
 SELECT t.id, l.log_index, l.kind, l.text, l.text_hash, l.instruction_path
 FROM kb_sol_core_transactions t JOIN kb_sol_core_logs l ON l.signature = t.signature ORDER BY t.id;
+
+-- A foreign key would check each of these rows, which takes a fifth of the time of a load.
+CREATE FUNCTION kb_sol_core_delete_rows () RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    child text;
+BEGIN
+    FOREACH child IN ARRAY ARRAY['kb_sol_core_account_key_rows', 'kb_sol_core_log_rows'] LOOP
+        IF TG_OP = 'TRUNCATE' THEN
+            EXECUTE format('TRUNCATE %I.%I', TG_TABLE_SCHEMA, child);
+        ELSE
+            EXECUTE format(
+                'DELETE FROM %I.%I WHERE transaction_id = ANY (ARRAY(SELECT id FROM old_rows))', TG_TABLE_SCHEMA, child
+            );
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END $$;
+REVOKE ALL ON FUNCTION kb_sol_core_delete_rows FROM PUBLIC;
+CREATE TRIGGER tr_kb_sol_core_transactions_delete AFTER DELETE ON kb_sol_core_transactions
+    REFERENCING OLD TABLE AS old_rows EXECUTE FUNCTION kb_sol_core_delete_rows();
+CREATE TRIGGER tr_kb_sol_core_transactions_truncate AFTER TRUNCATE ON kb_sol_core_transactions
+    EXECUTE FUNCTION kb_sol_core_delete_rows();
 
 DROP INDEX ux_kb_sol_core_account_keys_position;
 DROP INDEX ix_kb_sol_core_account_keys_pubkey;

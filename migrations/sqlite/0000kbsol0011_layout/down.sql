@@ -44,6 +44,7 @@ INSERT INTO kb_sol_core_logs (signature, slot, log_index, kind, text, text_hash,
 SELECT t.signature, t.slot, r.log_index, r.kind, r.text, r.text_hash, r.instruction_path
 FROM kb_sol_core_log_rows r JOIN kb_sol_core_transactions t ON t.id = r.transaction_id;
 
+DROP TRIGGER tr_kb_sol_core_transactions_delete;
 DROP TABLE kb_sol_core_account_key_rows;
 DROP TABLE kb_sol_core_log_rows;
 

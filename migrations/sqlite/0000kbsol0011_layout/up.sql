@@ -37,8 +37,6 @@ CREATE TABLE kb_sol_core_account_key_rows (
     lookup_index INTEGER,
     slot INTEGER NOT NULL,
     CONSTRAINT pk_kb_sol_core_account_key_rows PRIMARY KEY (transaction_id, account_index),
-    CONSTRAINT fk_kb_sol_core_account_key_rows_transaction
-        FOREIGN KEY (transaction_id) REFERENCES kb_sol_core_transactions (id) ON DELETE CASCADE,
     CONSTRAINT ck_kb_sol_core_account_key_rows_lookup CHECK ((lookup_table IS NULL) = (lookup_index IS NULL))
 ) WITHOUT ROWID;
 INSERT INTO kb_sol_core_account_key_rows
@@ -54,8 +52,6 @@ CREATE TABLE kb_sol_core_log_rows (
     text_hash TEXT NOT NULL,
     instruction_path TEXT,
     CONSTRAINT pk_kb_sol_core_log_rows PRIMARY KEY (transaction_id, log_index),
-    CONSTRAINT fk_kb_sol_core_log_rows_transaction
-        FOREIGN KEY (transaction_id) REFERENCES kb_sol_core_transactions (id) ON DELETE CASCADE,
     CONSTRAINT ck_kb_sol_core_log_rows_kind CHECK (
         kind IN ('log', 'invoke', 'success', 'consumed', 'data', 'return', 'failed', 'consumption', 'truncated', 'other')
     )
@@ -63,6 +59,11 @@ CREATE TABLE kb_sol_core_log_rows (
 INSERT INTO kb_sol_core_log_rows
 SELECT t.id, l.log_index, l.kind, l.text, l.text_hash, l.instruction_path
 FROM kb_sol_core_transactions t JOIN kb_sol_core_logs l ON l.signature = t.signature ORDER BY t.id;
+
+CREATE TRIGGER tr_kb_sol_core_transactions_delete AFTER DELETE ON kb_sol_core_transactions BEGIN
+    DELETE FROM kb_sol_core_account_key_rows WHERE transaction_id = OLD.id;
+    DELETE FROM kb_sol_core_log_rows WHERE transaction_id = OLD.id;
+END;
 
 DROP INDEX ux_kb_sol_core_account_keys_position;
 DROP INDEX ix_kb_sol_core_account_keys_pubkey;

@@ -92,7 +92,7 @@ fn assert_survives_faults(db: &TestDatabase, args: &[&str], same_files: &[&str])
     run(&from_files, &[&["ingest", "--commitment", "finalized", text(&sample_path())], same_files].concat())
         .exits(0);
     assert!(db.count(RAW) > 10 && db.content() == from_files.content());
-    assert_eq!(db.count("kb_sol_ops_processing_ledger WHERE attempt_count <> 1"), 0);
+    assert_eq!(db.count("kb_sol_ops_processing_steps WHERE attempt_count <> 1"), 0);
 }
 
 fn through_every_fault_a_backfill_of_slots_stores_what_the_files_do(db: &TestDatabase) {

@@ -21,7 +21,7 @@ fn unpacked(name: &str) -> Vec<u8> {
         .unwrap()
 }
 
-fn restore_first_schema(db: &TestDatabase) {
+pub(crate) fn restore_first_schema(db: &TestDatabase) {
     if db.is_postgres() {
         db.execute(&String::from_utf8(unpacked("schema-1.postgres.sql.zst")).unwrap());
     } else {

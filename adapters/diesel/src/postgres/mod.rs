@@ -56,8 +56,11 @@ impl Dialect for PgConnection {
     const SERVER_VERSION: &str = "SELECT current_setting('server_version') AS name";
     const CURRENT_SCHEMA: &str = "SELECT current_schema()::text AS name WHERE current_schema() IS NOT NULL";
     const REVISION: &str = "SELECT txid_current_snapshot()::text AS name";
-    const OBJECT_NAMES: &str = "SELECT c.relname::text AS name FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace \
-                                WHERE n.nspname = current_schema()";
+    const OBJECT_NAMES: &str = "WITH own AS (SELECT oid FROM pg_namespace WHERE nspname = current_schema()), \
+                                relations AS (SELECT oid, relname FROM pg_class WHERE relnamespace = (TABLE own)) \
+                                SELECT relname::text AS name FROM relations UNION ALL \
+                                SELECT tgname::text FROM relations r JOIN pg_trigger ON tgrelid = r.oid AND NOT tgisinternal UNION ALL \
+                                SELECT proname::text FROM pg_proc WHERE proname ~ '^kb_sol_' AND pronamespace = (TABLE own)";
     const COLUMN_NAMES: &str = "SELECT table_name || '.' || column_name AS name FROM information_schema.columns \
                                 WHERE table_schema = current_schema()";
 

@@ -34,6 +34,21 @@ impl<C: Dialect> SqlSession<'_, C> {
     }
 }
 
+/// A server copies a statement's values several times, which is quicker while they fit its processor's cache.
+fn in_parts<'a, 'v>(rows: &'a [Vec<Value<'v>>]) -> impl Iterator<Item = &'a [Vec<Value<'v>>]> {
+    const PART_BYTES: usize = 512 << 10;
+    let size = |value: &Value<'_>| match value {
+        Value::Text(text) => text.len(),
+        Value::Bytes(bytes) => bytes.len(),
+        _ => size_of::<i64>(),
+    };
+    let mut bytes = 0;
+    rows.split_inclusive(move |row| {
+        bytes = if bytes < PART_BYTES { bytes } else { 0 } + row.iter().map(size).sum::<usize>();
+        bytes >= PART_BYTES
+    })
+}
+
 impl<C: Dialect> Session for SqlSession<'_, C> {
     fn select(&mut self, query: &Query) -> Result<Rows, StoreError> {
         self.fetch(&reads::select::<C>(query), &query.columns)
@@ -51,14 +66,18 @@ impl<C: Dialect> Session for SqlSession<'_, C> {
     ) -> Result<(), StoreError> {
         let narrow = NarrowRows::of(self, table, rows)?;
         let (table, rows) = narrow.as_ref().map_or((table, rows), |narrow| (narrow.table(), &narrow.rows));
-        self.with(|conn| match conn.run(&writes::insert::<C>(table, rows, on_conflict)) {
+        let insert = |conn: &mut C| {
+            in_parts(rows)
+                .try_for_each(|part| conn.run(&writes::insert::<C>(table, part, on_conflict)).map(drop))
+        };
+        self.with(|conn| match insert(conn) {
             Err(QueryError::Diesel(Error::DatabaseError(DatabaseErrorKind::UniqueViolation, _)))
                 if on_conflict == OnConflict::Retry =>
             {
                 Err(StoreError::new(StoreErrorKind::Contention, "another writer stored the same rows first")
                     .into())
             }
-            result => result.map(drop),
+            result => result,
         })
     }
 

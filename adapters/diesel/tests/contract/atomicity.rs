@@ -3,7 +3,7 @@ use kb_sol_engine::{
     StoreErrorKind, WriteOutcome,
 };
 use kb_sol_testkit::builder::Tx;
-use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, TestDatabase};
+use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, RAW, STORED_CORE_TABLES, TestDatabase};
 use serde_json::Value;
 
 use crate::decoders::{decode, probe, runner};
@@ -54,7 +54,7 @@ fn an_error_at_any_step_of_persist_leaves_everything_as_it_was(db: &TestDatabase
     };
 
     let replacing = [("UPDATE", CORE_TABLES[0]), ("DELETE", CORE_TABLES[5])];
-    let inserts = CORE_TABLES[1..].iter().map(|table| ("INSERT", *table));
+    let inserts = STORED_CORE_TABLES[1..].iter().map(|table| ("INSERT", *table));
     for step in replacing.into_iter().chain(inserts).chain([("UPDATE", RAW), ("UPDATE", LEDGER)]) {
         with_fault(db, step, "1 = 1", || assert_rolled_back(step.1));
     }
@@ -84,13 +84,18 @@ fn an_error_at_any_step_of_persist_leaves_everything_as_it_was(db: &TestDatabase
 fn one_bad_transaction_does_not_hold_its_batch_back(db: &TestDatabase) {
     let store = open(db);
     put(&store, &(1..=9).map(Tx::full).collect::<Vec<_>>());
-    with_fault(db, ("INSERT", "kb_sol_core_logs"), &format!("NEW.signature = '{}'", sig(4)), || {
-        let report = extract(&store);
-        assert_eq!(
-            (report.extracted, report.failures[0].0, &*report.failures[0].1.code),
-            (8, sig(4), "store_rejected")
-        );
-    });
+    with_fault(
+        db,
+        ("INSERT", "kb_sol_core_balance_changes"),
+        &format!("NEW.signature = '{}'", sig(4)),
+        || {
+            let report = extract(&store);
+            assert_eq!(
+                (report.extracted, report.failures[0].0, &*report.failures[0].1.code),
+                (8, sig(4), "store_rejected")
+            );
+        },
+    );
     assert_eq!(db.count("kb_sol_core_account_keys"), 80);
     assert_eq!(ledger(&store)[2..5], ["2 succeeded 1", "2 failed 1", "2 succeeded 1"]);
 }
@@ -136,9 +141,7 @@ fn an_error_at_any_step_leaves_events_ledger_and_queue_as_they_were(db: &TestDat
     let newer = runner(&store, &[probe("outer", "2", 5)]);
     let everything = || db.dump(&[EVENTS, LEDGER, QUEUE], &[]);
     let before = everything();
-    for step in
-        [("INSERT", "kb_sol_ops_stale_slots"), ("DELETE", LEDGER), ("INSERT", LEDGER), ("DELETE", QUEUE)]
-    {
+    for step in [("INSERT", "kb_sol_ops_stale_slots"), ("UPDATE", LEDGER), ("DELETE", QUEUE)] {
         with_fault(db, step, "1 = 1", || {
             assert_eq!(
                 newer.run(&store, Default::default()).unwrap_err().kind(),

@@ -8,7 +8,7 @@ use kb_sol_testkit::databases::LEDGER;
 use serde_json::json;
 
 use crate::decoders::{Probe, decode, probe, pubkey, runner};
-use crate::stores::lines_by_first;
+use crate::stores::lines;
 use crate::{AnyStore, attempt, extract, prune, put, sig};
 
 on_every_store!(
@@ -35,12 +35,20 @@ fn fill(store: &AnyStore, count: u32) {
 
 /// Each decoding row as `name version status attempts`.
 pub(crate) fn decodings(store: &dyn Storage) -> Vec<String> {
-    let rows = lines_by_first(
-        store,
-        LEDGER,
-        "input_key stage processor_name processor_version status attempt_count",
-    );
-    rows.iter().filter_map(|row| row.strip_prefix("decode ")).map(String::from).collect()
+    type Step = (String, String, String, u32, Vec<Option<String>>);
+    let mut rows =
+        lines(store, LEDGER, "input_key stage processor_name processor_version status attempt_count");
+    for listed in lines(store, LEDGER, "signature later_steps_json") {
+        let (signature, steps) = listed.split_once(' ').unwrap();
+        let steps: Vec<Step> =
+            if steps == "-" { Vec::new() } else { serde_json::from_str(steps).unwrap() };
+        for (stage, name, version, attempts, paths) in steps {
+            let row = |path| format!("{signature}:{path} {stage} {name} {version} succeeded {attempts}");
+            rows.extend(paths.into_iter().flatten().map(row));
+        }
+    }
+    rows.sort();
+    rows.iter().filter_map(|row| row.split_once(' ')?.1.strip_prefix("decode ")).map(String::from).collect()
 }
 
 fn each_instruction_is_decoded_once_from_core_rows(store: &AnyStore) {
@@ -176,7 +184,10 @@ fn racing_runners_count_one_attempt(store: &AnyStore) {
             .sum();
     assert_eq!(
         (done, store.count(EVENTS), store.lines(LEDGER, "attempt_count")),
-        (1200, 2400, vec!["1".into(); 1800])
+        (1200, 2400, vec!["1".into(); 600])
+    );
+    assert!(
+        decodings(store).iter().all(|row| row.ends_with(" succeeded 1")) && decodings(store).len() == 1200
     );
     assert_eq!(store.lines("kb_sol_obs_program_observations", "decoded_count"), ["600", "600"]);
 }

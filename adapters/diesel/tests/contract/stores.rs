@@ -50,7 +50,7 @@ fn column(name: &'static str) -> Column {
     let is_integer = name == "id"
         || ["slot", "size", "_count", "_index", "_time", "decimals"].iter().any(|end| name.ends_with(end));
     let kind = match name {
-        "canonical_json" => ColumnType::Json,
+        "canonical_json" | "later_steps_json" => ColumnType::Json,
         "payload" => ColumnType::Bytes,
         _ if is_integer => ColumnType::Integer,
         _ => ColumnType::Text,

@@ -41,6 +41,8 @@ pub(super) struct List<R> {
     pub(super) rows: Vec<R>,
     has_older: bool,
     arguments: Arguments,
+    /// Why it is empty, if the store does not keep its table.
+    not_kept: Option<String>,
 }
 
 impl<R> List<R> {
@@ -50,13 +52,18 @@ impl<R> List<R> {
         fetch: impl FnOnce(read::Page<'_, R>) -> Result<Vec<R>>,
     ) -> Result<Self> {
         let before = arguments.get(BEFORE)?;
-        let mut rows = fetch(
-            before.map_or(read::Page::Last(limit + 1), |before| read::Page::Preceding(before, limit + 1)),
-        )?;
+        let page =
+            before.map_or(read::Page::Last(limit + 1), |before| read::Page::Preceding(before, limit + 1));
+        let (mut rows, not_kept) = match fetch(page) {
+            Err(failure) if failure.is_not_kept() => {
+                (Vec::new(), Some(format!("Not shown: {}.", failure.message)))
+            }
+            rows => (rows?, None),
+        };
         let has_older = rows.len() > limit as usize;
         rows.reverse();
         rows.truncate(limit as usize);
-        Ok(Self { rows, has_older, arguments })
+        Ok(Self { rows, has_older, arguments, not_kept })
     }
 
     fn is_latest(&self) -> bool {
@@ -85,7 +92,7 @@ impl<R> List<R> {
             [parts::when(time, place.slot)].into_iter().chain(cells).chain([signature]).collect()
         });
         // The cursor is of the same snapshot as the rows, so no change falls between them.
-        let cursor = match self.is_latest() && store.health().is_healthy() {
+        let cursor = match self.is_latest() && self.not_kept.is_none() && store.health().is_healthy() {
             true => Feed::<D>::new(store).after_end()?.cursor(),
             false => None,
         };
@@ -94,7 +101,7 @@ impl<R> List<R> {
         });
         let aside = html! { @if self.is_latest() { (parts::live(feed.as_deref())) } };
         let content = html! {
-            (table(&[&[Text("Time (UTC)")], headings, &[Text("Transaction")]].concat(), cells, when_empty))
+            (table(&[&[Text("Time (UTC)")], headings, &[Text("Transaction")]].concat(), cells, self.not_kept.as_deref().unwrap_or(when_empty)))
             @if older.is_some() || !self.is_latest() {
                 nav.pager aria-label={ "Pages of " (title) } {
                     @if !self.is_latest() { a href=(self.arguments.clone().without(BEFORE).url(path)) { "← Latest" } }

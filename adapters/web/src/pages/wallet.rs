@@ -49,6 +49,10 @@ pub(super) fn page(store: &Snapshot<'_>, name: &str, query: &str) -> Result<Page
     // It reads all of the wallet's history, so it comes last, and the page does without it if need be.
     let profit = match read_pnl(store, address) {
         Ok(report) => profit(store, &address, &report.pnl, page as usize)?,
+        Err(failure) if failure.is_not_kept() => {
+            let text = format!("Not shown: {}.", failure.message);
+            card("pnl", "Profit and loss", html! {}, html! { p.empty { (advice(&text)) } })
+        }
         Err(failure) if failure.cause.is_none() || !store.health().is_healthy() => {
             let text =
                 format!("Not shown: {}. `kb-sol wallet pnl {address}` has no time limit.", failure.message);

@@ -101,7 +101,7 @@ fn a_late_block_time_reaches_raw_and_core(db: &TestDatabase) {
     // The transactions of slot 1016 are committed while the first connection times out.
     stream(db, &[&feed], None, &["--until", "1016", "--timeout", "2s"]).exits(0);
     assert_equals_files(db, &[]);
-    assert_eq!(db.count("kb_sol_ops_processing_ledger WHERE attempt_count <> 1"), 0);
+    assert_eq!(db.count("kb_sol_ops_processing_steps WHERE attempt_count <> 1"), 0);
 }
 
 fn jobs_that_share_a_batch_extract_each_transaction_once(db: &TestDatabase) {

@@ -1,0 +1,154 @@
+//! `--tables`: a store that leaves tables out, and fills them in later.
+
+use kb_sol_testkit::builder::signature;
+use kb_sol_testkit::databases::{CORE_TABLES, TestDatabase};
+use kb_sol_testkit::market;
+use kb_sol_testkit::served::Served;
+
+use crate::{command, run, run_on, text};
+
+kb_sol_testkit::on_both_backends!(
+    markets_has_the_same_market_rows_and_can_be_filled_in,
+    what_needs_only_documents_works_and_the_rest_names_its_table,
+    fewer_tables_take_nothing_from_what_is_stored,
+    rows_outlive_a_document_and_work_resumes_when_it_is_back,
+);
+
+const MARKET_TABLES: [&str; 7] = [
+    "kb_sol_mat_trade_events",
+    "kb_sol_mat_route_events",
+    "kb_sol_mat_swap_events",
+    "kb_sol_mat_transfer_events",
+    "kb_sol_mat_launch_events",
+    "kb_sol_agg_pair_candles",
+    "kb_sol_catalog_tokens",
+];
+const OTHER_TABLES: [&str; 8] = [
+    CORE_TABLES[1],
+    CORE_TABLES[2],
+    CORE_TABLES[3],
+    CORE_TABLES[4],
+    CORE_TABLES[5],
+    "kb_sol_decode_decoded_events",
+    "kb_sol_mat_failed_swap_events",
+    "kb_sol_obs_instruction_observations",
+];
+const TOKEN_PROGRAM: &str = "TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA";
+
+fn rows(db: &TestDatabase, tables: &[&str]) -> Vec<String> {
+    db.dump(tables, &["id", "created_at", "updated_at"])
+}
+
+fn out(db: &TestDatabase, line: &str) -> String {
+    run(db, &Vec::from_iter(line.split(' '))).exits(0).out
+}
+
+/// Fills `db` with `--tables markets`, and gives a store that has every table of the same transactions.
+fn fill(db: &TestDatabase) -> TestDatabase {
+    let whole = db.another();
+    run_on(&whole, &["ingest", "-"], &market::lines(0..24)).exits(0);
+    run_on(db, &["ingest", "-", "--tables", "markets"], &market::lines(0..10)).exits(0);
+    run_on(db, &["ingest", "-"], &market::lines(10..24)).exits(0);
+    whole
+}
+
+fn markets_has_the_same_market_rows_and_can_be_filled_in(db: &TestDatabase) {
+    let whole = fill(db);
+    assert!(MARKET_TABLES.iter().chain(&OTHER_TABLES).all(|table| whole.count(table) > 0));
+    assert_eq!(
+        (rows(db, &MARKET_TABLES), rows(db, &OTHER_TABLES)),
+        (rows(&whole, &MARKET_TABLES), Vec::new())
+    );
+    assert!(out(db, "status").contains("tables        markets\n"));
+    assert_eq!(out(db, "extract"), "Extraction: nothing to do.\n");
+
+    let cursor = run(db, &["tail", "--from-end"]).exits(0).err;
+    run_on(db, &["ingest", "-", "--tables", "markets,logs"], "").says("`kb-sol extract` fills in");
+    let status = run(db, &["status", "--json"]).exits(0).json();
+    assert!(status["tables"] == "markets,logs" && status["unfilled"] == 24, "{status}");
+    out(db, "extract");
+    assert_eq!(rows(db, &OTHER_TABLES), rows(&whole, &[CORE_TABLES[4]]));
+    // No market row was written again.
+    assert_eq!(run(db, &["tail", "--from-end"]).exits(0).err, cursor);
+
+    out(db, "extract --tables all");
+    let all = [&MARKET_TABLES[..], &OTHER_TABLES].concat();
+    assert_eq!(rows(db, &all), rows(&whole, &all));
+    assert_eq!(
+        db.count("kb_sol_ops_work_queue") + db.count("kb_sol_core_transactions WHERE omitted_tables > 0"),
+        0
+    );
+}
+
+fn what_needs_only_documents_works_and_the_rest_names_its_table(db: &TestDatabase) {
+    let whole = fill(db);
+    let trader = db.column("SELECT min(trader) FROM kb_sol_mat_swap_events").remove(0);
+    for line in [
+        format!("show {}", signature(5004)),
+        format!("export --program {TOKEN_PROGRAM}"),
+        format!("export --account {trader} --limit 3"),
+        format!("swaps --trader {trader} --json"),
+        format!("replay --stage materialize --program {TOKEN_PROGRAM} --module kb_sol_mat_transfer_events"),
+        "replay --stage materialize --surface pump_fun --dry-run".into(),
+        "verify".into(),
+    ] {
+        let expected = out(&whole, &line);
+        assert!(!expected.is_empty());
+        assert_eq!(out(db, &line), expected, "{line}");
+    }
+    for line in ["materialize --force", "decode --force", "materialize", "extract --force"] {
+        out(db, line);
+    }
+    assert_eq!(
+        (rows(db, &MARKET_TABLES), rows(db, &OTHER_TABLES)),
+        (rows(&whole, &MARKET_TABLES), Vec::new())
+    );
+
+    run(db, &["wallet", "show", &trader])
+        .exits(2)
+        .says("extract --tables markets,account_keys,balance_changes");
+    run(db, &["wallet", "pnl", &trader]).exits(2).says("does not keep");
+    run(db, &["programs"]).exits(2).says("instructions and events");
+    run(db, &["swaps", "--failed"]).exits(2).says("failed_swaps");
+    run(db, &["tail", "--kind", "failed-swaps"]).exits(2).says("failed_swaps");
+    run(db, &["extract", "--tables", "trade"]).exits(2).says("trades, swaps");
+
+    let mut serve = command(&db.url, &["serve"]);
+    serve.env_remove("KB_SOL_SERVE_TOKEN");
+    let server = Served::start(serve);
+    for path in ["/".into(), "/transactions".into(), format!("/tx/{}", signature(5004))] {
+        server.get(&path).is(200);
+    }
+    assert!(server.get(&format!("/wallet/{trader}")).is(200).body.contains("does not keep"));
+    server.get(&format!("/api/v1/wallets/{trader}")).is(409);
+}
+
+fn fewer_tables_take_nothing_from_what_is_stored(db: &TestDatabase) {
+    run_on(db, &["ingest", "-"], &market::lines(0..10)).exits(0);
+    let all = [&MARKET_TABLES[..], &OTHER_TABLES].concat();
+    let before = rows(db, &all);
+    run_on(db, &["ingest", "-", "--tables", "none"], &market::lines(12..24)).exits(0);
+    for line in ["extract --force", "materialize --force"] {
+        out(db, line);
+    }
+    assert_eq!(rows(db, &all), before);
+    run(db, &["candles"]).exits(2).says("--tables trades");
+}
+
+fn rows_outlive_a_document_and_work_resumes_when_it_is_back(db: &TestDatabase) {
+    let (whole, folder) = (fill(db), tempfile::tempdir().unwrap());
+    let archive = folder.path().join("archive.jsonl");
+    run(db, &["prune", "--slots", "0..", "--archive", text(&archive)]).exits(0);
+    out(db, "verify");
+    run(db, &["show", &signature(5004)]).exits(1).says("archived or purged");
+    run(db, &["materialize", "--force"]).exits(1).says("document_gone");
+    assert!(out(db, "extract --tables all").contains("24 skipped"));
+    assert_eq!(
+        (rows(db, &MARKET_TABLES), db.count("kb_sol_ops_work_queue")),
+        (rows(&whole, &MARKET_TABLES), 0)
+    );
+
+    run(db, &["ingest", text(&archive)]).exits(0);
+    let all = [&MARKET_TABLES[..], &OTHER_TABLES].concat();
+    assert_eq!(rows(db, &all), rows(&whole, &all));
+}
