@@ -38,10 +38,6 @@ impl Exit {
     }
 }
 
-/// Rows are made on one thread and dropped on another, which the system's allocator is slow at.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let mut secrets = Secrets::of_process();
     let error = match secrets.refuse_keypairs().and_then(|()| commands::run(args::parse(&mut secrets)?)) {

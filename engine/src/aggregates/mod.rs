@@ -8,5 +8,6 @@ pub(crate) mod pool_candles;
 mod pruned_minutes;
 pub(crate) mod rebuild;
 pub(crate) mod usage;
+mod usage_tally;
 pub(crate) mod usage_totals;
 pub(crate) mod usd_prices;

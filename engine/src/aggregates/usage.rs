@@ -1,22 +1,33 @@
 //! How often each program and discriminator is used in each slot.
 //!
-//! A new transaction is added to the counts by its commit. After any other change its slot is stale, and is counted again
-//! from its core rows and events. The totals move by the difference from a slot's last count,
-//! so they are exact after any replay, at a cost that does not grow with the store.
+//! A commit that stores new transactions counts them in memory, and leaves those counts with its mark on their slot. After any
+//! other change the slot is counted again from its core rows and events. The totals then move by the difference from its
+//! last count, so they are exact after any replay, at a cost that does not grow with the store.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::usage_tally::Tally;
 use super::usage_totals::{self, Profiles, SlotUsage};
 use crate::materialize::Derived;
-use crate::store::Comparison::Equal;
+use crate::store::Comparison::{Equal, NotEqual};
 use crate::store::graph::{Child, TransactionRow};
 use crate::store::tables::Processor;
-use crate::store::{Column, Field, Lock, PAGE_ROWS, Query, Result, Row, Session};
-use crate::{EventRow, InstructionPath, Pubkey, Signature, programs};
+use crate::store::{Column, Field, Lock, PAGE_ROWS, Query, Result, Row, Session, StoreError};
+use crate::{EventRow, InstructionPath, Pubkey, Signature};
+
+/// Each may hold the counts of a whole block.
+const MARKS_AT_ONCE: u64 = 500;
 
 crate::row! {
     pub(crate) struct StaleSlot in "kb_sol_ops_stale_slots" standalone {
+        slot: u64,
+        /// The rows to add to the slot's. Without them, it must be counted again.
+        added_json: Option<String> as Json,
+    }
+}
+
+crate::row! {
+    struct SlotRow in "" {
         slot: u64,
     }
 }
@@ -41,7 +52,9 @@ crate::row! {
 }
 
 pub(crate) fn mark_stale(session: &mut dyn Session, slots: impl IntoIterator<Item = u64>) -> Result<()> {
-    session.add(&Vec::from_iter(BTreeSet::from_iter(slots).into_iter().map(|slot| StaleSlot { slot })))
+    session.add(&Vec::from_iter(
+        BTreeSet::from_iter(slots).into_iter().map(|slot| StaleSlot { slot, added_json: None }),
+    ))
 }
 
 /// Applies a change of decoders to the surfaces and discriminator widths of their programs.
@@ -63,90 +76,83 @@ pub(crate) fn follow_registry(
 }
 
 pub(crate) fn mark_program_stale(session: &mut dyn Session, program: &Pubkey) -> Result<()> {
+    // They were counted with the decoders of their time.
+    drop_added(session, Query::of::<StaleSlot>().filter(StaleSlot::added_json, NotEqual, &None::<String>))?;
     let mut rows = Query::of::<SlotUsage>().select(&[Column::SLOT]).equal(SlotUsage::program_id, program);
     rows = rows.order(&[SlotUsage::discriminator, Column::SLOT]);
-    while let Some(page) = session.next_page::<StaleSlot>(&mut rows)? {
+    while let Some(page) = session.next_page::<SlotRow>(&mut rows)? {
         mark_stale(session, page.into_iter().map(|row| row.slot))?;
     }
     Ok(())
 }
 
-/// Counts the lowest of the stale slots again, and says whether there were any.
-pub(crate) fn refresh(session: &mut dyn Session, registered: &[Processor]) -> Result<bool> {
-    session.lock(Lock::Usage, false)?;
-    let mut marks = session
-        .fetch_with_ids::<StaleSlot>(Query::of::<StaleSlot>().order(&[Column::SLOT]).limit(PAGE_ROWS))?;
-    let (mut slots, mut signatures) = (Vec::new(), Vec::<Signature>::new());
-    // A round ends with the slots that take it past a page of transactions.
-    for part in Vec::from_iter(BTreeSet::from_iter(marks.iter().map(|(_, mark)| mark.slot))).chunks(8) {
-        signatures.extend(session.column::<Signature>(
-            Query::of::<TransactionRow>().any_of(Column::SLOT, part),
-            Column::SIGNATURE,
-        )?);
-        slots.extend(part);
-        if signatures.len() as u64 >= PAGE_ROWS {
-            break;
-        }
-    }
-    marks.retain(|(_, mark)| Some(&mark.slot) <= slots.last());
-
-    let profiles = Profiles::of(registered);
-    let mut new = BTreeSet::from_iter(count(session, &signatures, &profiles)?.rows.into_values());
-    let mut old =
-        session.fetch_with_ids::<SlotUsage>(Query::of::<SlotUsage>().any_of(Column::SLOT, &slots))?;
-    old.retain(|(_, row)| !new.remove(row));
-    replace(session, &old, &new, &profiles)?;
-    session.remove_ids::<StaleSlot>(marks.iter().map(|(id, _)| *id))?;
-    Ok(!marks.is_empty())
+/// Puts plain marks in the place of these.
+fn drop_added(session: &mut dyn Session, marks: Query) -> Result<()> {
+    let (ids, slots): (Vec<_>, Vec<SlotRow>) =
+        session.fetch_with_ids(marks.select(&[Column::SLOT]))?.into_iter().unzip();
+    session.remove_ids::<StaleSlot>(ids)?;
+    mark_stale(session, slots.into_iter().map(|row| row.slot))
 }
 
-/// Counts transactions that this commit stores for the first time.
-///
-/// It holds the lock until the commit, so a recount of their slot sees either both them and these counts, or neither.
-pub(crate) fn add<'a>(
+/// Marks the slots of transactions that this commit stores for the first time.
+pub(crate) fn mark_added<'a>(
     session: &mut dyn Session,
     transactions: impl Iterator<Item = &'a Derived>,
     registered: &[Processor],
 ) -> Result<()> {
-    let (profiles, mut tally) = (Profiles::of(registered), Tally::default());
-    for Derived { bundle, events, .. } in transactions {
-        // Both are in call order.
-        let mut firsts = events.iter().filter(|event| event.event_index == 0).peekable();
-        for call in &bundle.instructions {
-            let own =
-                std::iter::from_fn(|| firsts.next_if(|event| event.execution_index == call.execution_index));
-            let place = (bundle.signature, bundle.slot);
-            tally.add_call(
-                place,
-                call.program_id,
-                &call.data,
-                own.map(|event| (&*event.name, event.has_fields)),
-                &profiles,
-            );
-        }
-    }
-    if tally.rows.is_empty() {
-        return Ok(());
-    }
-    session.lock(Lock::Usage, false)?;
-    let key = [SlotUsage::program_id, SlotUsage::discriminator, Column::SLOT].map(|column| (column, Equal));
-    let keys =
-        tally.rows.keys().map(|(program, tag, slot)| [program.to_value(), tag.to_value(), slot.to_value()]);
-    let old = session.fetch_with_ids::<SlotUsage>(Query::of::<SlotUsage>().for_each(&key, keys))?;
-    old.iter().for_each(|(_, row)| tally.add(row.clone()));
-    replace(session, &old, &tally.rows.into_values().collect(), &profiles)
+    let (profiles, mut tallies) = (Profiles::of(registered), BTreeMap::<_, Tally>::new());
+    transactions.for_each(|one| tallies.entry(one.bundle.slot).or_default().add_transaction(one, &profiles));
+    let mark = |(slot, tally): (u64, Tally)| {
+        let rows =
+            serde_json::to_string(&Vec::from_iter(tally.rows.values())).expect("it is text and integers");
+        StaleSlot { slot, added_json: Some(rows) }
+    };
+    session.add(&Vec::from_iter(tallies.into_iter().map(mark)))
 }
 
-fn replace(
-    session: &mut dyn Session,
-    old: &[(i64, SlotUsage)],
-    new: &BTreeSet<SlotUsage>,
-    profiles: &Profiles<'_>,
-) -> Result<()> {
+/// Brings the lowest of the stale slots up to date, and says whether there were any.
+pub(crate) fn refresh(session: &mut dyn Session, registered: &[Processor]) -> Result<bool> {
+    session.lock(Lock::Usage, false)?;
+    let lowest = Query::of::<StaleSlot>().order(&[Column::SLOT]).limit(MARKS_AT_ONCE);
+    let mut marks = session.fetch_with_ids::<StaleSlot>(lowest)?;
+    let plain = marks.iter().filter(|(_, mark)| mark.added_json.is_none()).map(|(_, mark)| mark.slot);
+    let (mut slots, mut signatures) = (Vec::new(), Vec::<Signature>::new());
+    // A round ends with the slots that take it past a page of transactions.
+    for part in Vec::from_iter(BTreeSet::from_iter(plain)).chunks(8) {
+        let of_part = Query::of::<TransactionRow>().any_of(Column::SLOT, part);
+        signatures.extend(session.column::<Signature>(of_part, Column::SIGNATURE)?);
+        slots.extend(part);
+        if signatures.len() as u64 >= PAGE_ROWS {
+            marks.retain(|(_, mark)| Some(&mark.slot) <= part.last());
+            break;
+        }
+    }
+    session.remove_ids::<StaleSlot>(marks.iter().map(|(id, _)| *id))?;
+    // The transactions of any other mark on these slots may or may not be among those found.
+    drop_added(session, Query::of::<StaleSlot>().any_of(Column::SLOT, &slots))?;
+
+    let (profiles, mut added) = (Profiles::of(registered), Tally::default());
+    for (_, StaleSlot { slot, added_json }) in &marks {
+        if let Some(json) = added_json.as_ref().filter(|_| slots.binary_search(slot).is_err()) {
+            let rows: Vec<SlotUsage> = serde_json::from_str(json).map_err(StoreError::corrupt)?;
+            rows.into_iter().for_each(|row| added.add(row));
+        }
+    }
+    let key = [SlotUsage::program_id, SlotUsage::discriminator, Column::SLOT].map(|column| (column, Equal));
+    let keys =
+        added.rows.keys().map(|(program, tag, slot)| [program.to_value(), tag.to_value(), slot.to_value()]);
+    let mut old = session.fetch_with_ids::<SlotUsage>(Query::of::<SlotUsage>().for_each(&key, keys))?;
+    old.iter().for_each(|(_, row)| added.add(row.clone()));
+    old.extend(session.fetch_with_ids(Query::of::<SlotUsage>().any_of(Column::SLOT, &slots))?);
+
+    let counted = count(session, &signatures, &profiles)?;
+    let mut new = BTreeSet::from_iter(added.rows.into_values().chain(counted.rows.into_values()));
+    old.retain(|(_, row)| !new.remove(row));
     session.remove_ids::<SlotUsage>(old.iter().map(|(id, _)| *id))?;
-    session.add(new)?;
+    session.add(&new)?;
     let changes = old.iter().map(|(_, row)| (-1, row)).chain(new.iter().map(|row| (1, row)));
-    usage_totals::apply(session, changes, profiles)
+    usage_totals::apply(session, changes, &profiles)?;
+    Ok(!marks.is_empty())
 }
 
 fn count(session: &mut dyn Session, signatures: &[Signature], profiles: &Profiles<'_>) -> Result<Tally> {
@@ -166,50 +172,4 @@ fn count(session: &mut dyn Session, signatures: &[Signature], profiles: &Profile
         }
     }
     Ok(tally)
-}
-
-/// Counts by program, discriminator and slot. Of several names or signatures the least counts, so the order does not.
-#[derive(Default)]
-struct Tally {
-    rows: BTreeMap<(Pubkey, String, u64), SlotUsage>,
-}
-
-impl Tally {
-    /// `firsts` has the name of each decoder's first event of the call, and whether that has fields.
-    fn add_call<'a>(
-        &mut self,
-        (signature, slot): (Signature, u64),
-        program_id: Pubkey,
-        data: &[u8],
-        firsts: impl Iterator<Item = (&'a str, bool)>,
-        profiles: &Profiles<'_>,
-    ) {
-        let (tag, mut is_decoded) = (&data[..data.len().min(profiles.width(&program_id).into())], false);
-        let name = firsts.inspect(|(_, has_fields)| is_decoded |= has_fields).map(|(name, _)| name).min();
-        // Every event that an Anchor program sends to itself has the same discriminator, so none of them names it.
-        let name = name
-            .map(|name| if tag == programs::EVENT_INSTRUCTION { programs::EVENT_CALL_NAME } else { name });
-        self.add(SlotUsage {
-            program_id,
-            discriminator: const_hex::encode(tag),
-            slot,
-            name: name.map(String::from),
-            instruction_count: 1,
-            decoded_count: is_decoded.into(),
-            sample_signature: signature,
-        });
-    }
-
-    fn add(&mut self, more: SlotUsage) {
-        match self.rows.entry((more.program_id, more.discriminator.clone(), more.slot)) {
-            Entry::Vacant(entry) => drop(entry.insert(more)),
-            Entry::Occupied(entry) => {
-                let row = entry.into_mut();
-                row.instruction_count += more.instruction_count;
-                row.decoded_count += more.decoded_count;
-                row.sample_signature = row.sample_signature.min(more.sample_signature);
-                row.name = row.name.take().into_iter().chain(more.name).min();
-            }
-        }
-    }
 }

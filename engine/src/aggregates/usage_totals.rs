@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::ports::decoder::USUAL_DISCRIMINATOR_WIDTH;
 use crate::store::Comparison::{Equal, NotEqual};
@@ -11,7 +11,7 @@ use crate::store::{Column, Field, OnConflict, Query, Result, Row, Session, Table
 use crate::{Pubkey, Signature, Stage, programs};
 
 crate::row! {
-    #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+    #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
     pub(crate) struct SlotUsage in "kb_sol_obs_slot_observations" standalone {
         pub(crate) program_id: Pubkey,
         pub(crate) discriminator: String,

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use crate::pipeline::registry::processors;
-use crate::store::tables::{LedgerRow, Processor};
+use crate::store::later_steps::LaterSteps;
+use crate::store::tables::Processor;
 use crate::store::{Column, OnConflict, Query, Result, Row, Session, StoreError, Table, Value};
 use crate::{Signature, materialize};
 
@@ -85,36 +86,54 @@ pub(crate) fn start(session: &mut dyn Session) -> Result<()> {
     session.insert(positions, &[vec![Value::Integer(0); WRITTEN - 1]], OnConflict::Retry)?;
     let mut head = Head::lock(session)?;
 
-    let built_in = materialize::built_in_tables();
-    let mut sources = Vec::from_iter(built_in.iter().map(|table| (table.name.to_owned(), Query::on(*table))));
-    // A user may have dropped a table of their own, so the ledger says which transactions gave it rows.
-    for Processor { name, stage, .. } in processors(session)?.into_iter().filter(Processor::is_own_dataset) {
-        let ledger = Query::of::<LedgerRow>().equal(LedgerRow::stage, &stage);
-        sources.push((name.clone(), ledger.equal(LedgerRow::processor_name, &name)));
-    }
-    for (dataset, rows) in sources {
-        let mut rows = rows.select(&[Column::SIGNATURE]).order(&[Column::ID]);
+    for table in materialize::built_in_tables() {
+        let mut rows = Query::on(table).select(&[Column::SIGNATURE]).order(&[Column::ID]);
         while let Some(page) = session.next_page::<Owner>(&mut rows)? {
-            let mut seen = HashSet::new();
-            // A damaged signature is for `verify` to report.
-            let signatures = page.iter().filter_map(|row| row.signature.parse::<Signature>().ok());
-            let entries = signatures.filter(|signature| seen.insert(*signature)).map(|signature| Entry {
-                signature,
-                dataset: dataset.clone(),
-                position: head.next_position(),
-                has_rows: true,
-                is_in_place: false,
-            });
-            session.put(&Vec::from_iter(entries), OnConflict::Update(ENTRY_KEY))?;
+            enter(session, &mut head, table.name, page.into_iter().map(|row| row.signature))?;
+        }
+    }
+    // A user may have dropped a table of their own, so the ledger says which transactions gave it rows.
+    for Processor { name, .. } in processors(session)?.into_iter().filter(Processor::is_own_dataset) {
+        let mut rows = Query::of::<Steps>().order(&[Column::ID]);
+        while let Some(mut page) = session.next_page::<Steps>(&mut rows)? {
+            page.retain(|row| row.processor_name == name || row.later_steps_json.has(&name));
+            enter(session, &mut head, &name, page.into_iter().map(|row| row.signature))?;
         }
     }
     head.save(session)
+}
+
+fn enter(
+    session: &mut dyn Session,
+    head: &mut Head,
+    dataset: &str,
+    signatures: impl Iterator<Item = String>,
+) -> Result<()> {
+    let mut seen = HashSet::new();
+    // A damaged signature is for `verify` to report.
+    let signatures = signatures.filter_map(|signature| signature.parse::<Signature>().ok());
+    let entries = signatures.filter(|signature| seen.insert(*signature)).map(|signature| Entry {
+        signature,
+        dataset: dataset.into(),
+        position: head.next_position(),
+        has_rows: true,
+        is_in_place: false,
+    });
+    session.put(&Vec::from_iter(entries), OnConflict::Update(ENTRY_KEY))
 }
 
 crate::row! {
     /// The transaction that a row of any table belongs to.
     struct Owner in "" {
         signature: String,
+    }
+}
+
+crate::row! {
+    struct Steps in "kb_sol_ops_processing_ledger" {
+        signature: String,
+        processor_name: String,
+        later_steps_json: LaterSteps,
     }
 }
 

@@ -72,12 +72,9 @@ pub(super) fn write(
     }
     outputs::write(session, &outputs, &mut changes)?;
     usage::mark_stale(session, stale_slots)?;
+    let uncounted = uncounted.into_iter().map(|output| &outputs[output].derived);
+    usage::mark_added(session, uncounted, &terms.registry.processors)?;
     ledger::save(session, jobs.iter().map(|job| (&job.state.raw, &job.state.ledger)))?;
-    usage::add(
-        session,
-        uncounted.into_iter().map(|output| &outputs[output].derived),
-        &terms.registry.processors,
-    )?;
     let place = |raw: &RawTransaction| {
         (raw.signature, Place::new(raw.slot, raw.context.transaction_index, raw.signature, (0, 0)))
     };

@@ -235,15 +235,14 @@ pub(super) fn refresh_now(session: &mut dyn Session, slots: &BTreeSet<u64>) -> R
     if slots.is_empty() {
         return Ok(());
     }
-    // A commit may hold the lock on these counts already, so that one comes first.
-    let registered = registry::processors(session)?;
-    while session.exists(Query::of::<usage::StaleSlot>().any_of(Column::SLOT, slots))? {
-        usage::refresh(session, &registered)?;
-    }
     // Other writers go on marking, so this stops once it has done as many marks as there were.
     let marks = session.count(&Query::of::<markets::StaleMarket>().select(&[]), None)?;
     for _ in 0..=next::<u64>(&mut marks.into_iter().flatten())? / PAGE_ROWS {
         markets::refresh(session)?;
+    }
+    let registered = registry::processors(session)?;
+    while session.exists(Query::of::<usage::StaleSlot>().any_of(Column::SLOT, slots))? {
+        usage::refresh(session, &registered)?;
     }
     Ok(())
 }

@@ -42,6 +42,10 @@ impl LaterSteps {
         true
     }
 
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|step| step.1 == name)
+    }
+
     /// The rows that it stands for.
     pub(super) fn rows(&self, extraction: &LedgerRow) -> Result<Vec<LedgerRow>> {
         let mut rows = Vec::new();

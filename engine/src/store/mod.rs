@@ -10,7 +10,7 @@ pub(crate) mod coverage;
 pub(crate) mod error;
 pub(crate) mod forks;
 pub(crate) mod graph;
-mod later_steps;
+pub(crate) mod later_steps;
 pub(crate) mod ledger;
 pub(crate) mod multipliers;
 mod port;

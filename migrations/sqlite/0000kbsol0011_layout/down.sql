@@ -64,6 +64,8 @@ CREATE INDEX ix_kb_sol_ops_processing_ledger_signature ON kb_sol_ops_processing_
 CREATE INDEX ix_kb_sol_ops_processing_ledger_version
     ON kb_sol_ops_processing_ledger (processor_name, processor_version, slot, signature);
 
+ALTER TABLE kb_sol_ops_stale_slots DROP COLUMN added_json;
+
 -- What was stored without some tables must be extracted again.
 UPDATE kb_sol_raw_transactions SET processing_state = 'pending'
 WHERE signature IN (SELECT signature FROM kb_sol_core_transactions WHERE omitted_tables IS NOT NULL);

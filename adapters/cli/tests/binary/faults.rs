@@ -19,7 +19,7 @@ kb_sol_testkit::on_both_backends!(
     ctrl_c_finishes_the_batch_and_says_how_to_go_on,
 );
 
-/// Enough for several batches.
+/// Enough for several batches of extraction.
 const COUNT: usize = 1600;
 
 fn lines() -> &'static str {
@@ -167,12 +167,15 @@ fn a_run_survives_restarts_of_postgres() {
 fn a_full_disk_stops_the_run_and_blames_no_transaction() {
     let (db, file) = (TestDatabase::sqlite(), input_file());
     // Past this size in KiB, a write fails as it does on a full disk.
-    for size in [40, 2500, 9000] {
+    let fill_up = |size: u32| {
         let full =
             limited(&format!("trap '' XFSZ; ulimit -f {size}"), &db.url, &["ingest", text(file.path())]);
         feed(full, "").exits(2).says("disk");
-    }
-    assert!((1..COUNT).contains(&db.count(RAW)));
+    };
+    fill_up(40);
+    feed(command(&db.url, &["ingest", "-"]), &part(0..100)).exits(0);
+    [2500, 5000].into_iter().for_each(fill_up);
+    assert!((100..COUNT).contains(&db.count(RAW)));
     assert_whole_graphs(&db);
     assert_eq!(db.count(&format!("{RAW} WHERE processing_state = 'failed'")), 0);
     run(&db, &["ingest", text(file.path())]).exits(0);

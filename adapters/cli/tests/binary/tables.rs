@@ -10,6 +10,7 @@ use crate::{command, run, run_on, text};
 kb_sol_testkit::on_both_backends!(
     markets_has_the_same_market_rows_and_can_be_filled_in,
     what_needs_only_documents_works_and_the_rest_names_its_table,
+    verify_checks_the_rows_that_there_are,
     fewer_tables_take_nothing_from_what_is_stored,
     rows_outlive_a_document_and_work_resumes_when_it_is_back,
 );
@@ -90,7 +91,6 @@ fn what_needs_only_documents_works_and_the_rest_names_its_table(db: &TestDatabas
         format!("swaps --trader {trader} --json"),
         format!("replay --stage materialize --program {TOKEN_PROGRAM} --module kb_sol_mat_transfer_events"),
         "replay --stage materialize --surface pump_fun --dry-run".into(),
-        "verify".into(),
     ] {
         let expected = out(&whole, &line);
         assert!(!expected.is_empty());
@@ -123,6 +123,16 @@ fn what_needs_only_documents_works_and_the_rest_names_its_table(db: &TestDatabas
     server.get(&format!("/api/v1/wallets/{trader}")).is(409);
 }
 
+fn verify_checks_the_rows_that_there_are(db: &TestDatabase) {
+    run(db, &["ingest", "--tables", "logs", text(&kb_sol_testkit::sample_path())]).exits(0);
+    assert_eq!(out(db, "verify"), "Verification: 36 sound.\n");
+    db.execute(
+        "UPDATE kb_sol_core_logs SET text = 'edited' WHERE id = (SELECT max(id) FROM kb_sol_core_logs)",
+    );
+    assert!(run(db, &["verify"]).exits(1).out.contains("graph_mismatch"));
+    assert!(out(db, "verify --repair").contains("1 repaired") && db.count(CORE_TABLES[1]) == 0);
+}
+
 fn fewer_tables_take_nothing_from_what_is_stored(db: &TestDatabase) {
     run_on(db, &["ingest", "-"], &market::lines(0..10)).exits(0);
     let all = [&MARKET_TABLES[..], &OTHER_TABLES].concat();
@@ -137,7 +147,7 @@ fn fewer_tables_take_nothing_from_what_is_stored(db: &TestDatabase) {
 
 fn rows_outlive_a_document_and_work_resumes_when_it_is_back(db: &TestDatabase) {
     let (whole, folder) = (fill(db), tempfile::tempdir().unwrap());
-    let archive = folder.path().join("archive.jsonl");
+    let archive = folder.path().join("archive.jsonl.zst");
     run(db, &["prune", "--slots", "0..", "--archive", text(&archive)]).exits(0);
     out(db, "verify");
     run(db, &["show", &signature(5004)]).exits(1).says("archived or purged");

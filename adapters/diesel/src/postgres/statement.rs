@@ -113,7 +113,9 @@ impl QueryFragment<Pg> for PgStatement<'_> {
         for piece in pieces {
             match piece {
                 Piece::Text(text) => out.push_sql(text),
-                Piece::Cell(position) => out.push_sql(&format!("k.c{position}{}", cast(types[*position]))),
+                Piece::Cell(position) => {
+                    out.push_sql(&format!("kb_sol_keys.c{position}{}", cast(types[*position])))
+                }
                 Piece::Bind(kind, _) => {
                     match binds.next().expect("each place has its value") {
                         Bound::Bool(flag) => out.push_bind_param::<Nullable<Bool>, _>(flag),
@@ -131,7 +133,7 @@ impl QueryFragment<Pg> for PgStatement<'_> {
                         values.bind(*kind, &mut out)?;
                         out.push_sql(&format!(") AS c{position}"));
                     }
-                    out.push_sql(") k");
+                    out.push_sql(") kb_sol_keys");
                 }
             }
         }

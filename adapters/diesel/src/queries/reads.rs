@@ -13,12 +13,13 @@ pub(crate) fn select<C: Dialect>(query: &Query) -> Statement<'_> {
     if is_lateral {
         sql.text("SELECT t.* FROM ").push(Piece::Rows).text(" CROSS JOIN LATERAL (");
     }
-    let columns: Vec<_> = query.columns.iter().map(output::<C>).collect();
-    sql.text(format!("SELECT {} FROM {} t", columns.join(", "), identifier(query.table)));
+    let columns: Vec<_> = query.columns.iter().map(|column| output::<C>(query.table, column)).collect();
+    sql.text(format!("SELECT {} FROM {}", columns.join(", "), identifier(query.table)));
     conditions(&mut sql, query);
     if !query.order.is_empty() {
         let direction = if query.is_descending { " DESC" } else { "" };
-        sql.text(" ORDER BY ").list(&query.order, ", ", |sql, column| sql.text(name(column)).text(direction));
+        sql.text(" ORDER BY ")
+            .list(&query.order, ", ", |sql, column| sql.text(name(query.table, column)).text(direction));
     }
     if let Some(limit) = query.limit {
         sql.text(" LIMIT ")
@@ -30,10 +31,12 @@ pub(crate) fn select<C: Dialect>(query: &Query) -> Statement<'_> {
 }
 
 pub(crate) fn count<C: Dialect>(query: &Query, distinct: Option<Column>) -> Statement<'_> {
+    let name = |column: &Column| name(query.table, column);
     let (mut sql, counted) =
         (for_keys(query), distinct.map_or("*".into(), |column| format!("DISTINCT {}", name(&column))));
-    let columns: String = query.columns.iter().map(|column| output::<C>(column) + ", ").collect();
-    sql.text(format!("SELECT {columns}count({counted}) FROM {} t", identifier(query.table)));
+    let columns: String =
+        query.columns.iter().map(|column| output::<C>(query.table, column) + ", ").collect();
+    sql.text(format!("SELECT {columns}count({counted}) FROM {}", identifier(query.table)));
     conditions(&mut sql, query);
     if !query.columns.is_empty() {
         sql.text(" GROUP BY ").list(&query.columns, ", ", |sql, column| sql.text(name(column)));
@@ -46,6 +49,8 @@ pub(super) fn for_keys(query: &Query) -> Statement<'_> {
 }
 
 pub(super) fn conditions<'a>(sql: &mut Statement<'a>, query: &'a Query) {
+    let name = |column: &Column| name(query.table, column);
+    let test = |column, comparison| test(query.table, column, comparison);
     sql.text(" WHERE true");
     for (column, comparison, value) in &query.filters {
         match (comparison, value) {
@@ -69,7 +74,7 @@ pub(super) fn conditions<'a>(sql: &mut Statement<'a>, query: &'a Query) {
     }
 }
 
-pub(super) fn test(column: &Column, comparison: Comparison) -> String {
+pub(super) fn test(table: &str, column: &Column, comparison: Comparison) -> String {
     let operator = match comparison {
         Comparison::Equal => "=",
         Comparison::NotEqual => "<>",
@@ -77,13 +82,14 @@ pub(super) fn test(column: &Column, comparison: Comparison) -> String {
         Comparison::AtMost => "<=",
         Comparison::AtLeast => ">=",
     };
-    format!(" AND {} {operator} ", name(column))
+    format!(" AND {} {operator} ", name(table, column))
 }
 
-fn name(column: &Column) -> String {
-    format!("t.{}", identifier(column.name))
+/// The table has no alias, because SQLite knows none when it deletes from a view.
+fn name(table: &str, column: &Column) -> String {
+    format!("{}.{}", identifier(table), identifier(column.name))
 }
 
-fn output<C: Dialect>(column: &Column) -> String {
-    C::output(column.kind, name(column))
+fn output<C: Dialect>(table: &str, column: &Column) -> String {
+    C::output(column.kind, name(table, column))
 }

@@ -43,7 +43,7 @@ pub(crate) fn update<'a, C: Dialect>(
     rows: &'a [Vec<Value<'a>>],
 ) -> Statement<'a> {
     let (mut sql, columns) = (for_rows(table, rows), table.columns.iter().enumerate());
-    sql.text(format!("UPDATE {} AS t SET updated_at = {}", identifier(table.name), C::NOW));
+    sql.text(format!("UPDATE {} SET updated_at = {}", identifier(table.name), C::NOW));
     for (position, column) in columns.clone().skip(key_length) {
         sql.text(format!(", {} = ", identifier(column.name))).push(Piece::Cell(position));
     }
@@ -52,14 +52,14 @@ pub(crate) fn update<'a, C: Dialect>(
     }
     sql.text(" WHERE true");
     for (position, column) in columns.take(key_length) {
-        sql.text(test(column, Comparison::Equal)).push(Piece::Cell(position));
+        sql.text(test(table.name, column, Comparison::Equal)).push(Piece::Cell(position));
     }
     sql
 }
 
 pub(crate) fn delete<C: Dialect>(query: &Query) -> Statement<'_> {
     let mut sql = for_keys(query);
-    sql.text(format!("DELETE FROM {} AS t", identifier(query.table)));
+    sql.text(format!("DELETE FROM {}", identifier(query.table)));
     if C::TAKES_ALL_ROWS && !query.key_filters.is_empty() {
         sql.text(" USING ").push(Piece::Rows);
     }

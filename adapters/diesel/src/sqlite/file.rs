@@ -40,7 +40,6 @@ pub(super) fn open(name: &str) -> ConnectionResult<Opened<SqliteConnection>> {
 fn establish(name: &str) -> ConnectionResult<SqliteConnection> {
     let mut connection = SqliteConnection::establish(name)?;
     connection.batch_execute(SETTINGS).map_err(ConnectionError::CouldntSetupConfiguration)?;
-    connection.batch_execute(&std::env::var("KB_PRAGMA").unwrap_or_default()).unwrap(); // TEMP
     Ok(connection)
 }
 

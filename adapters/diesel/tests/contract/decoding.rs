@@ -40,8 +40,7 @@ pub(crate) fn decodings(store: &dyn Storage) -> Vec<String> {
         lines(store, LEDGER, "input_key stage processor_name processor_version status attempt_count");
     for listed in lines(store, LEDGER, "signature later_steps_json") {
         let (signature, steps) = listed.split_once(' ').unwrap();
-        let steps: Vec<Step> =
-            if steps == "-" { Vec::new() } else { serde_json::from_str(steps).unwrap() };
+        let steps: Vec<Step> = if steps == "-" { Vec::new() } else { serde_json::from_str(steps).unwrap() };
         for (stage, name, version, attempts, paths) in steps {
             let row = |path| format!("{signature}:{path} {stage} {name} {version} succeeded {attempts}");
             rows.extend(paths.into_iter().flatten().map(row));

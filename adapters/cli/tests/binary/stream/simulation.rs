@@ -142,6 +142,8 @@ fn derived_rows(db: &TestDatabase) -> Vec<String> {
     tables.retain(|table| {
         table.starts_with("kb_sol_") && !records.iter().any(|record| table.starts_with(record))
     });
+    // These name a transaction by its id, so their views stand in.
+    tables.iter_mut().for_each(|table| *table = table.replace("_rows", "s"));
     db.dump(
         &Vec::from_iter(tables.iter().map(String::as_str)),
         &["id", "raw_transaction_id", "created_at", "updated_at"],
