@@ -13,7 +13,7 @@ use kb_sol_engine::{StoreError, StoreErrorKind};
 use crate::entities::statement::Statement;
 use crate::entities::values::AnyRow;
 use crate::error::Result;
-use crate::pool::Opened;
+use crate::pool::{Opened, Source};
 
 pub(crate) trait Dialect:
     R2D2Connection + Connection<TransactionManager = AnsiTransactionManager> + 'static
@@ -70,6 +70,11 @@ pub(crate) trait Dialect:
 
     /// Opens one of our own connections.
     fn open(location: &str) -> ConnectionResult<Opened<Self>>;
+
+    /// Where reads get connections of their own, given this one to `location`. With `None` they share the writers'.
+    fn readers(&mut self, _location: &str) -> QueryResult<Option<Source<Self>>> {
+        Ok(None)
+    }
 
     /// Fails unless the database can store any Unicode text.
     fn require_unicode(&mut self) -> Result<()> {

@@ -17,7 +17,7 @@ pub struct StatusReport {
 }
 
 impl StatusReport {
-    /// This reads every raw row and observation.
+    /// Asks `store` for both.
     pub fn read(store: &dyn StatusReader) -> Result<Self, StoreError> {
         let schema = store.schema_health()?;
         let is_healthy = schema.is_healthy();

@@ -1,6 +1,7 @@
 //! The store as one request sees it: one snapshot, which cannot be written and has a deadline.
 
 use std::cell::{Cell, RefCell};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -137,6 +138,10 @@ impl Session for Limited<'_> {
 
     fn count(&mut self, query: &Query, distinct: Option<Column>) -> Stored<Vec<Vec<Value<'static>>>> {
         self.in_time().and_then(|()| self.session.count(query, distinct))
+    }
+
+    fn slots_at(&mut self, times: Option<RangeInclusive<i64>>) -> Stored<Option<RangeInclusive<u64>>> {
+        self.in_time().and_then(|()| self.session.slots_at(times))
     }
 
     fn insert(&mut self, _: Table<'_>, _: &[Vec<Value<'_>>], _: OnConflict) -> Stored<()> {

@@ -8,6 +8,7 @@ mod figures;
 mod growth;
 mod lake;
 mod pages;
+mod reads;
 mod release;
 mod serve;
 mod setup;
@@ -58,6 +59,7 @@ fn main() -> ExitCode {
         ("decode_10x", &|| late.decode),
         ("materialize_10x", &|| late.materialize),
         ("wallet_page_10x", &|| pages::growth(&growth)),
+        ("reads_10x", &|| reads::growth(&setup)),
         ("lake_vs_release", &|| lake::against_release(&setup, &costs)),
         ("lake_memory_10x", &|| lake::memory(&setup)),
         ("lake_bytes", &|| lake::bytes_each(&setup)),

@@ -11,8 +11,8 @@ use crate::store::forks::Landing;
 use crate::store::state::{self, Load, State};
 use crate::store::tables::{DocumentRow, LedgerRow, ObservationRow, QuarantineRow, RawRow, time_bound};
 use crate::store::{
-    self, Column, Comparison, Field, Query, Result, Row, Session, Storage, Table, Value, graph, multipliers,
-    next,
+    self, Column, Comparison, Field, PAGE_ROWS, Query, Result, Row, Session, Storage, Table, Value, graph,
+    multipliers, next,
 };
 use crate::{
     Digest, EXTRACTOR_VERSION, ProcessingState, RawTransaction, Report, RetentionState, Signature, Stage,
@@ -191,7 +191,13 @@ pub fn expire(storage: &dyn Storage, table: Expiring, before: i64, dry_run: bool
             if table == QuarantineRow::TABLE {
                 session.remove(&Query { table: Landing::TABLE.name, ..old.clone() })?;
             }
-            session.remove(&old)
+            // To undo a statement that runs triggers, SQLite keeps each page that it changes.
+            let (mut pages, mut count) = (old.clone().order(&[Column::ID]).limit(PAGE_ROWS), 0);
+            while let ids @ [.., last] = &session.column::<i64>(pages.clone(), Column::ID)?[..] {
+                count += session.remove(&Query::on(table).any_of(Column::ID, ids))?;
+                pages.after = vec![Value::Integer((*last).into())];
+            }
+            Ok(count)
         }),
     }
 }

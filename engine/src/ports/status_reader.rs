@@ -4,7 +4,7 @@ use crate::{SchemaHealth, StoreError, StoreStatus};
 
 /// Describes a store without changing it.
 pub trait StatusReader {
-    /// Counts what is stored. This reads every raw row and observation.
+    /// Counts what is stored.
     fn status(&self) -> Result<StoreStatus, StoreError>;
 
     /// Compares the current schema with this release's. It is quick, and so serves as a health check.

@@ -72,15 +72,17 @@ fn pool(session: &mut dyn Session, address: &Pubkey) -> Result<Option<Pool>> {
 
 /// At most `limit` of the pairs that have `mint`. Those in which it is the base come first.
 pub fn pairs_with(storage: &dyn Storage, mint: &Pubkey, limit: usize) -> Result<Vec<Pair>> {
-    store::read(storage, |session| {
-        let mut pairs = Vec::new();
-        for side in [PairRow::base_mint, PairRow::quote_mint] {
-            let query = Query::of::<PairRow>().equal(side, mint).limit((limit - pairs.len()) as u64);
-            let pair = |PairRow { base_mint, quote_mint }| Pair { base_mint, quote_mint };
-            pairs.extend(session.fetch::<PairRow>(&query)?.into_iter().map(pair));
-        }
-        Ok(pairs)
-    })
+    store::read(storage, |session| pairs_with_in(session, mint, limit))
+}
+
+pub(super) fn pairs_with_in(session: &mut dyn Session, mint: &Pubkey, limit: usize) -> Result<Vec<Pair>> {
+    let mut pairs = Vec::new();
+    for side in [PairRow::base_mint, PairRow::quote_mint] {
+        let query = Query::of::<PairRow>().equal(side, mint).limit((limit - pairs.len()) as u64);
+        let pair = |PairRow { base_mint, quote_mint }| Pair { base_mint, quote_mint };
+        pairs.extend(session.fetch::<PairRow>(&query)?.into_iter().map(pair));
+    }
+    Ok(pairs)
 }
 
 /// At most `limit` of the mints that call themselves `symbol`, as it is spelled, in capitals or in small letters.

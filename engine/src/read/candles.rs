@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::addresses::pairs_with_in;
 use super::bookmark::Bookmark;
 use super::filter::{Condition, MarketFilter};
 use super::listing::{Bounds, Page};
@@ -77,6 +78,24 @@ pub(super) fn stored(pool: Option<Pubkey>, resolution: Resolution) -> Query {
     }
 }
 
+/// The queries whose candles together are those of `query` that meet the conditions on mints.
+///
+/// No index has a mint's candles by time, but one has each pair's. A mint with many pairs is common among all candles.
+pub(super) fn walks(session: &mut dyn Session, filter: &MarketFilter, query: Query) -> Result<Vec<Query>> {
+    const MANY_PAIRS: usize = 32;
+    let is_of_all_pairs =
+        query.table == Candle::TABLE.name && query.key_filters.is_empty() && filter.pair.is_none();
+    let mint = filter.mint.filter(|_| is_of_all_pairs);
+    let pairs = mint.map(|mint| pairs_with_in(session, &mint, MANY_PAIRS)).transpose()?;
+    let of_pair = |pair: Pair| {
+        query.clone().equal(Candle::base_mint, &pair.base_mint).equal(Candle::quote_mint, &pair.quote_mint)
+    };
+    Ok(match pairs.filter(|pairs| pairs.len() < MANY_PAIRS) {
+        Some(pairs) => BTreeSet::from_iter(pairs).into_iter().map(of_pair).collect(),
+        None => filter.mint_walks(query, [Candle::base_mint, Candle::quote_mint]),
+    })
+}
+
 /// The stored candles that a listing is made from.
 struct Source {
     walks: Vec<Query>,
@@ -93,7 +112,7 @@ impl Source {
         if let Some(trader) = filter.trader {
             query = of_pairs(query, &pairs_of(session, trader)?);
         }
-        let walks = filter.mint_walks(query, [Candle::base_mint, Candle::quote_mint]);
+        let walks = walks(session, filter, query)?;
         Ok(Self { walks, pool: filter.pool, stored: resolution, wanted })
     }
 
@@ -103,9 +122,17 @@ impl Source {
     }
 
     fn walks_in(&self, times: &Range<i64>) -> Vec<Query> {
-        let (time, Range { start, end }) = (Candle::start_time, times);
-        let narrow =
-            |walk: &Query| walk.clone().filter(time, AtLeast, start).filter(time, Less, end).order(&[time]);
+        // An open end is left out, for the same reason as in `Query::in_slots`.
+        let ends = [(AtLeast, times.start), (Less, times.end)].into_iter();
+        let ends = ends.filter(|(comparison, time)| match comparison {
+            AtLeast => *time > i64::MIN / 2,
+            _ => *time < i64::MAX / 2,
+        });
+        let narrow = |walk: &Query| {
+            let walk = walk.clone().order(&[Candle::start_time]);
+            ends.clone()
+                .fold(walk, |walk, (comparison, time)| walk.filter(Candle::start_time, comparison, &time))
+        };
         self.walks.iter().map(narrow).collect()
     }
 

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::listing::TokenAmount;
 use crate::Pubkey;
 use crate::materialize::{Pair, Side, Trade, Usd, WholeAmount};
-use crate::store::{Column, Comparison, Query, Result, StoreError};
+use crate::store::{Column, Comparison, Query, Result, Session, StoreError};
 
 /// Conditions that must all hold. The default selects everything.
 #[derive(Debug, Clone, Default)]
@@ -141,6 +141,26 @@ impl MarketFilter {
     pub(crate) fn has_mints(&self, [a, b]: [Pubkey; 2]) -> bool {
         self.pair.is_none_or(|pair| [[a, b], [b, a]].contains(&pair.mints()))
             && self.mint.is_none_or(|mint| mint == a || mint == b)
+    }
+
+    /// The slots that can have rows which meet the conditions on slots and times.
+    pub(super) fn slots_to_read(&self, session: &mut dyn Session) -> Result<Option<RangeInclusive<u64>>> {
+        let last = self.until.map_or(Some(i64::MAX), |until| until.checked_sub(1));
+        Ok(self.own_part_of(match last {
+            _ if !self.has(Condition::Time) => Some(0..=u64::MAX),
+            Some(last) => session.slots_at(Some(self.since.unwrap_or(i64::MIN)..=last))?,
+            None => None,
+        }))
+    }
+
+    /// The slots that can have rows with no block time which meet the condition on slots.
+    pub(super) fn undated_slots(&self, session: &mut dyn Session) -> Result<Option<RangeInclusive<u64>>> {
+        Ok(self.own_part_of(session.slots_at(None)?))
+    }
+
+    fn own_part_of(&self, slots: Option<RangeInclusive<u64>>) -> Option<RangeInclusive<u64>> {
+        let ((first, last), own) = (slots?.into_inner(), self.slots.clone().unwrap_or(0..=u64::MAX));
+        Some(first.max(*own.start())..=last.min(*own.end())).filter(|part| !part.is_empty())
     }
 
     /// Adds the conditions on times to a query whose rows have theirs in `time`.

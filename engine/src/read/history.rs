@@ -12,6 +12,9 @@ use crate::store::tables::RawRow;
 use crate::store::{self, Column, Query, Result, Session, Storage, selection, settings};
 use crate::{ProcessingState, Pubkey};
 
+/// Each has several scopes of coverage.
+const ACCOUNTS_AT_ONCE: usize = 250;
+
 /// How much of a wallet's history a store has: that of its address, and of each token account that it is seen to own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -59,8 +62,8 @@ pub(super) fn history_in(
     wallet: &Pubkey,
     slots: &RangeInclusive<u64>,
 ) -> Result<History> {
-    let of_blocks = spans_of(session, None, &[])?;
-    let of_address = spans_of(session, Some(wallet), &of_blocks)?;
+    let of_blocks = spans_of(session, [None], &[])?.flatten().collect::<Vec<_>>();
+    let of_address = spans_of(session, [Some(wallet)], &of_blocks)?.flatten().collect::<Vec<_>>();
     let newest = Query::of::<RawRow>().order(&[Column::SLOT]).descending().limit(1);
     let last_slot = match of_address.iter().rfind(|span| span.is_settled()) {
         Some(span) => *span.slots.end(),
@@ -75,8 +78,12 @@ pub(super) fn history_in(
         gaps
     };
     let mut gaps = Vec::new();
-    for account in selection::token_accounts_seen(session, wallet, 0)? {
-        gaps = overlay(&gaps, &gaps_in(&spans_of(session, Some(&account), &of_blocks)?), false);
+    for accounts in
+        Vec::from_iter(selection::token_accounts_seen(session, wallet, 0)?).chunks(ACCOUNTS_AT_ONCE)
+    {
+        for spans in spans_of(session, accounts.iter().map(Some), &of_blocks)? {
+            gaps = overlay(&gaps, &gaps_in(&spans), false);
+        }
     }
     let pruned = settings::get(session, PRUNED_THROUGH)?.and_then(|slot| slot.parse::<u64>().ok());
     for more in [
@@ -105,13 +112,21 @@ pub(super) fn history_in(
     Ok(history)
 }
 
-/// What is known of `address`, or of whole blocks, laid over `known`. A skipped slot counts as covered.
-fn spans_of(session: &mut dyn Session, address: Option<&Pubkey>, known: &[Span]) -> Result<Vec<Span>> {
-    let mut all = known.to_vec();
-    for scope in scopes_with_all_of(address) {
-        let mut spans = coverage::spans(session, &scope, &(0..=u64::MAX))?;
-        spans.iter_mut().filter(|span| span.is_settled()).for_each(|span| span.state = SpanState::Covered);
-        all = overlay(&all, &spans, false);
-    }
-    Ok(all)
+/// What is known of each address, or for `None` of whole blocks, laid over `known`. A skipped slot counts as covered.
+fn spans_of<'a, 'k, A: IntoIterator<Item = Option<&'a Pubkey>>>(
+    session: &mut dyn Session,
+    addresses: A,
+    known: &'k [Span],
+) -> Result<impl Iterator<Item = Vec<Span>> + use<'k, A>> {
+    let scopes = Vec::from_iter(addresses.into_iter().map(scopes_with_all_of));
+    let mut stored = coverage::by_scope(session, &scopes.iter().flatten().collect())?;
+    stored
+        .values_mut()
+        .flatten()
+        .filter(|span| span.is_settled())
+        .for_each(|span| span.state = SpanState::Covered);
+    Ok(scopes.into_iter().map(move |scopes| {
+        let own = scopes.iter().filter_map(|scope| stored.get(scope));
+        own.fold(known.to_vec(), |all, spans| overlay(&all, spans, false))
+    }))
 }

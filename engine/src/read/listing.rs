@@ -102,7 +102,7 @@ impl TokenAmount {
     }
 }
 
-/// A row that [`list`] can give. Its table has `signature`, `slot` and `block_time`.
+/// A row that [`list`] can give. Its table has its transaction's `signature`, `slot` and `block_time`.
 pub trait Listed: Row {
     /// The conditions that mean nothing for such a row. A filter that has one is refused.
     const REFUSED: &[Condition] = &[Condition::Amount, Condition::Usd];
@@ -152,8 +152,8 @@ pub fn list<R: Listed>(storage: &dyn Storage, filter: &MarketFilter, page: Page<
 
 /// Whether rows that have no block time, and so meet no condition on times, may meet the other conditions.
 pub fn has_undated<R: Listed>(storage: &dyn Storage, filter: &MarketFilter) -> Result<bool> {
-    let slots = filter.slots.clone().unwrap_or(0..=u64::MAX);
     store::read(storage, |session| {
+        let Some(slots) = filter.undated_slots(session)? else { return Ok(false) };
         for walk in R::walks(filter) {
             if session.exists(walk.equal(Trade::block_time, &None::<i64>).within(Column::SLOT, &slots))? {
                 return Ok(true);
@@ -179,7 +179,7 @@ pub(crate) fn list_in<R: Listed>(
     let bounds @ Bounds { wanted, is_descending, .. } = page.bounds(R::place, Bookmark::place)?;
     let walks =
         Vec::from_iter(R::walks(filter).into_iter().map(|walk| filter.in_times(walk, Trade::block_time)));
-    let mut left = Some(bounds.narrow(filter.slots.clone().unwrap_or(0..=u64::MAX)));
+    let mut left = filter.slots_to_read(session)?.map(|slots| bounds.narrow(slots));
     let (mut found, mut step) = (BTreeMap::new(), wanted as u64 + 1);
     // The indexes give slots in order. Each window of slots is read whole, and sorted here.
     while let Some(slots) = left.take().filter(|slots| !slots.is_empty() && found.len() < wanted) {
@@ -215,7 +215,7 @@ pub(super) fn next_window(
 ) -> Result<(RangeInclusive<u64>, Option<RangeInclusive<u64>>)> {
     let ((first, last), mut rest) = (window.clone().into_inner(), None);
     for walk in walks {
-        let mut query = walk.clone().within(Column::SLOT, &window).order(&[Column::SLOT]).limit(step);
+        let mut query = walk.clone().in_slots(&window).order(&[Column::SLOT]).limit(step);
         query.is_descending = is_descending;
         if let Some(&edge) = session.column::<u64>(query, Column::SLOT)?.get(step as usize - 1) {
             (window, rest) = match is_descending {
@@ -233,7 +233,7 @@ pub(super) fn rows_in<R: Row>(
     slots: &RangeInclusive<u64>,
 ) -> Result<Vec<R>> {
     let (mut rows, mut signatures) = (Vec::new(), BTreeSet::<Signature>::new());
-    for walk in walks.iter().map(|walk| walk.clone().within(Column::SLOT, slots)) {
+    for walk in walks.iter().map(|walk| walk.clone().in_slots(slots)) {
         if walk.table == R::TABLE.name {
             rows.extend(session.fetch::<R>(&walk)?);
         } else {

@@ -17,7 +17,7 @@ use crate::{Gap, LedgerStatus, Stage, StoreStatus, Tables};
 /// A stream gives a block's time after its transactions, so the newest slots may have none yet.
 const UNDATED_SLOTS: u64 = 150;
 
-/// Counts what is stored. This reads every raw row and observation.
+/// Counts what is stored.
 pub fn status(storage: &dyn Storage) -> Result<StoreStatus> {
     store::read(storage, |session| {
         let (raw, mut status) = (Query::of::<RawRow>(), StoreStatus::default());

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use super::candles::{PARTS_AT_ONCE, stored};
+use super::candles::{PARTS_AT_ONCE, stored, walks};
 use super::filter::{Condition, MarketFilter};
 use super::listing::{Page, list_in};
 use super::usd::{UsdPrices, values_in};
@@ -110,7 +110,7 @@ impl Totals {
             false => stored(filter.pool, Resolution::Minute),
         };
         let query = filter.in_times(query, Candle::start_time).order(&[Candle::start_time, Column::ID]);
-        for mut walk in filter.mint_walks(query, [Candle::base_mint, Candle::quote_mint]) {
+        for mut walk in walks(session, filter, query)? {
             while let Some(page) = next_minutes(session, &mut walk, of_pools)? {
                 let prices = UsdPrices::for_candles(session, page.iter().map(|row| &row.candle))?;
                 for PoolCandle { pool, candle } in page {

@@ -64,10 +64,10 @@ pub fn undated_trades(storage: &dyn Storage, filter: &MarketFilter) -> Result<u6
     let reads_rows =
         [Condition::Side, Condition::Amount, Condition::Usd].into_iter().any(|own| filter.has(own));
     store::read(storage, |session| {
+        let Some(slots) = filter.undated_slots(session)? else { return Ok(0) };
         let mut count = 0;
         for walk in Trade::walks(filter) {
-            let walk = walk.equal(Trade::block_time, &None::<i64>);
-            let walk = filter.slots.iter().fold(walk, |walk, slots| walk.within(Column::SLOT, slots));
+            let walk = walk.equal(Trade::block_time, &None::<i64>).within(Column::SLOT, &slots);
             count += match reads_rows {
                 true => count_selected(session, filter, walk)?,
                 false => next(&mut session.count(&walk.select(&[]), None)?.into_iter().flatten())?,

@@ -1,5 +1,6 @@
 //! The stored spans of acquired slots.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use super::{Query, Result, Session, settings};
@@ -43,13 +44,30 @@ pub(crate) fn spans(
     let ending_in = |slots| of_scope(scope).within(SpanRow::last_slot, &slots).order(&[SpanRow::last_slot]);
     let mut rows: Vec<SpanRow> = session.fetch(&ending_in(slots.clone()))?;
     rows.extend(session.fetch(&ending_in(slots.end().saturating_add(1)..=u64::MAX).limit(1))?);
-    let span = |row: SpanRow| Span {
+    Ok(rows.into_iter().filter(|row| row.first_slot <= *slots.end()).map(span).collect())
+}
+
+/// All the spans of those of `scopes` that have any, in order.
+pub(crate) fn by_scope(
+    session: &mut dyn Session,
+    scopes: &BTreeSet<&String>,
+) -> Result<HashMap<String, Vec<Span>>> {
+    let query =
+        Query::of::<SpanRow>().any_of(SpanRow::scope, scopes.iter().copied()).order(&[SpanRow::last_slot]);
+    let mut spans = HashMap::<_, Vec<_>>::new();
+    for row in session.fetch::<SpanRow>(&query)? {
+        spans.entry(row.scope.clone()).or_default().push(span(row));
+    }
+    Ok(spans)
+}
+
+fn span(row: SpanRow) -> Span {
+    Span {
         slots: row.first_slot..=row.last_slot,
         state: row.state,
         reason: row.reason,
         cursor: row.cursor_signature,
-    };
-    Ok(rows.into_iter().filter(|row| row.first_slot <= *slots.end()).map(span).collect())
+    }
 }
 
 pub(crate) fn record(session: &mut dyn Session, progress: Progress<'_>) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What a database must do to hold a kb-sol store.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::{Column, Query, StoreError, Table, Value};
@@ -52,6 +53,15 @@ pub trait Session {
         query: &Query,
         distinct: Option<Column>,
     ) -> Result<Vec<Vec<Value<'static>>>, StoreError>;
+
+    /// A range with the slot of each row of [`Table::TRANSACTIONS`] whose `block_time` is in `times`, or is null if they are
+    /// `None`. It is `None` if there is no such row. A listing by time reads only this range, which may be wider than need be.
+    fn slots_at(
+        &mut self,
+        _times: Option<RangeInclusive<i64>>,
+    ) -> Result<Option<RangeInclusive<u64>>, StoreError> {
+        Ok(Some(0..=u64::MAX))
+    }
 
     /// Adds rows. Columns that `table` leaves out are null.
     fn insert(

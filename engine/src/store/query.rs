@@ -125,6 +125,19 @@ impl Query {
         Self { key_filters: filters.to_vec(), keys, ..self }
     }
 
+    /// Like [`within`](Self::within) on `slot`, but it leaves an open end out. Given both ends, a planner with no statistics
+    /// expects so few rows that it takes any index, such as a quote's for a pair.
+    pub(crate) fn in_slots(self, slots: &std::ops::RangeInclusive<u64>) -> Self {
+        let [first, last] = [slots.start(), slots.end()].map(|slot| i64::try_from(*slot).unwrap_or(i64::MAX));
+        let ends = [
+            (first > 0).then_some((Comparison::AtLeast, first)),
+            (last < i64::MAX).then_some((Comparison::AtMost, last)),
+        ];
+        ends.into_iter()
+            .flatten()
+            .fold(self, |query, (comparison, end)| query.filter(Column::SLOT, comparison, &end))
+    }
+
     /// No slot in a store comes near the limit of its column, so a bound past that means the same at it.
     pub(crate) fn within(self, column: Column, slots: &std::ops::RangeInclusive<u64>) -> Self {
         let [first, last] = [slots.start(), slots.end()].map(|slot| i64::try_from(*slot).unwrap_or(i64::MAX));

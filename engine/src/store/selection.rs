@@ -157,9 +157,7 @@ fn plan(filter: &Filter, unfilled: Condition) -> (Condition, Vec<Condition>) {
         }
         Some(Subset::WithStatus(stage, status)) => (Some(vec![with_status(*stage, *status)]), None),
         Some(Subset::Calling(programs)) => (Some(calling(programs)), None),
-        Some(Subset::Involving(address)) => {
-            (Some([vec![with_key(address)], owned_by(address)].concat()), None)
-        }
+        Some(Subset::Involving(address)) => (Some(involving(address)), None),
     };
     // Only the rare states have an index.
     let state = filter.state.map(|state| vec![in_state(state)]);
@@ -195,6 +193,11 @@ fn extracted_by(version: u32) -> Query {
 
 fn with_key(account: &Pubkey) -> Query {
     Query::of::<AccountKey>().equal(AccountKey::pubkey, account)
+}
+
+/// The rows that have `address` as a key or as an owner.
+pub(crate) fn involving(address: &Pubkey) -> Condition {
+    [vec![with_key(address)], owned_by(address)].concat()
 }
 
 /// The changes of token accounts that `owner` had, before or after.

@@ -26,7 +26,10 @@ use statement::PgStatement;
 
 /// Every statement is a few looks in an index for each key. Without statistics the planner would compile some of them,
 /// or scan a table to join it with the keys.
-const READ_SETTINGS: &str = "SET LOCAL jit = off";
+///
+/// It would also expect few rows of any key, and so sort all that are left of them to give each page.
+const READ_SETTINGS: &str = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; \
+                             SET LOCAL enable_mergejoin = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off";
 const WRITE_SETTINGS: &str = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; \
                               SET LOCAL enable_mergejoin = off; SET LOCAL client_min_messages = error";
 
@@ -46,6 +49,7 @@ impl Dialect for PgConnection {
         include_str!("../../migrations/postgres/0000kbsol0009_feed/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0010_forks/up.sql"),
         include_str!("../../migrations/postgres/0000kbsol0011_layout/up.sql"),
+        include_str!("../../migrations/postgres/0000kbsol0012_reads/up.sql"),
     ];
     const AROUND_MIGRATIONS: [&str; 2] = [""; 2];
 

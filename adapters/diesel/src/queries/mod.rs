@@ -2,6 +2,7 @@
 
 pub(crate) mod migrations;
 pub(crate) mod reads;
+pub(crate) mod times;
 pub(crate) mod writes;
 
 /// A table's or a column's name, quoted so that any text is only a name.

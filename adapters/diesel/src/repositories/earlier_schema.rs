@@ -67,7 +67,9 @@ impl<C: Dialect> Session for EarlierSchema<'_, C> {
 
     fn count(&mut self, query: &Query, distinct: Option<Column>) -> Result<Rows, StoreError> {
         match self.narrowed(query) {
-            Some(narrowed) => self.session.count(&narrowed, distinct).map(|rows| self.widened(query, rows)),
+            Some(narrowed) => {
+                self.session.count_rows(&narrowed, distinct).map(|rows| self.widened(query, rows))
+            }
             None => Ok(Vec::from_iter(query.columns.is_empty().then(|| vec![Value::Integer(0)]))),
         }
     }

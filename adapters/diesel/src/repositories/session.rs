@@ -1,18 +1,20 @@
 //! The statements of one database transaction.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use diesel::result::{DatabaseErrorKind, Error};
-use kb_sol_engine::store::{Column, Lock, OnConflict, Query, Session, Table, Value};
+use kb_sol_engine::store::{Column, Field, Lock, OnConflict, Query, Session, Table, Value};
 use kb_sol_engine::{StoreError, StoreErrorKind};
 
+use super::kept_counts::{self, RowCount};
 use super::narrow_rows::NarrowRows;
 use crate::connections::classify;
 use crate::dialect::Dialect;
 use crate::entities::statement::Statement;
 use crate::entities::values::{AnyRow, decode};
 use crate::error::{QueryError, Result};
-use crate::queries::{reads, writes};
+use crate::queries::{reads, times, writes};
 
 pub(super) type Rows = Vec<Vec<Value<'static>>>;
 
@@ -31,6 +33,11 @@ impl<C: Dialect> SqlSession<'_, C> {
             row
         };
         Ok(self.with(|conn| conn.fetch(statement))?.into_iter().map(decoded).collect())
+    }
+
+    /// Counts by reading the rows themselves.
+    pub(super) fn count_rows(&mut self, query: &Query, distinct: Option<Column>) -> Result<Rows, StoreError> {
+        self.fetch(&reads::count::<C>(query, distinct), &query.columns)
     }
 }
 
@@ -55,7 +62,23 @@ impl<C: Dialect> Session for SqlSession<'_, C> {
     }
 
     fn count(&mut self, query: &Query, distinct: Option<Column>) -> Result<Rows, StoreError> {
-        self.fetch(&reads::count::<C>(query, distinct), &query.columns)
+        let kept = if distinct.is_none() { kept_counts::count(self, query)? } else { None };
+        kept.map_or_else(|| self.count_rows(query, distinct), Ok)
+    }
+
+    fn slots_at(
+        &mut self,
+        times: Option<RangeInclusive<i64>>,
+    ) -> Result<Option<RangeInclusive<u64>>, StoreError> {
+        // This table came with the indexes on time. A store that lacks them fails here, and is read as an earlier one.
+        self.select(&Query::of::<RowCount>().limit(0))?;
+        let mut ends = Vec::new();
+        for statement in times::slot_bounds(times) {
+            for end in self.fetch(&statement, &[])?.into_iter().flatten() {
+                ends.extend(Option::<u64>::from_value(end)?);
+            }
+        }
+        Ok(ends.iter().min().zip(ends.iter().max()).map(|(first, last)| *first..=*last))
     }
 
     fn insert(

@@ -12,10 +12,13 @@ use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 
-use crate::pool::Opened;
+use crate::pool::{Opened, Source};
 
 /// A batch dirties some 70 MB of pages in a large store. Those that outgrow the cache are written twice.
-const SETTINGS: &str = "PRAGMA busy_timeout = 15000; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -102400";
+///
+/// Each insert that runs a trigger copies its pages to a journal of its own, which costs three times as much in a file.
+const SETTINGS: &str = "PRAGMA busy_timeout = 15000; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -102400; \
+                        PRAGMA temp_store = MEMORY";
 
 pub(super) fn open(name: &str) -> ConnectionResult<Opened<SqliteConnection>> {
     // SQLite keeps its own files beside a link's target.
@@ -35,6 +38,24 @@ pub(super) fn open(name: &str) -> ConnectionResult<Opened<SqliteConnection>> {
     }
     let connection = establish(&format!("{uri}?mode=ro&immutable=1"))?;
     Ok(Opened { connection, is_outdated: Box::new(move || FileState::of(&path) != state) })
+}
+
+/// Connections that only read the file, and so go on while another commits.
+pub(super) fn readers(name: &str) -> Source<SqliteConnection> {
+    /// Each commit of another connection empties the cache, so a large one would only take memory.
+    const READER_SETTINGS: &str =
+        "PRAGMA query_only = ON; PRAGMA cache_size = -8192; PRAGMA temp_store = FILE";
+    let open = |name: &str| {
+        let mut opened = open(name)?;
+        opened
+            .connection
+            .batch_execute(READER_SETTINGS)
+            .map_err(ConnectionError::CouldntSetupConfiguration)?;
+        Ok(opened)
+    };
+    // They are opened as they are needed, and the working directory may have changed by then.
+    let absolute = std::path::absolute(name).ok().filter(|_| !name.starts_with("file:"));
+    Source { location: absolute.as_deref().and_then(Path::to_str).unwrap_or(name).into(), open, size: 8 }
 }
 
 fn establish(name: &str) -> ConnectionResult<SqliteConnection> {

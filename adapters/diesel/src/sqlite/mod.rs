@@ -18,7 +18,7 @@ use crate::dialect::Dialect;
 use crate::entities::statement::Statement;
 use crate::entities::values::{AnyRow, Name};
 use crate::error::Result;
-use crate::pool::Opened;
+use crate::pool::{Opened, Source};
 use statement::SqliteStatement;
 
 pub(crate) fn require_foreign_keys(conn: &mut SqliteConnection) -> Result<()> {
@@ -47,12 +47,13 @@ impl Dialect for SqliteConnection {
         include_str!("../../migrations/sqlite/0000kbsol0009_feed/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0010_forks/up.sql"),
         include_str!("../../migrations/sqlite/0000kbsol0011_layout/up.sql"),
+        include_str!("../../migrations/sqlite/0000kbsol0012_reads/up.sql"),
     ];
     /// WAL lets readers work beside the writer, and the file remembers it. What a migration drops may be a secret, so
-    /// it must stay neither in a free page nor in the log.
+    /// it must stay neither in a free page nor in the log. What it sorts may not fit in memory.
     const AROUND_MIGRATIONS: [&str; 2] = [
-        "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON",
-        "PRAGMA secure_delete = OFF; PRAGMA wal_checkpoint(TRUNCATE)",
+        "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON; PRAGMA temp_store = FILE",
+        "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY; PRAGMA wal_checkpoint(TRUNCATE)",
     ];
 
     const TAKES_ALL_ROWS: bool = false;
@@ -121,6 +122,12 @@ impl Dialect for SqliteConnection {
 
     fn open(path: &str) -> ConnectionResult<Opened<Self>> {
         file::open(path)
+    }
+
+    // A database in memory has no file, and no other connection can reach it.
+    fn readers(&mut self, path: &str) -> QueryResult<Option<Source<Self>>> {
+        let files = self.names("SELECT name FROM pragma_database_list WHERE name = 'main' AND file <> ''")?;
+        Ok((!files.is_empty()).then(|| file::readers(path)))
     }
 
     // A deferred transaction that has read cannot wait for the write lock; it fails at once.

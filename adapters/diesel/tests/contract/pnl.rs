@@ -20,6 +20,7 @@ on_every_store!(
     a_swap_of_two_tokens_is_valued_by_their_candles,
     what_is_bought_for_another_leaves_with_its_own_cost,
     swaps_that_are_not_derived_yet_are_a_gap,
+    lots_carry_over_from_page_to_page,
 );
 
 const SOL: Mint<'_> = Mint::new("So11111111111111111111111111111111111111112", 9);
@@ -268,6 +269,23 @@ fn swaps_that_are_not_derived_yet_are_a_gap(store: &AnyStore) {
     assert!(!is_behind());
     ingest(store, &extraction, &[trade(3, Action::Sell, 10, 7, 10)]);
     assert!(is_behind());
+}
+
+fn lots_carry_over_from_page_to_page(store: &AnyStore) {
+    // Each slot has a purchase, and changes 200 more of her accounts. A page ends after 2,000 of those.
+    let changes = |slot: u32| {
+        let credit = |script: Script, n| {
+            let account = format!("account{}", slot % 2 * 200 + n);
+            script.credit(&account, COINS[1], 1).owned_by(&account, "alice")
+        };
+        (0..200).fold(Script::new("bob"), credit).finish(slot).with("/slot", 10 + slot)
+    };
+    let purchase = |slot: u32| trade(3 * slot, Action::Buy, 10, 5, 10 * u64::from(slot));
+    let mut txs = Vec::from_iter((0..11).flat_map(|slot| [purchase(slot), changes(slot)]));
+    txs.push(trade(60, Action::Sell, 110, 7, 110));
+    let token = first_coin(store, &txs);
+    assert_eq!((token.bought, token.received, token.held, token.sol.realized), (110, 0, 0, 220));
+    assert_eq!(read::pnl(store, &alice()).unwrap().swaps, 12);
 }
 
 fn what_was_pruned_is_a_gap_and_has_no_cost(store: &AnyStore) {

@@ -5,7 +5,7 @@ mod order;
 mod steps;
 mod values;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
@@ -101,39 +101,38 @@ pub struct PnlFigures {
 /// The profit and loss of any address, over all of its stored transactions. It does not depend on their order of arrival.
 pub fn pnl(storage: &dyn Storage, wallet: &Pubkey) -> Result<Pnl> {
     store::read(storage, |session| {
-        let steps = steps::load(session, wallet)?;
-        let mut book = Book {
-            values: Values::fetch(session, &steps)?,
-            tokens: BTreeMap::new(),
-            balances: HashMap::new(),
-        };
-        steps.iter().for_each(|step| book.enter(step));
-        let swaps = || steps.iter().flat_map(|step| &step.swaps);
-        Ok(Pnl {
-            tokens: book.tokens.into_values().map(Lots::finish).collect(),
-            swaps: swaps().count() as u64,
-            inexact_swaps: swaps().filter(|swap| !swap.is_exact).count() as u64,
-            failed_transactions: steps.iter().filter(|step| step.failed_fee.is_some()).count() as u64,
-            history: history(session, wallet, &steps)?,
-        })
+        let mut book = Book { values: Values::default(), tokens: BTreeMap::new(), balances: HashMap::new() };
+        let (mut pages, mut underived) = (steps::Pages::of(wallet), BTreeSet::new());
+        let (mut swaps, mut inexact_swaps, mut failed_transactions) = (0, 0, 0);
+        while let Some(steps) = pages.next(session)? {
+            book.values = Values::fetch(session, &steps)?;
+            for step in &steps {
+                book.enter(step);
+                swaps += step.swaps.len() as u64;
+                inexact_swaps += step.swaps.iter().filter(|swap| !swap.is_exact).count() as u64;
+                failed_transactions += u64::from(step.failed_fee.is_some());
+            }
+            underived.extend(underived_slots(session, &steps)?);
+            underived = underived.first().into_iter().chain(underived.last()).copied().collect();
+        }
+        let mut history = history_in(session, wallet, &(0..=u64::MAX))?;
+        history.add_gap(underived, "not_materialized");
+        let tokens = book.tokens.into_values().map(Lots::finish).collect();
+        Ok(Pnl { tokens, swaps, inexact_swaps, failed_transactions, history })
     })
 }
 
 /// Until its swaps are derived, a transaction's purchases would pass for transfers.
-fn history(session: &mut dyn Session, wallet: &Pubkey, steps: &[Step]) -> Result<History> {
-    const REASON: &str = "not_materialized";
-    let mut history = history_in(session, wallet, &(0..=u64::MAX))?;
+fn underived_slots(session: &mut dyn Session, steps: &[Step]) -> Result<Vec<u64>> {
     let name = Some(Swap::TABLE.name.to_owned());
     if !session.exists(Query::of::<Processor>().equal(Processor::name, &name))? {
-        history.add_gap(steps.iter().map(|step| step.place.slot), REASON);
-        return Ok(history);
+        return Ok(steps.iter().map(|step| step.place.slot).collect());
     }
     let signatures = Vec::from_iter(steps.iter().map(|step| step.place.signature));
     let queued =
         session.fetch::<QueueRow>(&Query::of::<QueueRow>().any_of(Column::SIGNATURE, &signatures))?;
     let lacks_swaps = |row: &&QueueRow| row.processor_name.is_none() || row.processor_name == name;
-    history.add_gap(queued.iter().filter(lacks_swaps).map(|row| row.slot), REASON);
-    Ok(history)
+    Ok(queued.iter().filter(lacks_swaps).map(|row| row.slot).collect())
 }
 
 /// Whether its output went straight to another wallet.
@@ -142,6 +141,7 @@ fn is_delivered(swap: &Swap) -> bool {
 }
 
 struct Book {
+    /// For the steps that are being entered.
     values: Values,
     tokens: BTreeMap<Pubkey, Lots>,
     /// What each token account last held of its mint.

@@ -1,13 +1,14 @@
 //! A wallet's stored transactions, in the order in which they happened.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use super::order::BalanceOrder;
 use crate::Tables;
 use crate::materialize::{Place, Swap, WRAPPED_SOL, is_tip_account};
+use crate::read::listing::next_window;
 use crate::read::wallets::{each_transaction, held_by};
-use crate::store::choice;
-use crate::store::{Query, Result, Session};
+use crate::store::{PAGE_ROWS, Query, Result, Session, choice, selection};
 use crate::{BalanceChange, Pubkey, Signature, TransactionStatus};
 
 /// What one transaction means for the wallet.
@@ -31,17 +32,46 @@ pub(super) struct TokenChange {
     pub(super) after: u64,
 }
 
-pub(super) fn load(session: &mut dyn Session, wallet: &Pubkey) -> Result<Vec<Step>> {
-    choice::require(
-        session,
-        Tables::ACCOUNT_KEYS | Tables::BALANCE_CHANGES | Tables::TRADES | Tables::SWAPS,
-    )?;
+/// Reads a wallet's steps some whole slots at a time.
+pub(super) struct Pages<'a> {
+    wallet: &'a Pubkey,
+    left: Option<RangeInclusive<u64>>,
+    order: BalanceOrder,
+}
+
+impl<'a> Pages<'a> {
+    pub(super) fn of(wallet: &'a Pubkey) -> Self {
+        Self { wallet, left: Some(0..=u64::MAX), order: BalanceOrder::default() }
+    }
+
+    pub(super) fn next(&mut self, session: &mut dyn Session) -> Result<Option<Vec<Step>>> {
+        let Some(left) = self.left.take() else { return Ok(None) };
+        choice::require(
+            session,
+            Tables::ACCOUNT_KEYS | Tables::BALANCE_CHANGES | Tables::TRADES | Tables::SWAPS,
+        )?;
+        let walks = [selection::involving(self.wallet), vec![swaps_of(self.wallet)]].concat();
+        let slots;
+        (slots, self.left) = next_window(session, &walks, left, PAGE_ROWS, false)?;
+        let mut steps = load(session, self.wallet, slots)?;
+        for slot in steps.chunk_by_mut(|a, b| a.place.slot == b.place.slot) {
+            self.order.arrange(slot);
+        }
+        Ok(Some(steps))
+    }
+}
+
+fn swaps_of(wallet: &Pubkey) -> Query {
+    Query::of::<Swap>().equal(Swap::trader, wallet)
+}
+
+fn load(session: &mut dyn Session, wallet: &Pubkey, slots: RangeInclusive<u64>) -> Result<Vec<Step>> {
     let mut swaps = HashMap::<Signature, Vec<Swap>>::new();
-    for swap in session.fetch::<Swap>(&Query::of::<Swap>().equal(Swap::trader, wallet))? {
+    for swap in session.fetch::<Swap>(&swaps_of(wallet).in_slots(&slots))? {
         swaps.entry(swap.signature).or_default().push(swap);
     }
     let mut steps = Vec::new();
-    each_transaction(session, wallet, 0..=u64::MAX, |transaction, changes| {
+    each_transaction(session, wallet, slots, |transaction, changes| {
         let own = changes.iter().filter_map(|change| {
             let (mint, [before, after]) =
                 (change.mint.filter(|mint| *mint != WRAPPED_SOL)?, held_by(wallet, change));
@@ -81,9 +111,5 @@ pub(super) fn load(session: &mut dyn Session, wallet: &Pubkey) -> Result<Vec<Ste
     });
     steps.iter_mut().for_each(|step| step.swaps.sort_by_key(|swap| swap.swap_index));
     steps.sort_by_key(|step| step.place);
-    let mut order = BalanceOrder::default();
-    for slot in steps.chunk_by_mut(|a, b| a.place.slot == b.place.slot) {
-        order.arrange(slot);
-    }
     Ok(steps)
 }

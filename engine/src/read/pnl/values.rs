@@ -12,6 +12,7 @@ use crate::store::{Comparison, Field, Query, Result, Session};
 /// In seconds. A token that is no quote moves fast, so only the minutes around a swap price it.
 const NEAR: i64 = 120;
 
+#[derive(Default)]
 pub(super) struct Values {
     dollars: UsdPrices,
     /// The minutes in which tokens that were swapped for no quote traded against one, by token and start.
