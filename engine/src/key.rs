@@ -2,7 +2,9 @@
 //!
 //! Both are hashed as bytes and stored as base58. A value holds the two forms, so each is converted once.
 
+use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
+use std::num::NonZeroU8;
 use std::str::FromStr;
 
 use base58_turbo::BITCOIN;
@@ -14,38 +16,50 @@ macro_rules! base58_value {
         $(#[$doc])*
         ///
         /// Values sort as their base58 text does in the store.
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        #[repr(C, align(16))]
         pub struct $name {
-            text: [u8; $text],
-            len: u8,
+            // Equality is derived, so that constants can be patterns. It starts with the field that is quickest to compare.
             bytes: [u8; $bytes],
+            /// With zeros after the last digit, so that the whole is a multiple of 16 bytes, which copies fastest.
+            text: [u8; $text],
+            len: NonZeroU8,
         }
 
         impl $name {
             /// The raw bytes.
+            #[inline]
             pub const fn as_bytes(&self) -> &[u8; $bytes] {
                 &self.bytes
             }
 
             /// The base58 text.
+            #[inline]
             pub fn as_str(&self) -> &str {
                 str::from_utf8(self.text_bytes()).expect("base58 is ASCII")
             }
 
+            #[inline]
             pub(crate) fn text_bytes(&self) -> &[u8] {
-                &self.text[..usize::from(self.len)]
+                &self.text[..usize::from(self.len.get())]
+            }
+
+            /// The text with zeros after it, which is quicker to copy, and its length.
+            #[inline]
+            pub(crate) fn padded_text(&self) -> (&[u8; $text], usize) {
+                (&self.text, self.len.get().into())
             }
 
             const fn from_both(bytes: [u8; $bytes], spelling: &[u8]) -> Self {
                 let mut text = [0; $text];
                 text.split_at_mut(spelling.len()).0.copy_from_slice(spelling);
-                Self { text, len: spelling.len() as u8, bytes }
+                Self { text, len: NonZeroU8::new(spelling.len() as u8).expect("base58 has a digit for each byte"), bytes }
             }
         }
 
         impl From<[u8; $bytes]> for $name {
             fn from(bytes: [u8; $bytes]) -> Self {
-                let mut text = [0; $text + 4];
+                let mut text = [0; $text];
                 let len = BITCOIN.encode_into(bytes, &mut text).expect("the buffer holds the longest spelling");
                 Self::from_both(bytes, &text[..len])
             }
@@ -68,7 +82,26 @@ macro_rules! base58_value {
             }
         }
 
+        impl Ord for $name {
+            #[inline]
+            fn cmp(&self, other: &Self) -> Ordering {
+                let head = |value: &Self| value.text.first_chunk().copied().map(u64::from_be_bytes);
+                head(self).cmp(&head(other)).then_with(|| match self.bytes == other.bytes {
+                    true => Ordering::Equal,
+                    false => self.text.cmp(&other.text),
+                })
+            }
+        }
+
+        impl PartialOrd for $name {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+
         impl Hash for $name {
+            #[inline]
             fn hash<H: Hasher>(&self, state: &mut H) {
                 state.write(&self.bytes);
             }
@@ -80,15 +113,27 @@ macro_rules! base58_value {
 
 base58_value!(
     /// A 32-byte address. It converts to and from bytes, and so to any Solana SDK's key type.
-    Pubkey, 32, 44, "a base58 key of 32 bytes"
+    Pubkey, 32, 47, "a base58 key of 32 bytes"
 );
 
 base58_value!(
     /// A 64-byte signature. A transaction's first signature is its name.
-    Signature, 64, 88, "a base58 signature of 64 bytes"
+    Signature, 64, 95, "a base58 signature of 64 bytes"
 );
 
 impl Pubkey {
+    /// The key that has these big-endian words, and whose text is the first `len` bytes of `spelling`.
+    #[inline(always)]
+    pub(crate) fn from_words(words: [u64; 4], spelling: &[u8; 47], len: usize) -> Option<Self> {
+        static MASKS: [[u8; 47]; 2] = [[0xff; 47], [0; 47]];
+        let mask: &[u8; 47] = MASKS.as_flattened().get(47_usize.checked_sub(len)?..)?.first_chunk()?;
+        Some(Self {
+            bytes: words.map(u64::to_be_bytes).as_flattened().try_into().ok()?,
+            text: std::array::from_fn(|at| spelling[at] & mask[at]),
+            len: NonZeroU8::new(len as u8)?,
+        })
+    }
+
     /// Whether it can have a secret key. An address that a program derives cannot.
     pub fn is_on_curve(&self) -> bool {
         curve25519_dalek::edwards::CompressedEdwardsY(*self.as_bytes()).decompress().is_some()

@@ -42,6 +42,9 @@ mod pipeline;
 mod ports;
 pub mod programs;
 pub mod read;
+#[doc(hidden)]
+pub mod scan;
+mod sha256;
 pub mod sources;
 pub mod store;
 #[doc(hidden)]

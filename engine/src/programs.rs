@@ -70,7 +70,15 @@ static RESERVED: [Pubkey; 31] = [
 ];
 
 pub(crate) fn is_reserved(key: &Pubkey) -> bool {
-    RESERVED.iter().any(|reserved| reserved.as_bytes() == key.as_bytes())
+    static IS_FIRST_BYTE: [bool; 256] = {
+        let (mut table, mut position) = ([false; 256], 0);
+        while position < RESERVED.len() {
+            table[RESERVED[position].as_bytes()[0] as usize] = true;
+            position += 1;
+        }
+        table
+    };
+    IS_FIRST_BYTE[usize::from(key.as_bytes()[0])] && RESERVED.contains(key)
 }
 
 /// Precompiles verify signatures. They log nothing, and each signature costs a base fee.

@@ -12,6 +12,7 @@ pub mod execution;
 pub mod feed;
 pub mod launches;
 pub mod market;
+mod misspell;
 pub mod node;
 #[cfg(feature = "protobuf")]
 pub mod protobuf;
@@ -22,6 +23,8 @@ pub mod swaps;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+
+pub use misspell::{misspellings, spaced};
 
 /// A path inside the repository.
 pub fn repository(path: &str) -> PathBuf {

@@ -3,20 +3,24 @@
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use kb_sol_engine::BlockContext;
+use kb_sol_engine::{BlockContext, scan};
 use serde_json::Value;
 
 /// Seconds since 1970, or `None` if `json` is no time after that.
 pub(crate) fn read(json: &str) -> Option<i64> {
+    let seconds = scan::whole(json).map(BlockContext::in_seconds).or_else(|| of_value(json));
+    // Zero is what Go and protobuf write for a time that is not set.
+    seconds.filter(|seconds| *seconds > 0)
+}
+
+fn of_value(json: &str) -> Option<i64> {
     let value: Value = serde_json::from_str(json).ok()?;
     // Protobuf wraps the number in a message.
-    let seconds = match value.get("timestamp").unwrap_or(&value) {
+    match value.get("timestamp").unwrap_or(&value) {
         Value::Number(number) => of_number(&number.to_string()),
         Value::String(text) => of_number(text.trim()).or_else(|| of_date(text.trim())),
         _ => None,
-    };
-    // Zero is what Go and protobuf write for a time that is not set.
-    seconds.filter(|seconds| *seconds > 0)
+    }
 }
 
 /// Seconds, milliseconds, microseconds or nanoseconds.

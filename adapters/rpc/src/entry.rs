@@ -2,10 +2,11 @@
 
 use ed25519_dalek::{Verifier, VerifyingKey};
 use kb_sol_engine::canonical::{decode_wire, model};
-use kb_sol_engine::{BlockContext, CanonicalTransaction, Multiplier, Signature, TransactionError, Version};
+use kb_sol_engine::{
+    BlockContext, CanonicalTransaction, Multiplier, Signature, TransactionError, Version, scan,
+};
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::fault::Fault;
 use crate::place::Place;
@@ -20,7 +21,8 @@ pub(crate) type Converted = (CanonicalTransaction, BlockContext, Vec<Multiplier>
 
 /// Reads an entry, or names what is wrong with it.
 pub(crate) fn read(json: &str, outer: Place) -> Result<Converted, Fault> {
-    let as_rpc = |json: &str| convert(json::parse::<Entry<'_>>(json)?, outer);
+    let as_rpc =
+        |json: &str| convert(scan::whole(json).map_or_else(|| json::parse::<Entry<'_>>(json), Ok)?, outer);
     as_rpc(json).or_else(|fault| {
         let Ok(entry @ Value::Object(_)) = serde_json::from_str(json) else { return Err(fault) };
         let entry = respell::as_rpc(entry)?;
@@ -45,7 +47,7 @@ fn diagnose(entry: &Value, fault: Fault) -> Fault {
 
 /// Reads a sound `getTransaction` reply, or its result, in one pass.
 pub(crate) fn read_reply(json: &str, outer: Place) -> Option<Converted> {
-    let mut reply: Entry<'_, Entry<'_>> = serde_json::from_str(json).ok()?;
+    let mut reply: Entry<'_, Entry<'_>> = scan::whole(json).or_else(|| serde_json::from_str(json).ok())?;
     match reply.result.take().filter(|_| reply.transaction.is_none()) {
         Some(result) => convert(result, reply.place.or(outer)).ok(),
         None => convert(reply, outer).ok(),
@@ -74,7 +76,7 @@ fn convert<R>(entry: Entry<'_, R>, outer: Place) -> Result<Converted, Fault> {
     let signature = signatures.first().copied();
     let rest = || {
         let slot = place.stated_slot()?.ok_or_else(Fault::transaction_without_slot)?;
-        let context = place.context(meta.as_ref().and_then(|meta| meta.cost_units).map(RawValue::get));
+        let context = place.context(meta.as_ref().and_then(|meta| Some(meta.cost_units.as_ref()?.0)));
         let shown = meta.as_ref().map(display_amounts).unwrap_or_default();
         let meta = meta.map(convert_meta).transpose()?;
         let balances = meta.iter().flat_map(|meta| [&meta.pre_token_balances, &meta.post_token_balances]);
@@ -167,10 +169,11 @@ fn convert_meta(meta: shapes::Meta<'_>) -> Result<model::Meta, Fault> {
         let data = returned.data.1.decode("meta.returnData.data", &returned.data.0.0)?;
         Ok::<_, Fault>(model::ReturnData { data, program_id: returned.program_id })
     };
+    let status = meta.status.map(|status| status.0).filter(|status| *status != r#"{"Ok":null}"#);
     Ok(model::Meta {
         compute_units: meta.compute_units_consumed.map(|units| units.0),
         // `status` is a copy of `err`. Where a client kept only that, the failure must not pass for a success.
-        error: meta.err.or_else(|| serde_json::from_str::<Status>(meta.status?.get()).ok()?.error),
+        error: meta.err.or_else(|| serde_json::from_str::<Status>(status?).ok()?.error),
         fee: meta.fee,
         inner_instructions: meta
             .inner_instructions
@@ -208,7 +211,9 @@ fn group(group: shapes::InnerGroup<'_>) -> Result<model::InnerGroup, Fault> {
 /// The `uiAmountString` of each token balance, those before the transaction first.
 fn display_amounts<'a>(meta: &shapes::Meta<'a>) -> Vec<Option<&'a str>> {
     let balances = [&meta.pre_token_balances, &meta.post_token_balances].into_iter().flatten().flatten();
-    balances.map(|balance| Some(balance.ui_token_amount.ui_amount_string?.get().trim_matches('"'))).collect()
+    balances
+        .map(|balance| Some(balance.ui_token_amount.ui_amount_string.as_ref()?.0.trim_matches('"')))
+        .collect()
 }
 
 fn token_balances(balances: Vec<shapes::TokenBalance<'_>>) -> Vec<model::TokenBalance> {

@@ -2,7 +2,7 @@
 //!
 //! [`read_json`] reads one JSON value. With the `files` feature, `Reader` streams a file of any number of them,
 //! or an Old Faithful archive. Both give an [`Input`](kb_sol_engine::Input) for each transaction: a sighting, or a refusal
-//! that says why.
+//! that says why. `read_in_parallel` spreads readers over threads.
 //!
 //! ```
 //! use kb_sol_rpc::{ReadOptions, read_json};
@@ -36,13 +36,14 @@ mod protobuf_json;
 mod record;
 mod respell;
 mod rounding;
+mod shape_scan;
 mod shapes;
 mod slot_hint;
 
 #[cfg(feature = "http")]
 pub use self::http::RpcClient;
 #[cfg(feature = "files")]
-pub use files::Reader;
+pub use files::{Reader, Reading, read_in_parallel};
 #[cfg(feature = "helius")]
 pub use helius::HeliusFeed;
 pub use options::ReadOptions;

@@ -1,7 +1,7 @@
 //! Where a transaction landed, as far as the fields beside it and around it say.
 
-use kb_sol_engine::BlockContext;
 use kb_sol_engine::canonical::{U64, UNSAFE_INTEGER};
+use kb_sol_engine::{BlockContext, scan};
 
 use crate::block_time;
 use crate::fault::Fault;
@@ -63,6 +63,6 @@ impl Place {
 
 /// A number that fits `T`, and a row.
 pub(crate) fn integer<T: TryFrom<u64>>(json: &str) -> Option<T> {
-    let U64(value) = serde_json::from_str(json).ok()?;
+    let U64(value) = scan::whole(json).or_else(|| serde_json::from_str(json).ok())?;
     value.try_into().ok().filter(|_| value < UNSAFE_INTEGER)
 }

@@ -142,7 +142,7 @@ impl<'a> Record<'a> {
         })
     }
 
-    fn json(&self) -> &str {
+    pub(crate) fn json(&self) -> &str {
         &self.text[self.range.clone()]
     }
 

@@ -1,12 +1,14 @@
 //! A transaction as JSON-RPC, web3.js and solana-go spell it. Unknown fields are ignored.
+//!
+//! `shape_scan` lists the fields again, for the usual spelling.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
+use base58_turbo::BITCOIN;
 use kb_sol_engine::canonical::{LogText, U64};
+use kb_sol_engine::scan::decode_base64;
 use kb_sol_engine::{Pubkey, Signature, TransactionError, Version};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -22,6 +24,7 @@ use crate::place::Place;
 const MAX_BASE58_TEXT: usize = 16 * 1024;
 
 /// A `getTransaction` result or an entry of a block. With an entry for `R`, it can be the whole reply too.
+#[derive(Debug)]
 pub(crate) struct Entry<'a, R = IgnoredAny> {
     pub(crate) result: Option<R>,
     pub(crate) place: Place,
@@ -30,11 +33,15 @@ pub(crate) struct Entry<'a, R = IgnoredAny> {
     pub(crate) meta: Option<Meta<'a>>,
 }
 
+impl<R> Default for Entry<'_, R> {
+    fn default() -> Self {
+        Self { result: None, place: Place::default(), version: None, transaction: None, meta: None }
+    }
+}
+
 impl<'de, R: Deserialize<'de>> Deserialize<'de> for Entry<'de, R> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let empty =
-            Self { result: None, place: Place::default(), version: None, transaction: None, meta: None };
-        deserializer.deserialize_map(empty)
+        deserializer.deserialize_map(Self::default())
     }
 }
 
@@ -59,7 +66,7 @@ impl<'de, R: Deserialize<'de>> Visitor<'de> for Entry<'de, R> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(try_from = "serde_json::Value")]
 pub(crate) struct StatedVersion(pub(crate) Version);
 
@@ -76,10 +83,20 @@ impl TryFrom<serde_json::Value> for StatedVersion {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 pub(crate) struct Text<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 
-#[derive(Clone, Copy, Deserialize)]
+/// Any value, as its JSON text.
+#[derive(Debug, Clone)]
+pub(crate) struct Raw<'a>(pub(crate) &'a str);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|json| Self(json.get()))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Encoding {
     Base58,
@@ -95,12 +112,23 @@ impl Encoding {
             Self::Base58 if text.len() > MAX_BASE58_TEXT => {
                 Err(Fault::too_large(format_args!("{path}: the base58 text is over the limit of 16 KiB")))
             }
-            Self::Base58 => base58_turbo::BITCOIN.decode(text).map_err(|_| invalid("expected base58 text")),
-            Self::Base64 => BASE64_STANDARD.decode(text).map_err(|_| invalid("expected base64 text")),
+            Self::Base58 => decode_base58(text).ok_or_else(|| invalid("expected base58 text")),
+            Self::Base64 => decode_base64(text).map_err(|_| invalid("expected base64 text")),
         }
     }
 }
 
+fn decode_base58(text: &str) -> Option<Vec<u8>> {
+    // As in `decode_base64`, a short text is spared zeroed memory.
+    let mut short = [0; 128];
+    match text.len() <= short.len() {
+        true => BITCOIN.decode_into(text, &mut short).ok().map(|len| short[..len].to_vec()),
+        false => BITCOIN.decode(text).ok(),
+    }
+}
+
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 pub(crate) enum Transaction<'a> {
     Encoded(Text<'a>, Encoding),
     Json(JsonTransaction<'a>),
@@ -136,14 +164,14 @@ impl<'de: 'a, 'a> Deserialize<'de> for Transaction<'a> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 pub(crate) struct JsonTransaction<'a> {
     pub(crate) signatures: Vec<Signature>,
     #[serde(borrow)]
     pub(crate) message: Message<'a>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a message")]
 pub(crate) struct Message<'a> {
     pub(crate) header: Header,
@@ -158,7 +186,7 @@ pub(crate) struct Message<'a> {
     pub(crate) versioned: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a message header")]
 pub(crate) struct Header {
     #[serde(deserialize_with = "small")]
@@ -169,7 +197,7 @@ pub(crate) struct Header {
     pub(crate) num_readonly_unsigned_accounts: u8,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an instruction")]
 pub(crate) struct Instruction<'a> {
     #[serde(deserialize_with = "small")]
@@ -183,6 +211,7 @@ pub(crate) struct Instruction<'a> {
 }
 
 /// Instruction data: base58 from a node, bytes from web3.js.
+#[derive(Debug)]
 pub(crate) enum Data<'a> {
     Text(Cow<'a, str>),
     Bytes(Vec<u8>),
@@ -245,7 +274,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Data<'a> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a table lookup")]
 pub(crate) struct Lookup {
     pub(crate) account_key: Pubkey,
@@ -255,7 +284,7 @@ pub(crate) struct Lookup {
     pub(crate) readonly_indexes: Vec<u8>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a transaction config")]
 pub(crate) struct Config {
     pub(crate) priority_fee: Option<U64>,
@@ -267,12 +296,12 @@ pub(crate) struct Config {
     pub(crate) heap_size: Option<u32>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a transaction's meta")]
 pub(crate) struct Meta<'a> {
     pub(crate) err: Option<TransactionError>,
     #[serde(borrow)]
-    pub(crate) status: Option<&'a RawValue>,
+    pub(crate) status: Option<Raw<'a>>,
     pub(crate) fee: U64,
     pub(crate) pre_balances: Vec<U64>,
     pub(crate) post_balances: Vec<U64>,
@@ -288,18 +317,18 @@ pub(crate) struct Meta<'a> {
     pub(crate) return_data: Option<ReturnData<'a>>,
     pub(crate) compute_units_consumed: Option<U64>,
     #[serde(borrow)]
-    pub(crate) cost_units: Option<&'a RawValue>,
+    pub(crate) cost_units: Option<Raw<'a>>,
 }
 
 /// solana-go writes two null lists where the node recorded nothing.
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(expecting = "the loaded addresses")]
 pub(crate) struct LoadedAddresses {
     pub(crate) readonly: Option<Vec<Pubkey>>,
     pub(crate) writable: Option<Vec<Pubkey>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(expecting = "a group of inner instructions")]
 pub(crate) struct InnerGroup<'a> {
     #[serde(deserialize_with = "small")]
@@ -308,7 +337,7 @@ pub(crate) struct InnerGroup<'a> {
     pub(crate) instructions: Vec<Instruction<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a token balance")]
 pub(crate) struct TokenBalance<'a> {
     #[serde(deserialize_with = "small")]
@@ -320,7 +349,7 @@ pub(crate) struct TokenBalance<'a> {
     pub(crate) ui_token_amount: TokenAmount<'a>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a token amount")]
 pub(crate) struct TokenAmount<'a> {
     pub(crate) amount: U64,
@@ -328,10 +357,11 @@ pub(crate) struct TokenAmount<'a> {
     pub(crate) decimals: u8,
     /// It is no part of the document, so it may be anything.
     #[serde(borrow)]
-    pub(crate) ui_amount_string: Option<&'a RawValue>,
+    pub(crate) ui_amount_string: Option<Raw<'a>>,
 }
 
 /// Sources that pass through protobuf write an absent key as empty text.
+#[derive(Debug, Clone)]
 pub(crate) struct KeyOrEmpty(pub(crate) Option<Pubkey>);
 
 impl<'de> Deserialize<'de> for KeyOrEmpty {
@@ -341,7 +371,7 @@ impl<'de> Deserialize<'de> for KeyOrEmpty {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "return data")]
 pub(crate) struct ReturnData<'a> {
     pub(crate) program_id: Pubkey,

@@ -23,6 +23,7 @@ pub mod model;
 pub(crate) mod normal_form;
 mod quarantine;
 mod text_form;
+mod text_scan;
 mod transaction;
 mod transaction_error;
 mod wire;

@@ -3,7 +3,7 @@
 use super::model::{Document, FORMAT, Version};
 use super::{merge, normal_form, text_form, wire};
 use crate::codec::parse_json;
-use crate::{Digest, DocumentError, ErrorCode, Pubkey, Signature, programs};
+use crate::{Digest, DocumentError, ErrorCode, Pubkey, Signature, programs, scan};
 
 /// What was signed and what the validator recorded, in a form that does not depend on the source.
 ///
@@ -20,6 +20,9 @@ impl CanonicalTransaction {
             format: u32,
         }
 
+        if let Some(document) = scan::whole(json) {
+            return Self::from_document(document);
+        }
         let document = parse_json::<Document>(json).or_else(|(path, error)| {
             // A later format may have another shape, and then the format is the cause to name.
             if let Ok(Format { format }) = serde_json::from_str(json) {
@@ -50,7 +53,13 @@ impl CanonicalTransaction {
 
     /// SHA-256 of [`to_json`](Self::to_json).
     pub fn hash(&self) -> Digest {
-        Digest::of(text_form::of(&self.0))
+        text_form::with_hash(&self.0).1
+    }
+
+    /// Both [`to_json`](Self::to_json) and [`hash`](Self::hash), in the time of the second.
+    pub fn to_json_with_hash(&self) -> (String, Digest) {
+        let (text, hash) = text_form::with_hash(&self.0);
+        (String::from_utf8(text).expect("JSON is UTF-8"), hash)
     }
 
     /// The first signature, which names the transaction.

@@ -16,6 +16,11 @@ impl ParseError {
     }
 }
 
+#[inline]
+pub(crate) fn has_nul(text: &str) -> bool {
+    memchr::memchr(0, text.as_bytes()).is_some()
+}
+
 /// Deserializes a string through `parse`, without allocating it.
 pub(crate) fn from_text<'de, D, T>(
     deserializer: D,

@@ -24,26 +24,31 @@ impl ExtractionBundle {
 
 impl<'a> Call<'a> {
     /// The transaction's rows: its status, keys, logs and balance changes.
+    #[inline]
     pub fn bundle(self) -> &'a ExtractionBundle {
         self.bundle
     }
 
     /// The instruction's own row.
+    #[inline]
     pub fn instruction(self) -> &'a Instruction {
         &self.bundle.instructions[self.position]
     }
 
     /// Its place in the call tree.
+    #[inline]
     pub fn path(self) -> &'a InstructionPath {
         &self.instruction().path
     }
 
     /// The program called.
+    #[inline]
     pub fn program_id(self) -> &'a Pubkey {
         &self.instruction().program_id
     }
 
     /// The instruction's data.
+    #[inline]
     pub fn data(self) -> &'a [u8] {
         &self.instruction().data
     }
@@ -54,13 +59,14 @@ impl<'a> Call<'a> {
     }
 
     /// The account that it was given at `position`.
+    #[inline]
     pub fn account(self, position: usize) -> Option<&'a AccountKey> {
         self.bundle.account_keys.get(usize::from(*self.instruction().account_indexes.get(position)?))
     }
 
     /// Its caller.
     pub fn parent(self) -> Option<Self> {
-        let (parent, _) = self.path().as_str().rsplit_once('.')?;
+        let parent = self.path().parent_text()?;
         let mut earlier = (0..self.position).rev().map(|position| Self { position, ..self });
         earlier.find(|call| call.path().as_str() == parent)
     }

@@ -1,11 +1,12 @@
 //! Decoded events in their place in a transaction.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::{Call, Decoded};
+use crate::codec::has_nul;
 use crate::store::without_nul;
 use crate::{
     Decoder, Diagnostic, ExtractionBundle, Instruction, InstructionPath, Outcome, Pubkey, Signature,
@@ -88,7 +89,7 @@ pub(crate) fn decode(
             decoder_version: decoder.version().into(),
             surface: decoder.surface().into(),
             event_index,
-            name: without_nul(&event.name).into(),
+            name: if has_nul(&event.name) { without_nul(&event.name).into() } else { event.name },
             outcome: instruction.outcome,
             transaction_status: bundle.transaction.status,
             payload: event.payload,
@@ -102,9 +103,9 @@ pub(crate) fn decode(
 ///
 /// Two events are one if the same instruction emitted them under the same name. An event that a program sends to itself
 /// is emitted by the caller, and a decoder may put it under either call.
-pub(crate) fn drop_repeats(events: &mut Vec<EventRow>, bundle: &ExtractionBundle, fallbacks: &HashSet<&str>) {
-    let is_fallback = |event: &EventRow| fallbacks.contains(&*event.decoder_name);
-    let shared: HashSet<_> =
+pub(crate) fn drop_repeats(events: &mut Vec<EventRow>, bundle: &ExtractionBundle, fallbacks: &[&str]) {
+    let is_fallback = |event: &EventRow| fallbacks.contains(&&*event.decoder_name);
+    let shared: BTreeSet<_> =
         events.iter().filter(|event| is_fallback(event)).map(|event| event.program_id).collect();
     let mut given = HashSet::new();
     for event in events.iter().filter(|event| !is_fallback(event) && shared.contains(&event.program_id)) {
@@ -137,11 +138,11 @@ fn emitter(calls: &[Instruction]) -> Option<&InstructionPath> {
 /// JSONB cannot hold NUL. The instruction's data still has the bytes.
 fn replace_nul(value: &mut Value) {
     match value {
-        Value::String(text) if text.contains('\0') => *text = without_nul(text).into(),
+        Value::String(text) if has_nul(text) => *text = without_nul(text).into(),
         Value::Array(items) => items.iter_mut().for_each(replace_nul),
         Value::Object(members) => {
             members.values_mut().for_each(replace_nul);
-            if members.keys().any(|key| key.contains('\0')) {
+            if members.keys().any(|key| has_nul(key)) {
                 *members = std::mem::take(members)
                     .into_iter()
                     .map(|(key, value)| (without_nul(&key).into(), value))

@@ -28,11 +28,11 @@ pub(super) fn resolve(document: &Document) -> Result<Vec<AccountKey>, DocumentEr
         return Err(DocumentError::new(ErrorCode::LimitExceeded, "meta.loaded_addresses", text));
     }
     let mut keys = Vec::with_capacity(total);
-    for (i, pubkey) in message.account_keys.iter().enumerate() {
+    keys.extend(message.account_keys.iter().enumerate().map(|(i, pubkey)| {
         let is_writable =
             if i < signers { i < signers - readonly_signed } else { i < static_count - readonly_unsigned };
-        push(&mut keys, pubkey, i < signers, is_writable, None);
-    }
+        AccountKey { is_signer: i < signers, ..key(i, pubkey, is_writable) }
+    }));
     add_loaded(&mut keys, document)?;
     demote(&mut keys, document);
     Ok(keys)
@@ -57,29 +57,25 @@ fn add_loaded(keys: &mut Vec<AccountKey>, document: &Document) -> Result<(), Doc
             indexes.iter().map(|&index| (&lookup.table, index))
         });
         same_length(path, addresses.len(), origins.clone().count(), "lookup indexes")?;
-        for (pubkey, origin) in addresses.iter().zip(origins) {
-            push(keys, pubkey, false, is_writable, Some(origin));
+        let first = keys.len();
+        keys.extend(addresses.iter().enumerate().map(|(i, pubkey)| key(first + i, pubkey, is_writable)));
+        for (key, (table, index)) in keys[first..].iter_mut().zip(origins) {
+            (key.lookup_table, key.lookup_index) = (Some(*table), Some(index));
         }
     }
     Ok(())
 }
 
-fn push(
-    keys: &mut Vec<AccountKey>,
-    pubkey: &Pubkey,
-    is_signer: bool,
-    is_writable: bool,
-    origin: Option<(&Pubkey, u8)>,
-) {
-    keys.push(AccountKey {
-        account_index: keys.len() as u8,
+fn key(position: usize, pubkey: &Pubkey, is_writable: bool) -> AccountKey {
+    AccountKey {
+        account_index: position as u8,
         pubkey: *pubkey,
-        is_signer,
+        is_signer: false,
         is_writable,
         is_write_demoted: false,
-        lookup_table: origin.map(|(table, _)| *table),
-        lookup_index: origin.map(|(_, index)| index),
-    });
+        lookup_table: None,
+        lookup_index: None,
+    }
 }
 
 /// The runtime never writes a reserved key, nor a top-level program unless the upgradeable loader is a key.

@@ -9,7 +9,11 @@ use crate::{DocumentError, ErrorCode, Pubkey, programs};
 pub(super) fn changes(meta: &Meta, keys: &[AccountKey]) -> Result<Vec<BalanceChange>, DocumentError> {
     same_length("meta.pre_balances", meta.pre_balances.len(), keys.len(), "keys")?;
     same_length("meta.post_balances", meta.post_balances.len(), keys.len(), "keys")?;
-    let mut rows = Vec::new();
+    let changed = meta.pre_balances.iter().zip(&meta.post_balances).filter(|(pre, post)| pre != post).count();
+    // A transaction that fails changes no token balance.
+    let token_accounts =
+        meta.post_token_balances.as_ref().filter(|_| meta.error.is_none()).map_or(0, Vec::len);
+    let mut rows = Vec::with_capacity(changed + token_accounts.min(keys.len()));
     for ((key, pre), post) in keys.iter().zip(&meta.pre_balances).zip(&meta.post_balances) {
         if pre != post {
             rows.push(row(rows.len(), key, Some(pre.0), Some(post.0)));
@@ -25,7 +29,11 @@ pub(super) fn changes(meta: &Meta, keys: &[AccountKey]) -> Result<Vec<BalanceCha
     for key in keys {
         let before = pre.next_if(|balance| balance.account_index == key.account_index);
         let after = post.next_if(|balance| balance.account_index == key.account_index);
-        let mut add = |before, after| rows.extend(token_row(rows.len(), key, before, after, keys));
+        let mut add = |before, after| {
+            if let Some(row) = token_row(rows.len(), key, before, after, keys) {
+                rows.push(row);
+            }
+        };
         // An account can be closed and opened again for another mint.
         if before.zip(after).is_some_and(|(before, after)| before.mint != after.mint) {
             add(before, None);

@@ -3,7 +3,8 @@
 use super::bundle::{AccountKey, Instruction, Outcome};
 use super::{InstructionPath, key_at};
 use crate::canonical::model::{self, InnerGroup};
-use crate::{Digest, DocumentError, ErrorCode, Pubkey};
+use crate::sha256::{self, Series};
+use crate::{DocumentError, ErrorCode, Pubkey};
 
 pub(super) struct Call<'a> {
     /// The position of the top-level instruction that it is, or is under.
@@ -101,28 +102,36 @@ pub(super) fn rows(
     paths: Vec<InstructionPath>,
     outcomes: Vec<Outcome>,
     keys: &[AccountKey],
+    hashes: &mut Series,
 ) -> Vec<Instruction> {
-    let mut payload = Vec::with_capacity(2048);
-    let row = |(index, ((call, path), outcome)): (usize, ((Call<'_>, _), _))| {
-        payload.clear();
-        payload.extend(call.program.as_bytes());
-        payload.extend((call.accounts.len() as u16).to_le_bytes());
-        for &account in &call.accounts {
-            payload.extend(keys[usize::from(account)].pubkey.as_bytes());
+    let mut rows = Vec::<Instruction>::with_capacity(calls.len());
+    for ((call, path), outcome) in calls.into_iter().zip(paths).zip(outcomes) {
+        let write_payload = |payload: &mut Vec<u8>| {
+            payload.extend_from_slice(call.program.as_bytes());
+            payload.extend_from_slice(&(call.accounts.len() as u16).to_le_bytes());
+            for &account in &call.accounts {
+                payload.extend_from_slice(keys[usize::from(account)].pubkey.as_bytes());
+            }
+            payload.extend_from_slice(&call.data);
+        };
+        if let Some((row, hash)) = hashes.add(rows.len(), write_payload) {
+            rows[row].payload_hash = hash;
         }
-        payload.extend(&call.data);
-        Instruction {
+        rows.push(Instruction {
             path,
-            execution_index: index as u32,
+            execution_index: rows.len() as u32,
             stack_height: call.height,
             program_id: *call.program,
             account_indexes: call.accounts,
             data: call.data,
-            payload_hash: Digest::of(&payload),
+            payload_hash: sha256::PENDING,
             outcome,
             compute_units: call.frame.compute_units,
             return_data: call.frame.return_data,
-        }
-    };
-    calls.into_iter().zip(paths).zip(outcomes).enumerate().map(row).collect()
+        });
+    }
+    if let Some((row, hash)) = hashes.finish() {
+        rows[row].payload_hash = hash;
+    }
+    rows
 }

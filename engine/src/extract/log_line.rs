@@ -36,21 +36,27 @@ impl FrameLine<'_> {
     }
 }
 
+#[inline]
 pub(super) fn parse(line: &str) -> Line<'_> {
     let Some(rest) = line.strip_prefix("Program ") else {
         return Line::Text(if line == LogText::TRUNCATED { LogKind::Truncated } else { LogKind::Other });
     };
-    let (word, rest) = rest.split_once(' ').unwrap_or((rest, ""));
+    let (word, rest) = rest.strip_prefix("log: ").map_or_else(|| first_word(rest), |text| ("log:", text));
     match word {
         "log:" => Line::Text(LogKind::Log),
         "data:" => Line::Text(LogKind::Data),
         "consumption:" => Line::Text(LogKind::Consumption),
         "return:" => {
-            let (program, base64) = rest.split_once(' ').unwrap_or((rest, ""));
+            let (program, base64) = first_word(rest);
             Line::Frame { program, event: FrameLine::Return { base64 } }
         }
         program => event(rest).map_or(Line::Text(LogKind::Other), |event| Line::Frame { program, event }),
     }
+}
+
+/// The text before the first space, and that after it.
+fn first_word(text: &str) -> (&str, &str) {
+    memchr::memchr(b' ', text.as_bytes()).map_or((text, ""), |space| (&text[..space], &text[space + 1..]))
 }
 
 fn event(text: &str) -> Option<FrameLine<'_>> {
@@ -59,7 +65,7 @@ fn event(text: &str) -> Option<FrameLine<'_>> {
     } else if let Some(rest) = text.strip_prefix("invoke [") {
         Some(FrameLine::Invoke { height: parse_plain(rest.strip_suffix(']')?)? })
     } else if let Some(rest) = text.strip_prefix("consumed ") {
-        let (units, rest) = rest.strip_suffix(" compute units")?.split_once(' ')?;
+        let (units, rest) = first_word(rest.strip_suffix(" compute units")?);
         parse_plain::<u64>(rest.strip_prefix("of ")?)?;
         Some(FrameLine::Consumed { units: parse_plain(units).filter(|units| *units < UNSAFE_INTEGER)? })
     } else {

@@ -5,8 +5,10 @@ use super::bundle::{Log, LogKind, Outcome};
 use super::calls::{Call, FrameState};
 use super::log_line::{self, FrameLine, Line};
 use crate::canonical::LogText;
-use crate::codec::decode_base64;
-use crate::{Digest, Pubkey, programs};
+use crate::codec::{decode_base64, has_nul};
+use crate::scan::words;
+use crate::sha256::{self, Series};
+use crate::{Pubkey, programs};
 
 pub(super) struct Trace {
     /// Each line's kind, and the call that it belongs to.
@@ -56,6 +58,7 @@ struct Walk<'w, 'k> {
 }
 
 impl Walk<'_, '_> {
+    #[inline(always)]
     fn step(&mut self, line: &str) -> (LogKind, Option<usize>) {
         let kind = match log_line::parse(line) {
             Line::Text(kind) => kind,
@@ -128,13 +131,47 @@ fn is_named(call: &Call<'_>, program: &str) -> bool {
     call.program.text_bytes() == program.as_bytes()
 }
 
-pub(super) fn rows(lines: Vec<LogText>, trace: &Trace, paths: &[InstructionPath]) -> Vec<Log> {
-    let row = |(index, (LogText(text), &(kind, call))): (usize, (LogText, &(LogKind, Option<usize>)))| Log {
-        log_index: index as u32,
-        kind,
-        text_hash: Digest::of(&text),
-        text: if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text },
-        instruction_path: call.map(|call| paths[call].clone()),
-    };
-    lines.into_iter().zip(&trace.lines).enumerate().map(row).collect()
+pub(super) fn rows(
+    lines: Vec<LogText>,
+    trace: &Trace,
+    paths: &[InstructionPath],
+    hashes: &mut Series,
+) -> Vec<Log> {
+    let mut rows = Vec::<Log>::with_capacity(lines.len());
+    // A third of the lines repeat an earlier one, and take its hash. A document has fewer than 2^16.
+    let (mut latest, mut repeats) = ([u16::MAX; 1 << BUCKET_BITS], Vec::with_capacity(lines.len()));
+    let mut any_has_nul = false;
+    for (LogText(text), &(kind, call)) in lines.into_iter().zip(&trace.lines) {
+        let (index, like) = (rows.len() as u16, &mut latest[bucket_of(text.as_bytes())]);
+        if rows.get(usize::from(*like)).is_some_and(|earlier| earlier.text == text) {
+            repeats.push([index, *like]);
+        } else {
+            if let Some((row, hash)) = hashes.add(index.into(), |out| out.extend_from_slice(text.as_bytes()))
+            {
+                rows[row].text_hash = hash;
+            }
+            any_has_nul |= has_nul(&text);
+            *like = index;
+        }
+        let instruction_path = call.map(|call| paths[call].clone());
+        rows.push(Log { log_index: index.into(), kind, text, text_hash: sha256::PENDING, instruction_path });
+    }
+    if let Some((row, hash)) = hashes.finish() {
+        rows[row].text_hash = hash;
+    }
+    for [row, earlier] in repeats {
+        rows[usize::from(row)].text_hash = rows[usize::from(earlier)].text_hash;
+    }
+    if any_has_nul {
+        rows.iter_mut().for_each(|row| row.text = row.text.replace('\0', "\u{fffd}"));
+    }
+    rows
+}
+
+const BUCKET_BITS: u32 = 7;
+
+/// Lines differ in what follows `Program `, and in how they end.
+fn bucket_of(line: &[u8]) -> usize {
+    let sample = words::load(line, 8) ^ words::load(line, line.len().saturating_sub(8)).rotate_left(29);
+    ((sample ^ line.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - BUCKET_BITS)) as usize
 }

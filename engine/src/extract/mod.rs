@@ -16,6 +16,7 @@ mod token_owners;
 pub use path::InstructionPath;
 
 use crate::canonical::model::Document;
+use crate::sha256::Series;
 use crate::{CanonicalTransaction, Digest, DocumentError, ErrorCode};
 use bundle::{AccountKey, ExtractionBundle, LogKind, Outcome, TransactionStatus, TransactionSummary};
 
@@ -30,7 +31,13 @@ pub fn extract(canonical_json: &str) -> Result<ExtractionBundle, DocumentError> 
 impl CanonicalTransaction {
     /// Turns the transaction into its rows.
     pub fn extract(self) -> Result<ExtractionBundle, DocumentError> {
-        let (input_hash, is_vote) = (self.hash(), self.is_vote());
+        let hash = self.hash();
+        self.extract_hashed(hash)
+    }
+
+    /// The same for a caller that has its [`hash`](Self::hash) already.
+    pub(crate) fn extract_hashed(self, input_hash: Digest) -> Result<ExtractionBundle, DocumentError> {
+        let is_vote = self.is_vote();
         bundle_of(self.into_document(), input_hash, is_vote)
     }
 }
@@ -60,8 +67,9 @@ fn bundle_of(
     let paths = instruction_tree::place(&mut calls)?;
     let outcomes = outcomes::decide(&calls, meta.as_ref(), &trace)?;
     let logs_match_calls = trace.matches(&calls, &outcomes).filter(|_| calls_recorded);
-    let logs = logs::rows(lines, &trace, &paths);
-    let instructions = calls::rows(calls, paths, outcomes, &account_keys);
+    let hashes = &mut Series::new();
+    let logs = logs::rows(lines, &trace, &paths, hashes);
+    let instructions = calls::rows(calls, paths, outcomes, &account_keys, hashes);
 
     if meta.as_ref().is_some_and(|meta| meta.error.is_none()) {
         token_owners::infer(&mut balance_changes, &instructions, &account_keys);

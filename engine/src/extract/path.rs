@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 use std::str::FromStr;
-use std::sync::Arc;
+
+use smol_str::{SmolStr, SmolStrBuilder};
 
 use crate::ParseError;
 use crate::codec::parse_plain;
@@ -11,7 +12,7 @@ use crate::codec::parse_plain;
 ///
 /// Paths sort in call order, so `2` comes before `10`.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct InstructionPath(Arc<str>);
+pub struct InstructionPath(SmolStr);
 
 impl InstructionPath {
     pub(crate) fn top_level(position: usize) -> Self {
@@ -19,31 +20,42 @@ impl InstructionPath {
     }
 
     pub(crate) fn child(&self, position: usize) -> Self {
-        Self([self.as_str(), ".", itoa::Buffer::new().format(position)].concat().into())
+        let mut text = SmolStrBuilder::new();
+        text.push_str(self.as_str());
+        text.push('.');
+        text.push_str(itoa::Buffer::new().format(position));
+        Self(text.finish())
     }
 
     /// The dotted text.
+    #[inline]
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
     /// The caller's path, or `None` for a top-level instruction.
     pub fn parent(&self) -> Option<Self> {
-        self.0.rsplit_once('.').map(|(parent, _)| Self(parent.into()))
+        self.parent_text().map(|parent| Self(parent.into()))
+    }
+
+    /// The text of the caller's path.
+    pub(crate) fn parent_text(&self) -> Option<&str> {
+        self.0.bytes().rposition(|byte| byte == b'.').map(|dot| &self.0[..dot])
     }
 
     /// How many positions it has: 1 for a top-level instruction.
     pub fn depth(&self) -> usize {
-        self.0.split('.').count()
+        1 + self.0.bytes().filter(|byte| *byte == b'.').count()
     }
 
     /// Whether it is a call that `caller` made, at any depth.
+    #[inline]
     pub(crate) fn is_under(&self, caller: &Self) -> bool {
         self.as_str().strip_prefix(caller.as_str()).is_some_and(|rest| rest.starts_with('.'))
     }
 
-    fn positions(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.0.split('.').map(|digits| (digits.len(), digits))
+    fn positions(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        self.0.as_bytes().split(|byte| *byte == b'.').map(|digits| (digits.len(), digits))
     }
 }
 

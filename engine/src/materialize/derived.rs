@@ -8,7 +8,7 @@ use super::swaps::Attributed;
 use super::transfers::Ledger;
 use super::venue::{Swaps, TokenAccount};
 use crate::store::{Row, Table, Value};
-use crate::{BlockContext, Call, EventRow, ExtractionBundle, StageFailure};
+use crate::{BlockContext, Call, EventRow, ExtractionBundle, Signature, StageFailure};
 
 /// Everything that follows from one transaction. [`Pipeline::derive`](crate::Pipeline::derive) gives it.
 #[non_exhaustive]
@@ -106,6 +106,9 @@ pub(crate) trait AnyRows: Any + Send + Sync {
     fn table(&self) -> Table<'static>;
 
     fn values(&self) -> Vec<Vec<Value<'_>>>;
+
+    /// How many there are, or `None` if one has another signature.
+    fn count_of(&self, signature: &Signature) -> Option<usize>;
 }
 
 impl<R: Row + Send + Sync + 'static> AnyRows for Vec<R> {
@@ -115,5 +118,14 @@ impl<R: Row + Send + Sync + 'static> AnyRows for Vec<R> {
 
     fn values(&self) -> Vec<Vec<Value<'_>>> {
         self.iter().map(R::to_values).collect()
+    }
+
+    fn count_of(&self, signature: &Signature) -> Option<usize> {
+        let Some(column) = self.first().and_then(|_| R::TABLE.position("signature")) else {
+            return Some(self.len());
+        };
+        let is_own =
+            |row: &R| row.value_at(column).as_text().map(str::as_bytes) == Some(signature.text_bytes());
+        self.iter().all(is_own).then_some(self.len())
     }
 }

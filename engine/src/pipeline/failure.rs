@@ -16,9 +16,9 @@ pub(super) fn explain(steps: &[&Step], derived: &mut Derived) {
     derived.error_name = guarded(|| Ok(error_name(&derived.bundle, decoders))).ok().flatten();
 
     for call in derived.bundle.calls() {
-        let mut own = steps.iter().filter(|step| step.processor.programs.contains(call.program_id()));
-        derived.requests.extend(own.find_map(|step| {
+        derived.requests.extend(steps.iter().find_map(|step| {
             let Worker::Venue(venue) = &step.worker else { return None };
+            step.processor.programs.get(call.program_id())?;
             let request = guarded(|| Ok(venue.request(call, &derived.token_accounts))).ok()??;
             Some((step.processor.name.clone(), call.instruction().execution_index, request))
         }));

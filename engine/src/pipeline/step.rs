@@ -1,6 +1,6 @@
 //! The decoders, venues and datasets of a pipeline, and how they run on one transaction.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -9,9 +9,9 @@ use crate::decode::events;
 use crate::materialize::{AnyDataset, Derived, INFERRED_SURFACE, Inference, Swaps, Venue, VenueSwaps};
 use crate::store::ledger::{LedgerKey, Verdict};
 use crate::store::tables::Processor;
-use crate::store::{Table, Value};
 use crate::{
-    Call, Decoder, Diagnostic, ExtractionBundle, InstructionPath, Stage, StageFailure, TransactionStatus,
+    Call, Decoder, Diagnostic, ExtractionBundle, InstructionPath, Pubkey, Stage, StageFailure,
+    TransactionStatus,
 };
 
 /// In bytes.
@@ -22,9 +22,26 @@ pub(super) const INFERENCE_NAME: &str = "kb_sol_inference";
 /// Swaps are found by comparing calls with each other. The chain allows 64, and its compute limit never allowed this many.
 const MOST_CALLS_TO_MATERIALIZE: usize = 2048;
 
+const USUAL_DATASETS: usize = 12;
+
 pub(crate) struct Step {
     pub(crate) processor: Processor,
     pub(crate) worker: Worker,
+}
+
+/// One bit for each program of a set. Two sets that share no bit share no program.
+#[derive(Clone, Copy)]
+struct ProgramBits(u128);
+
+impl ProgramBits {
+    fn of<'a>(programs: impl IntoIterator<Item = &'a Pubkey>) -> Self {
+        // The first bytes of an address are often chosen, and the last ones of a builtin's are zero.
+        Self(programs.into_iter().fold(0, |bits, program| bits | 1 << (program.as_bytes()[12] % 128)))
+    }
+
+    fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
 }
 
 pub(crate) enum Worker {
@@ -110,7 +127,7 @@ impl StepResult<'_> {
     }
 
     pub(crate) fn failure(&self, bundle: &ExtractionBundle) -> Option<StageFailure> {
-        let (mut diagnostic, name) = (self.verdict.clone().err()?, &self.processor.name);
+        let (mut diagnostic, name) = (self.verdict.as_ref().err()?.clone(), &self.processor.name);
         if self.path.is_none() {
             diagnostic.message = format!("{name}: {}", diagnostic.message);
         }
@@ -130,15 +147,19 @@ pub(crate) fn run<'a>(
     derived: &mut Derived,
     needs_decimals: bool,
 ) -> Vec<StepResult<'a>> {
-    let (mut results, mut fallbacks) = (Vec::new(), HashSet::new());
+    let (mut results, mut fallbacks) =
+        (Vec::with_capacity(derived.bundle.instructions.len() + USUAL_DATASETS), Vec::new());
     let is_too_long = derived.bundle.instructions.len() > MOST_CALLS_TO_MATERIALIZE;
     let can_run =
         |step: &&Step| !is_too_long || matches!(step.worker, Worker::Decoder(_) | Worker::Dataset(_));
-    let steps = &Vec::from_iter(steps.iter().copied().filter(can_run));
     // A transaction calls few of the programs that have a step.
-    let called = BTreeSet::from_iter(derived.bundle.calls().map(|call| call.program_id()));
-    let is_called = |processor: &Processor| processor.programs.iter().any(|program| called.contains(program));
-    let of_calls = Vec::from_iter(steps.iter().filter(|step| is_called(&step.processor)));
+    let called = ProgramBits::of(derived.bundle.calls().map(|call| call.program_id()));
+    let may_have_work = |step: &&Step| {
+        let programs = &step.processor.programs;
+        programs.is_empty() || ProgramBits::of(programs).meets(called)
+    };
+    let steps = &Vec::from_iter(steps.iter().copied().filter(may_have_work).filter(can_run));
+    let of_calls = Vec::from_iter(steps.iter().filter(|step| !step.processor.programs.is_empty()));
     let materializers = of_calls.iter().map(|step| &step.processor).chain(absent.iter().copied());
     let materializers = Vec::from_iter(materializers.filter(|other| other.stage == Stage::Materialization));
     let has_rival = |own: &Processor, call| {
@@ -155,7 +176,9 @@ pub(crate) fn run<'a>(
             };
             result.verdict = guarded(|| match worker {
                 Worker::Decoder(decoder) => {
-                    fallbacks.extend(decoder.is_fallback().then_some(&*processor.name));
+                    if decoder.is_fallback() && !fallbacks.contains(&&*processor.name) {
+                        fallbacks.push(&*processor.name);
+                    }
                     Ok(events::decode(&**decoder, call)?.map(|events| derived.events.extend(events)).err())
                 }
                 Worker::Venue(venue) if venue.is_fallback() && has_rival(processor, call) => Ok(None),
@@ -198,7 +221,10 @@ pub(crate) fn run<'a>(
             )),
             false => dataset.any_rows(derived),
         };
-        match guarded(rows).and_then(|rows| Ok((own_rows(rows.table(), rows.values(), derived)?, rows))) {
+        // A row that named another transaction would never be replaced.
+        let foreign = || Diagnostic::new("foreign_row", "a row has the signature of another transaction");
+        let signature = &derived.bundle.signature;
+        match guarded(rows).and_then(|rows| Ok((rows.count_of(signature).ok_or_else(foreign)?, rows))) {
             Ok((count, rows)) => {
                 result.rows = count;
                 derived.tables.push(rows);
@@ -209,15 +235,6 @@ pub(crate) fn run<'a>(
         results.push(result);
     }
     results
-}
-
-/// Counts a dataset's rows. One that named another transaction would never be replaced.
-fn own_rows(table: Table<'_>, rows: Vec<Vec<Value<'_>>>, derived: &Derived) -> Result<usize, Diagnostic> {
-    let (column, own) = (table.position("signature"), Some(derived.bundle.signature.as_str()));
-    if rows.iter().any(|row| column.is_some_and(|column| row[column].as_text() != own)) {
-        return Err(Diagnostic::new("foreign_row", "a row has the signature of another transaction"));
-    }
-    Ok(rows.len())
 }
 
 pub(super) fn check_decimals(swaps: &Swaps, needs_decimals: bool) -> Result<(), Diagnostic> {

@@ -85,6 +85,11 @@ pub trait Row: Sized {
     /// Its values, in the order of the columns.
     fn to_values(&self) -> Vec<Value<'_>>;
 
+    /// Its value in the column at `position`, or null if there is no such column.
+    fn value_at(&self, position: usize) -> Value<'_> {
+        self.to_values().into_iter().nth(position).unwrap_or(Value::Null)
+    }
+
     /// Reads one value for each column.
     fn from_values<'a>(values: &mut impl Iterator<Item = Value<'a>>) -> Result<Self, StoreError>;
 
@@ -138,6 +143,14 @@ macro_rules! row {
 
             fn to_values(&self) -> Vec<$crate::store::Value<'_>> {
                 vec![$($crate::store::Field::to_value(&self.$field)),*]
+            }
+
+            fn value_at(&self, position: usize) -> $crate::store::Value<'_> {
+                let mut positions = 0..;
+                $(if positions.next() == Some(position) {
+                    return $crate::store::Field::to_value(&self.$field);
+                })*
+                $crate::store::Value::Null
             }
 
             fn from_values<'a>(

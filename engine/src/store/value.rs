@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use super::StoreError;
+use crate::codec::has_nul;
 use crate::{Digest, InstructionPath, Pubkey, Signature, TransactionError};
 
 /// What a column holds.
@@ -114,6 +115,7 @@ macro_rules! fields {
         impl Field for $type {
             const TYPE: ColumnType = ColumnType::$column;
 
+            #[inline]
             fn to_value(&self) -> Value<'_> {
                 let $own = self;
                 Value::$variant($store)
@@ -137,15 +139,17 @@ fields! {
     String: Text in Text, |text| without_nul(text), |text| Ok(text.into_owned());
     Vec<u8>: Bytes in Bytes, |bytes| bytes.into(), |bytes| Ok(bytes.into_owned());
     Pubkey, Signature, InstructionPath: Text in Text, |own| own.as_str().into(), |text| parse(&text);
-    Digest: Text in Text, |digest| digest.to_string().into(), |text| parse(&text);
-    serde_json::Value, TransactionError: Json in Text, |json| json.to_string().into(), |text| {
+    Digest: Text in Text, |digest| const_hex::encode(digest.as_bytes()).into(), |text| parse(&text);
+    serde_json::Value, TransactionError: Json in Text, |json| {
+        serde_json::to_string(json).expect("it is JSON already").into()
+    }, |text| {
         serde_json::from_str(&text).map_err(StoreError::corrupt)
     };
 }
 
 /// PostgreSQL's text cannot hold NUL.
 pub(crate) fn without_nul(text: &str) -> Cow<'_, str> {
-    if text.contains('\0') { text.replace('\0', "\u{fffd}").into() } else { text.into() }
+    if has_nul(text) { text.replace('\0', "\u{fffd}").into() } else { text.into() }
 }
 
 pub(crate) fn parse<T: FromStr<Err: Display>>(text: &str) -> Result<T, StoreError> {

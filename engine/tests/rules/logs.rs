@@ -110,6 +110,15 @@ fn a_newline_stays_and_nul_is_replaced_but_hashed() {
 }
 
 #[test]
+fn each_line_has_its_own_hash_among_repeats_and_near_repeats() {
+    let middles = ["a", "b", "a", "\0", "\u{fffd}", "\0", "b", "b"];
+    let lines = middles.map(|middle| format!("Program log: the same start, {middle}, and the same end"));
+    let logs = bundle(&Tx::new(1).call(5).logs(&lines.each_ref().map(String::as_str))).logs;
+    assert_eq!(Vec::from_iter(logs.iter().map(|log| log.text_hash)), lines.map(Digest::of));
+    assert!(logs.iter().all(|log| !log.text.contains('\0')));
+}
+
+#[test]
 fn without_meta_everything_about_the_execution_is_unknown() {
     let tx = Tx::new(1).call(5).with("/meta", Value::Null);
     let bundle = bundle(&tx);

@@ -1,53 +1,73 @@
 //! `canonical` and `bundle`, which need no database.
 
+use std::num::NonZeroUsize;
+
 use anyhow::Result;
-use kb_sol_engine::{ExtractionBundle, Multiplier, Sighting};
+use kb_sol_engine::{BlockContext, CanonicalTransaction, ExtractionBundle, Multiplier, Sighting};
+use kb_sol_rpc::{Reading, read_in_parallel};
 
 use crate::args::Files;
 use crate::output::{self, JsonLines};
 use crate::{Exit, inputs};
 
 pub(super) fn canonical(files: &Files) -> Result<Exit> {
-    let mut out = JsonLines::new();
-    let exit =
-        each_sighting(files, |sighting| Ok(out.line(&sighting.transaction.to_json()).map(|()| true)?))?;
-    out.finish()?;
-    Ok(exit)
+    print_lines(files, |sighting| Ok(sighting.transaction.to_json()))
 }
 
 pub(super) fn bundle(files: &Files) -> Result<Exit> {
-    let mut out = JsonLines::new();
-    let exit = each_bundle(files, |bundle, _, _| Ok(out.value(&bundle)?))?;
-    out.finish()?;
-    Ok(exit)
+    print_lines(files, |sighting| {
+        extract(sighting.transaction).map(|bundle| serde_json::to_string(&bundle).expect("a bundle is JSON"))
+    })
 }
 
 pub(super) fn each_bundle(
     files: &Files,
-    mut print: impl FnMut(ExtractionBundle, kb_sol_engine::BlockContext, &[Multiplier]) -> Result<()>,
+    mut print: impl FnMut(ExtractionBundle, BlockContext, &[Multiplier]) -> Result<()>,
 ) -> Result<Exit> {
-    each_sighting(files, |sighting| {
-        let signature = *sighting.transaction.signature();
-        match sighting.transaction.extract() {
-            Ok(bundle) => print(bundle, sighting.context, &sighting.multipliers).map(|()| true),
-            Err(error) => {
-                output::message("failed", format_args!("{signature}: {error} ({})", error.code()));
-                Ok(false)
-            }
-        }
-    })
+    each_converted(
+        files,
+        |sighting| Ok((extract(sighting.transaction)?, sighting.context, sighting.multipliers)),
+        |(bundle, context, multipliers)| print(bundle, context, &multipliers),
+    )
 }
 
-/// `handle` says whether all went well with the sighting.
-fn each_sighting(files: &Files, mut handle: impl FnMut(Sighting) -> Result<bool>) -> Result<Exit> {
+/// What to print for a transaction, or why it failed.
+type Converted<T> = Result<T, String>;
+
+fn extract(transaction: CanonicalTransaction) -> Converted<ExtractionBundle> {
+    let signature = *transaction.signature();
+    transaction.extract().map_err(|error| format!("{signature}: {error} ({})", error.code()))
+}
+
+fn print_lines(files: &Files, convert: fn(Sighting) -> Converted<String>) -> Result<Exit> {
+    let mut out = JsonLines::new();
+    let exit = each_converted(files, convert, |line| Ok(out.line(&line)?))?;
+    out.finish()?;
+    Ok(exit)
+}
+
+/// Converts on every core, and prints in the order of the input.
+fn each_converted<T: Send + 'static>(
+    files: &Files,
+    convert: fn(Sighting) -> Converted<T>,
+    mut print: impl FnMut(T) -> Result<()>,
+) -> Result<Exit> {
+    let (paths, options) = (inputs::files(&files.paths, &inputs::EXTENSIONS)?, files.options());
+    let readers = paths.clone().into_iter().map(move |path| inputs::open(&path, options.clone()));
+    let jobs = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     let mut failures = 0;
-    for input in inputs::read(&files.paths, files.options())? {
-        match input.and_then(|input| Ok(input?)) {
-            Ok(sighting) => failures += u64::from(!handle(sighting)?),
-            Err(refusal) => {
-                output::message("refused", format_args!("{refusal:#}"));
-                failures += 1;
-            }
+    let mut fail = |label, text: String| {
+        output::message(label, text);
+        failures += 1;
+    };
+    for reading in read_in_parallel(readers, jobs, convert) {
+        match reading {
+            Reading::Done(Ok(converted)) => print(converted)?,
+            Reading::Done(Err(failure)) => fail("failed", failure),
+            Reading::Refused(refusal) => fail("refused", refusal.to_string()),
+            Reading::Unopened(error) => fail("refused", format!("{error:#}")),
+            Reading::Empty(position) => inputs::note_empty(&paths[position]),
+            _ => {}
         }
         if output::is_closed() {
             break;

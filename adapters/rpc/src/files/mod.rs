@@ -2,12 +2,14 @@
 
 mod car;
 mod formats;
+mod parallel;
 mod records;
 mod scanner;
 mod sniff;
 mod uninterrupted;
 mod window;
 
+use std::cell::LazyCell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -21,7 +23,8 @@ use crate::options::ReadOptions;
 use crate::record::input_of;
 use crate::slot_hint::SlotHint;
 use car::Archive;
-use records::Records;
+pub use parallel::{Reading, read_in_parallel};
+use records::{Cut, Records};
 
 type Stream<'r> = Box<dyn Read + Send + 'r>;
 type Updates<'r> = Box<dyn Iterator<Item = Update> + Send + 'r>;
@@ -44,7 +47,15 @@ type Updates<'r> = Box<dyn Iterator<Item = Update> + Send + 'r>;
 /// ```
 pub struct Reader<'r> {
     name: String,
-    updates: Updates<'r>,
+    /// Nothing is read before the first input is asked for.
+    contents: LazyCell<Contents<'r>, Box<dyn FnOnce() -> Contents<'r> + Send + 'r>>,
+    /// Whether a read may wait for a writer, as one of a pipe does.
+    may_wait: bool,
+}
+
+enum Contents<'r> {
+    Records(Box<Records<'r>>),
+    Other(Updates<'r>),
 }
 
 impl<'r> Reader<'r> {
@@ -60,37 +71,52 @@ impl<'r> Reader<'r> {
     pub fn open(path: impl AsRef<Path>, options: ReadOptions) -> io::Result<Self> {
         let path = path.as_ref();
         let file = File::open(path)?;
+        let may_wait = !file.metadata()?.is_file();
         let stream: Stream<'r> = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
             Some("zst") => Box::new(zstd::Decoder::new(file)?),
             _ => Box::new(file),
         };
         let hint = SlotHint::new(&path.file_name().unwrap_or_default().to_string_lossy());
-        Ok(Self::with_hint(stream, path.display().to_string(), options, hint))
+        Ok(Self { may_wait, ..Self::with_hint(stream, path.display().to_string(), options, hint) })
     }
 
     /// The same inputs, with an [`Update::Block`] after those of each block that was read whole: one of an archive, or
     /// a `getBlock` reply.
-    pub fn with_blocks(self) -> impl Iterator<Item = Update> + Send + 'r {
-        self.updates
+    pub fn with_blocks(mut self) -> impl Iterator<Item = Update> + Send + 'r {
+        std::iter::from_fn(move || self.update())
+    }
+
+    fn update(&mut self) -> Option<Update> {
+        match LazyCell::force_mut(&mut self.contents) {
+            Contents::Records(records) => records.next(),
+            Contents::Other(updates) => updates.next(),
+        }
+    }
+
+    fn cut(&mut self) -> Option<Cut> {
+        match LazyCell::force_mut(&mut self.contents) {
+            Contents::Records(records) => records.cut(),
+            Contents::Other(updates) => updates.next().map(Cut::Read),
+        }
     }
 
     fn with_hint(stream: Stream<'r>, name: String, options: ReadOptions, hint: SlotHint) -> Self {
         let origin = name.clone();
-        // Nothing is read before the first input is asked for.
-        let updates = std::iter::once_with(move || -> Updates<'r> {
+        let open = move || {
             let (head, stream) = sniff::decompressed(stream);
             if car::is_version_2(&head) {
                 let fault =
                     Fault::other_format("a CAR archive of version 2", "give the archive that it wraps");
-                Box::new(std::iter::once(Update::Input(Err(fault.refuse(&[], source_at(origin))))))
+                let refusal = fault.refuse(&[], source_at(origin));
+                Contents::Other(Box::new(std::iter::once(Update::Input(Err(refusal)))))
             } else if car::is_archive(&head, &origin) {
-                Box::new(Archive::new(stream, origin))
+                Contents::Other(Box::new(Archive::new(stream, origin)))
             } else {
-                Box::new(Records::new(stream, origin, options, hint))
+                Contents::Records(Box::new(Records::new(stream, origin, options, hint)))
             }
-        });
-        Self { name, updates: Box::new(updates.flatten()) }
+        };
+        Self { name, contents: LazyCell::new(Box::new(open)), may_wait: true }
     }
 }
 
@@ -106,7 +132,7 @@ impl Iterator for Reader<'_> {
     type Item = Input;
 
     fn next(&mut self) -> Option<Input> {
-        self.updates.find_map(input_of)
+        std::iter::from_fn(|| self.update()).find_map(input_of)
     }
 }
 

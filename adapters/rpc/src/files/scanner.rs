@@ -5,6 +5,8 @@
 
 use std::io::Read;
 
+use kb_sol_engine::scan::words;
+
 use super::formats::{self, HEAD_BYTES};
 use super::window::Window;
 use crate::fault::{Fault, MAX_BLOCK_BYTES};
@@ -99,8 +101,15 @@ impl<'r> Scanner<'r> {
         self.skip_separators().is_none()
     }
 
-    pub(super) fn give_up(&mut self, reason: String) {
-        self.window.abandon(Some(reason));
+    /// The line and the column of what is next.
+    pub(super) fn position(&self) -> (u64, u64) {
+        (self.window.line, self.window.column)
+    }
+
+    /// Drops the rest of the stream. A reason becomes its last fault.
+    pub(super) fn give_up(&mut self, reason: Option<String>) {
+        self.has_lost_count = true;
+        self.window.abandon(reason);
     }
 
     fn fault_at_end(&mut self) -> Option<Fault> {
@@ -132,7 +141,7 @@ impl<'r> Scanner<'r> {
             self.window.skip(count);
             skipped += count + 1;
             if skipped > self.limits.skipped {
-                self.give_up(NO_RECORD.into());
+                self.give_up(Some(NO_RECORD.into()));
                 return None;
             }
             match first {
@@ -160,17 +169,22 @@ impl<'r> Scanner<'r> {
                     at += memchr::memchr3(b'"', b'\\', b'\n', &bytes[at..]).unwrap_or(bytes.len() - at);
                     match bytes.get(at) {
                         Some(b'"') if depth == 0 => return Ok(at + 1),
-                        Some(b'"') => (in_string, at) = (false, at + 1),
+                        Some(b'"') => (in_string, previous, at) = (false, b'"', at + 1),
                         Some(b'\\') => (is_escaped, at) = (true, at + 1),
                         Some(_) => return Err(Fault::cut_off("a line ends inside a string")),
                         None => {}
                     }
                     continue;
                 }
-                let byte = bytes[at];
+                // A string that is the record ends it, so its quotes cannot be passed.
+                let (passed, has_odd_quotes) = if depth > 0 { before_mark(&bytes[at..]) } else { (0, false) };
+                previous =
+                    bytes[at..at + passed].iter().copied().rfind(|byte| !is_space(*byte)).unwrap_or(previous);
+                (at, in_string) = (at + passed, has_odd_quotes);
+                let Some(&byte) = bytes.get(at).filter(|_| !in_string) else { continue };
                 at += 1;
                 match byte {
-                    b' ' | b'\t' | b'\r' | b'\n' => continue,
+                    b'\n' => continue,
                     b'"' => in_string = true,
                     b'{' if !matches!(previous, b':' | b',' | b'[') => {
                         return Err(Fault::cut_off("the record is cut off"));
@@ -246,10 +260,33 @@ impl<'r> Scanner<'r> {
             (*at, self.dropped) = (*at - scanned, self.dropped + scanned);
         }
         if self.dropped > self.limits.skipped {
-            self.give_up(NO_RECORD.into());
+            self.give_up(Some(NO_RECORD.into()));
         }
         self.window.fill()
     }
+}
+
+/// How many bytes come before the first bracket, backslash, bar or line end, and whether they hold an odd number of quotes.
+fn before_mark(bytes: &[u8]) -> (usize, bool) {
+    let (mut at, mut quotes) = (0, 0);
+    while at < bytes.len() {
+        let word = words::load(bytes, at);
+        // With this bit set, `[`, `\` and `]` become `{`, `|` and `}`.
+        let folded = word | words::repeated(0x20);
+        let marks = (words::below(folded, b'}' + 1) ^ words::below(folded, b'{')) | words::equal(word, b'\n');
+        let before = marks.wrapping_sub(1) & !marks;
+        quotes ^= words::equal(word, b'"') & before;
+        if marks != 0 {
+            at += words::first(marks);
+            break;
+        }
+        at += 8;
+    }
+    (at.min(bytes.len()), quotes.count_ones() % 2 == 1)
+}
+
+fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r')
 }
 
 const TOO_DEEP: &str = "the JSON is nested more than 100 levels deep";

@@ -6,6 +6,7 @@ mod clients;
 mod corpus;
 mod envelopes;
 mod facts;
+mod parallel;
 mod resavings;
 mod secrets;
 mod yellowstone_json;
