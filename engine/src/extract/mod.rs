@@ -31,13 +31,7 @@ pub fn extract(canonical_json: &str) -> Result<ExtractionBundle, DocumentError> 
 impl CanonicalTransaction {
     /// Turns the transaction into its rows.
     pub fn extract(self) -> Result<ExtractionBundle, DocumentError> {
-        let hash = self.hash();
-        self.extract_hashed(hash)
-    }
-
-    /// The same for a caller that has its [`hash`](Self::hash) already.
-    pub(crate) fn extract_hashed(self, input_hash: Digest) -> Result<ExtractionBundle, DocumentError> {
-        let is_vote = self.is_vote();
+        let (input_hash, is_vote) = (self.hash(), self.is_vote());
         bundle_of(self.into_document(), input_hash, is_vote)
     }
 }

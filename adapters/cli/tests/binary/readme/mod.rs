@@ -61,7 +61,7 @@ fn its_commands_work_in_order_against_a_mock_node() {
             variables.insert(name, if name == "KB_SOL_RPC_URL" { node.url.as_str() } else { value });
             continue;
         }
-        let Some(args) = line.strip_prefix("kb-sol ").or(line.strip_prefix("cargo run --release -- ")) else {
+        let Some(args) = line.strip_prefix("kb-sol ").or(line.strip_prefix("cargo run -- ")) else {
             assert!(["cargo install --locked --path adapters/cli", "scripts/test"].contains(&line), "{line}");
             continue;
         };
