@@ -2,7 +2,6 @@
 
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
 
 use kb_sol_testkit::databases::TestDatabase;
 use kb_sol_testkit::market;
