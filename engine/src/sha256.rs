@@ -1,8 +1,7 @@
 //! SHA-256 a block at a time, so that other work runs beside it.
 //!
-//! Each round of the processor's SHA instructions waits for the one before, which leaves most of the core idle. It goes
-//! on with the code that follows, unless the block has only just been written. So bytes are hashed one step after they
-//! are made.
+//! Each SHA instruction waits for the one before, so the processor has room to run the code that follows meanwhile. A
+//! block that was only just written would stall it, so each block is hashed one step after it is made.
 
 use sha2::block_api::compress256;
 

@@ -25,7 +25,8 @@ pub enum ArchiveError {
 }
 
 impl<'a> Pruner<'a> {
-    /// To delete, `pipeline` must be registered. `watch` is told of each batch, and says whether to go on.
+    /// To delete, or on a store that [leaves tables out](kb_sol_engine::choose_tables), `pipeline` must be registered.
+    /// `watch` is told of each batch, and says whether to go on.
     pub fn new(
         pipeline: &'a Pipeline,
         storage: &'a dyn Storage,

@@ -56,7 +56,7 @@ impl CanonicalTransaction {
         text_form::with_hash(&self.0).1
     }
 
-    /// Both [`to_json`](Self::to_json) and [`hash`](Self::hash), in the time of the second.
+    /// Both [`to_json`](Self::to_json) and [`hash`](Self::hash), for the cost of `hash` alone.
     pub fn to_json_with_hash(&self) -> (String, Digest) {
         let (text, hash) = text_form::with_hash(&self.0);
         (String::from_utf8(text).expect("JSON is UTF-8"), hash)

@@ -40,6 +40,8 @@ pub struct CoreExtractionSelectionFilter {
 pub(crate) enum Subset {
     /// It has a graph.
     Extracted,
+    /// Its document is neither archived nor purged.
+    WithDocument,
     /// It is not finalized.
     Provisional,
     /// It is queued for one of these stages and processors.

@@ -163,7 +163,7 @@ pub(super) fn rows(
         rows[usize::from(row)].text_hash = rows[usize::from(earlier)].text_hash;
     }
     if any_has_nul {
-        rows.iter_mut().for_each(|row| row.text = row.text.replace('\0', "\u{fffd}"));
+        rows.iter_mut().for_each(|row| row.text = crate::store::without_nul(&row.text).into());
     }
     rows
 }

@@ -5,7 +5,6 @@ use std::collections::{HashSet, VecDeque};
 use super::cursor::Cursor;
 use super::log::{self, Entry, Head};
 use super::selection::{Selected, Selection};
-use crate::Tables;
 use crate::materialize::{self, Usd};
 use crate::pipeline::registry::processors;
 use crate::read::{Listed, MarketFilter};
@@ -165,12 +164,7 @@ impl<'a, R: Row> Feed<'a, R> {
         }
         let start = self.cursor.unwrap_or_else(|| Cursor::at_start(&head));
         let datasets = self.selection.datasets()?;
-        if !self.is_checked {
-            choice::require(
-                session,
-                datasets.iter().fold(Tables::NONE, |all, name| all | Tables::of_dataset(name)),
-            )?;
-        }
+        choice::require(session, self.selection.tables)?;
         let (mut entries, is_last) = log::page(session, &datasets, start.position..=head.last_position)?;
         let own =
             entries.first().is_some_and(|entry| entry.position == start.position).then(|| entries.remove(0));

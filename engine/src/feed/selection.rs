@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::former_rows::FormerRow;
-use crate::Signature;
 use crate::materialize::{Place, Trade, Usd};
-use crate::read::{Condition, Listed, MarketFilter, usd};
+use crate::read::{Condition, Listed, MarketFilter, tables_of, usd};
 use crate::store::{self, Column, Field, Query, Result, Row, Session, StoreError};
+use crate::{Signature, Tables};
 
 /// Gives a row as the reader is to see it, if at all. The trades are its transaction's.
 type Select<'a, R> = Box<dyn Fn(R, &[Trade]) -> Option<R> + 'a>;
@@ -17,6 +17,8 @@ pub(super) struct Selection<'a, R> {
     filters: Vec<Select<'a, R>>,
     refusal: Option<StoreError>,
     needs_trades: bool,
+    /// What the store must keep.
+    pub(super) tables: Tables,
     listed: Option<ListedAs<R>>,
     /// The filters that have a condition on dollars.
     on_dollars: Vec<MarketFilter>,
@@ -40,7 +42,8 @@ pub(super) struct Selected<R> {
 
 impl<'a, R: Row> Selection<'a, R> {
     pub(super) fn new() -> Self {
-        Self { filters: Vec::new(), refusal: None, needs_trades: false, listed: None, on_dollars: Vec::new() }
+        let (filters, refusal, needs_trades, listed, on_dollars) = Default::default();
+        Self { filters, refusal, needs_trades, tables: Tables::of_dataset(R::TABLE.name), listed, on_dollars }
     }
 
     pub(super) fn add_filter(&mut self, filter: MarketFilter)
@@ -49,6 +52,7 @@ impl<'a, R: Row> Selection<'a, R> {
     {
         self.refusal = self.refusal.take().or(filter.refuse(R::REFUSED).err());
         self.needs_trades |= R::needs_trades(&filter);
+        self.tables = self.tables | tables_of::<R>(&filter);
         self.listed = Some(ListedAs { place: R::place, values: usd::values_in::<R> });
         self.on_dollars.extend(filter.has(Condition::Usd).then(|| filter.clone()));
         let select =

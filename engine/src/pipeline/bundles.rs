@@ -9,8 +9,8 @@ use crate::store::ledger::Ledger;
 use crate::store::state::{self, State};
 use crate::store::{self, Session, graph};
 use crate::{
-    CanonicalTransaction, Diagnostic, Digest, DocumentError, ExtractionBundle, ProcessingState, Report,
-    RetentionState, Signature, Stage, StageFailure, Tables,
+    CanonicalTransaction, Diagnostic, Digest, DocumentError, ExtractionBundle, LedgerStatus, ProcessingState,
+    Report, RetentionState, Signature, Stage, StageFailure,
 };
 
 pub(super) struct Prepared {
@@ -63,7 +63,7 @@ pub(super) fn prepare(
                 let built_from = state.graph.map(|(_, hash)| hash);
                 let fresh = fresh.and_then(Result::ok).filter(|bundle| Some(bundle.input_hash) == built_from);
                 let token_accounts = token_accounts.filter(|_| fresh.is_some());
-                let is_partial = state.omitted.intersects(Tables::CORE);
+                let is_partial = state.has_partial_graph();
                 if let Some(bundle) =
                     fresh.filter(|bundle| is_partial || state.graph == Some((bundle.processor_version, hash)))
                 {
@@ -109,6 +109,14 @@ fn give_up_later_work(state: &mut State, report: &mut Report) {
         let message =
             "it was stored without some core tables, and its document is archived or purged; its rows stay";
         let (signature, diagnostic) = (state.raw.signature, Diagnostic::new("document_gone", message));
+        let requested = state.ledger.rows.iter().filter(|(key, row)| {
+            key.0 > Stage::CoreExtraction && row.status == LedgerStatus::ReplayRequested
+        });
+        for (key, version) in
+            Vec::from_iter(requested.map(|(key, row)| (key.clone(), row.processor_version.clone())))
+        {
+            state.ledger.record(&state.raw, key, &version, &Err(diagnostic.clone()));
+        }
         report.materialization.failures.push(StageFailure { signature, instruction: None, diagnostic });
     }
 }
@@ -142,9 +150,8 @@ fn record_extraction(
         report.extraction.failures.push((raw.signature, diagnostic));
     } else {
         raw.processing_state = ProcessingState::CoreExtracted;
-        // A graph that is replaced loses none of its tables.
-        state.omitted =
-            !terms.registry.chosen & if state.graph.is_some() { state.omitted } else { Tables::ALL };
+        // A transaction loses none of its tables.
+        state.omitted = state.omitted & !terms.registry.chosen;
         state.graph = Some((terms.extractor_version, raw.canonical_hash));
         ledger.invalidate();
         report.extraction.extracted += 1;

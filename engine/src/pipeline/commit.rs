@@ -42,9 +42,10 @@ pub(super) fn write(
     core_rows::delete_retracted(session, &mut jobs)?;
     invalidation::redate(session, &mut jobs, terms.registry, &mut changes)?;
     invalidation::finalize(&jobs, &mut changes);
-    // With nothing queued, a transaction has been through every stage, even if none of them left a trace in its ledger.
-    let is_owed_all =
-        Vec::from_iter(jobs.iter().map(|job| job.state.is_unfilled && job.state.ledger.queue.is_empty()));
+    // A transaction that no whole stage is queued for has been through them all, even if none left a trace in its ledger.
+    let is_owed_all = Vec::from_iter(jobs.iter().map(|Job { state, .. }| {
+        state.is_unfilled && !state.ledger.is_queued_for_all(Stage::Materialization)
+    }));
     let mut bundles = bundles::prepare(session, &mut jobs, terms, &mut report)?;
     core_rows::write_raw(session, &mut jobs)?;
     core_rows::write_graphs(session, &jobs, &bundles)?;

@@ -12,7 +12,7 @@ use crate::store::tables::{ObservationRow, QuarantineRow, StoredHash, microsecon
 use crate::store::{Result, Session};
 use crate::{
     CanonicalTransaction, Commitment, Digest, IngestOptions, Multiplier, ObservationStatus, ProcessingState,
-    RawTransaction, Refusal, RetentionState, Sighting, Signature, Source, Stage, Tables,
+    RawTransaction, Refusal, RetentionState, Sighting, Signature, Source, Stage,
 };
 
 /// A sighting, with its document's text and hash.
@@ -24,8 +24,8 @@ pub(super) struct Offer<'a> {
 
 impl<'a> Offer<'a> {
     pub(super) fn new(sighting: &'a Sighting) -> Self {
-        let json = sighting.transaction.to_json();
-        Self { sighting, hash: Digest::of(&json), json }
+        let (json, hash) = sighting.transaction.to_json_with_hash();
+        Self { sighting, json, hash }
     }
 
     pub(super) fn raw(&self) -> RawTransaction {
@@ -119,9 +119,9 @@ impl Merge {
         annotate(raw, sighting, self.options);
         self.multipliers.extend(MultiplierRow::of(sighting));
         if let Some(merged) = richer {
-            let json = merged.to_json();
+            let (json, hash) = merged.to_json_with_hash();
             (raw.canonical_hash, raw.processing_state, job.state.failure) =
-                (Digest::of(&json), ProcessingState::Pending, None);
+                (hash, ProcessingState::Pending, None);
             job.store(json, merged);
             return Some(ObservationStatus::Enriched);
         }
@@ -168,8 +168,9 @@ impl Merge {
 
 impl Job {
     pub(super) fn store(&mut self, json: String, document: CanonicalTransaction) {
-        let State { raw, ledger, omitted, .. } = &mut self.state;
-        if raw.retention_state != RetentionState::Full && omitted.intersects(Tables::CORE) {
+        let is_partial = self.state.has_partial_graph();
+        let State { raw, ledger, .. } = &mut self.state;
+        if raw.retention_state != RetentionState::Full && is_partial {
             // Its later work could not be done while the document was gone.
             ledger.enqueue(Stage::Decode, None);
         }

@@ -1,5 +1,6 @@
 //! Walks a selection in batches of bounded size.
 
+use crate::dtos::selection::Subset;
 use crate::store::{self, Result, Storage, selection};
 use crate::{CoreExtractionSelectionFilter, RawTransaction};
 
@@ -18,7 +19,11 @@ pub struct Pager {
 
 impl Pager {
     /// Starts at the selection's first row.
-    pub fn new(filter: CoreExtractionSelectionFilter) -> Self {
+    pub fn new(mut filter: CoreExtractionSelectionFilter) -> Self {
+        // Work that cannot be done stays outstanding, and would use up the limit of every run.
+        if filter.limit.is_some() && filter.outstanding_for.is_some() {
+            filter.subset.get_or_insert(Subset::WithDocument);
+        }
         Self { remaining: filter.limit.unwrap_or(u64::MAX), filter }
     }
 

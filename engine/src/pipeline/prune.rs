@@ -11,8 +11,8 @@ use crate::store::forks::Landing;
 use crate::store::state::{self, Load, State};
 use crate::store::tables::{DocumentRow, LedgerRow, ObservationRow, QuarantineRow, RawRow, time_bound};
 use crate::store::{
-    self, Column, Comparison, Field, PAGE_ROWS, Query, Result, Row, Session, Storage, Table, Value, graph,
-    multipliers, next,
+    self, Column, Comparison, Field, PAGE_ROWS, Query, Result, Row, Session, Storage, Table, Value, choice,
+    graph, multipliers, next,
 };
 use crate::{
     Digest, EXTRACTOR_VERSION, ProcessingState, RawTransaction, Report, RetentionState, Signature, Stage,
@@ -47,7 +47,7 @@ impl PruneAction<'_> {
 pub struct Pruned {
     /// How many transactions the action was applied to.
     pub count: u64,
-    /// Those that stay, because a part that the pipeline lacks has yet to find their trades or their tokens' names.
+    /// Those that stay, because a part that the pipeline lacks has work on them that could not be done afterwards.
     pub unfinished: Vec<Signature>,
 }
 
@@ -55,6 +55,7 @@ impl Pipeline {
     /// Applies `action` to those of `batch` that still have this hash and that it applies to.
     ///
     /// Before a transaction is deleted, and in the same commit, its pending work is done and its trades are counted.
+    /// So is the work that needs a document, before that is dropped.
     pub fn prune(
         &self,
         storage: &dyn Storage,
@@ -76,21 +77,25 @@ impl Pipeline {
                     });
                     Ok(unchanged.filter(|state| action.applies_to(&state.raw)).collect())
                 };
-                if let PruneAction::Archive(_) | PruneAction::Purge = action {
+                let is_deleting = matches!(action, PruneAction::Delete | PruneAction::DeleteArchived);
+                if !is_deleting && choice::incomplete(session)?.is_empty() {
                     let states = lock(session)?;
-                    return drop_documents(session, &states, action);
+                    return drop_documents(session, states, action);
                 }
                 let registry = Registry::hold(session, &pipeline)?;
-                let mut jobs: Vec<_> = lock(session)?.into_iter().map(Job::new).collect();
-                let is_pending = |job: &&mut Job| {
-                    job.state.raw.processing_state == ProcessingState::Pending
-                        && !job.state.is_superseded(EXTRACTOR_VERSION)
-                };
+                let due = lock(session)?.into_iter().filter(|state| is_deleting || needs_document(state));
+                let mut jobs: Vec<_> = due.map(Job::new).collect();
                 jobs.iter_mut()
-                    .filter(is_pending)
+                    .filter(|job| {
+                        awaits_extraction(&job.state) && !job.state.is_superseded(EXTRACTOR_VERSION)
+                    })
                     .for_each(|job| job.extract_if_possible(&mut Report::default()));
                 let written = pipeline.write_rows(session, &registry, jobs, rejection, Report::default())?;
                 let states = lock(session)?;
+                if !is_deleting {
+                    let pruned = drop_documents(session, states, action)?;
+                    return written.log(session).map(|_| pruned);
+                }
                 let (deleted, unfinished) = delete(session, states, &registry, action)?;
                 written.log(session)?;
                 retention::forget(session, &deleted)?;
@@ -104,7 +109,23 @@ impl Pipeline {
     }
 }
 
-fn drop_documents(session: &mut dyn Session, states: &[State], action: PruneAction<'_>) -> Result<Pruned> {
+/// Whether extraction has yet to give it a graph, or a table that the store has chosen.
+fn awaits_extraction(State { raw, is_unfilled, .. }: &State) -> bool {
+    raw.processing_state == ProcessingState::Pending || *is_unfilled && PruneAction::Purge.applies_to(raw)
+}
+
+/// Whether it has work that only its document makes possible.
+fn needs_document(state: &State) -> bool {
+    awaits_extraction(state) || state.has_partial_graph() && !state.ledger.queue.is_empty()
+}
+
+fn drop_documents(
+    session: &mut dyn Session,
+    mut states: Vec<State>,
+    action: PruneAction<'_>,
+) -> Result<Pruned> {
+    let unfinished =
+        states.extract_if(.., |state| needs_document(state)).map(|state| state.raw.signature).collect();
     let (retention, location) = match action {
         PruneAction::Archive(file) => (RetentionState::Archived, Some(file.to_owned())),
         _ => (RetentionState::Purged, None),
@@ -120,7 +141,7 @@ fn drop_documents(session: &mut dyn Session, states: &[State], action: PruneActi
     if !rows.is_empty() {
         session.update(Table::new(RawRow::TABLE.name, &columns), 1, &rows)?;
     }
-    Ok(Pruned { count: rows.len() as u64, unfinished: Vec::new() })
+    Ok(Pruned { count: rows.len() as u64, unfinished })
 }
 
 /// Gives the transactions that it deleted, and those that are unfinished.
@@ -134,9 +155,9 @@ fn delete(
         [Trade::TABLE.name, MetadataEvent::TABLE.name].contains(&&**name)
             || registry.others(Stage::Materialization).any(|other| other.name == *name && !other.is_dataset())
     };
-    let is_unfinished = |State { raw, ledger, .. }: &mut State| {
-        raw.processing_state == ProcessingState::Pending
-            || ledger.queue.iter().any(|(stage, name)| {
+    let is_unfinished = |state: &mut State| {
+        awaits_extraction(state)
+            || state.ledger.queue.iter().any(|(stage, name)| {
                 name.as_ref().is_none_or(|name| *stage == Stage::Materialization && feeds_aggregates(name))
             })
     };

@@ -13,7 +13,7 @@ use crate::store::tables::{LedgerRow, Processor};
 use crate::store::{self, Lock, Result, Session, Storage, graph};
 use crate::{
     Call, CoreExtractionSelectionFilter, ExtractionBundle, LedgerStatus, RawTransaction, RetentionState,
-    Stage, StoreError,
+    Stage, StoreError, Tables,
 };
 
 /// Conditions that must all hold of a ledger row.
@@ -51,7 +51,7 @@ pub struct ReplayReport {
     pub transactions: u64,
     /// Rows that were so before.
     pub already_requested: u64,
-    /// Transactions that cannot be extracted again, because their document was archived or purged.
+    /// Transactions that cannot be extracted again, or whose instructions cannot be told, because their document was archived or purged.
     pub unavailable: u64,
 }
 
@@ -98,7 +98,12 @@ impl Replay {
         )?;
         for raw in batch {
             let Some(state) = states.get_mut(&raw.signature) else { continue };
-            let bundle = graphs.get(&raw.signature).and_then(|graph| Some(&graph.as_ref().ok()?.bundle));
+            let graph = graphs.get(&raw.signature).and_then(|graph| graph.as_ref().ok());
+            if graph.is_some_and(|graph| graph.missing.contains(Tables::INSTRUCTIONS)) {
+                report.unavailable += 1;
+                continue;
+            }
+            let bundle = graph.map(|graph| &graph.bundle);
             let chosen =
                 state.ledger.rows.iter().filter(|(key, row)| self.admits(key, row, bundle, processors));
             let (waiting, due): (Vec<_>, Vec<_>) =

@@ -95,8 +95,12 @@ pub(super) fn run(
         unresolved: HashSet::new(),
     };
     if output.is_decoded && omitted.contains(Tables::EVENTS) {
+        let is_new = state.ledger.is_queued_for_all(Stage::Decode);
         state.ledger.queue.retain(|(stage, _)| *stage != Stage::Decode);
-        request_materialization(&mut state.ledger, registry);
+        state.ledger.rows.retain(|(stage, ..), _| *stage != Stage::Decode);
+        if is_new || runs_decoders {
+            request_materialization(&mut state.ledger, registry);
+        }
     } else if output.is_decoded {
         let is_new = state.ledger.is_queued_for_all(Stage::Decode);
         if record(state, Stage::Decode, &decodings, &output.derived, registry, &mut report.decode) || is_new {

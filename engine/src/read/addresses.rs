@@ -89,7 +89,7 @@ pub(super) fn pairs_with_in(session: &mut dyn Session, mint: &Pubkey, limit: usi
 ///
 /// No index has the symbols, so this reads the catalog of tokens.
 pub fn tokens_with_symbol(storage: &dyn Storage, symbol: &str, limit: usize) -> Result<Vec<Pubkey>> {
-    let symbol = symbol.replace('\0', "\u{fffd}");
+    let symbol = store::without_nul(symbol).into_owned();
     let spellings = BTreeSet::from([symbol.to_uppercase(), symbol.to_lowercase(), symbol]);
     let query = Query::of::<NameRow>().any_of(NameRow::symbol, &spellings).limit(limit as u64);
     let mut mints = store::read(storage, |session| session.column(query.clone(), NameRow::mint))?;

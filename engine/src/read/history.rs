@@ -9,8 +9,8 @@ use crate::acquisition::coverage::{NOT_FETCHED, Span, SpanState, overlay};
 use crate::acquisition::scopes_with_all_of;
 use crate::store::coverage::{self, PRUNED_THROUGH};
 use crate::store::tables::RawRow;
-use crate::store::{self, Column, Query, Result, Session, Storage, selection, settings};
-use crate::{ProcessingState, Pubkey};
+use crate::store::{self, Column, Query, Result, Session, Storage, choice, selection, settings};
+use crate::{ProcessingState, Pubkey, Tables};
 
 /// Each has several scopes of coverage.
 const ACCOUNTS_AT_ONCE: usize = 250;
@@ -105,10 +105,15 @@ pub(super) fn history_in(
     let mut history = History { is_complete: gaps.is_empty(), last_slot, gaps };
     // Whose these transactions are is not known yet.
     let pending = Query::of::<RawRow>().equal(RawRow::processing_state, &ProcessingState::Pending);
-    let pending = pending.within(Column::SLOT, &wanted).order(&[Column::SLOT]).limit(1);
-    let ends =
-        [session.column(pending.clone(), Column::SLOT)?, session.column(pending.descending(), Column::SLOT)?];
-    history.add_gap(ends.concat(), "not_extracted");
+    let of_wallets =
+        Tables::ACCOUNT_KEYS | Tables::BALANCE_CHANGES | Tables::TRADES | Tables::SWAPS | Tables::TRANSFERS;
+    let mut ends = Vec::new();
+    for waiting in choice::unfilled(session, of_wallets)?.into_iter().chain([pending]) {
+        let first = waiting.within(Column::SLOT, &wanted).order(&[Column::SLOT]).limit(1);
+        ends.extend(session.column::<u64>(first.clone(), Column::SLOT)?);
+        ends.extend(session.column::<u64>(first.descending(), Column::SLOT)?);
+    }
+    history.add_gap(ends, "not_extracted");
     Ok(history)
 }
 

@@ -164,7 +164,7 @@ pub fn has_undated<R: Listed>(storage: &dyn Storage, filter: &MarketFilter) -> R
 }
 
 /// What a store must keep to list these rows.
-fn tables_of<R: Listed>(filter: &MarketFilter) -> Tables {
+pub(crate) fn tables_of<R: Listed>(filter: &MarketFilter) -> Tables {
     let needs_trades = R::needs_trades(filter) || filter.has(Condition::Usd);
     Tables::of_dataset(R::TABLE.name) | if needs_trades { Tables::TRADES } else { Tables::NONE }
 }

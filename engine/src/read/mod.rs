@@ -33,6 +33,7 @@ pub use decoding::{ProgramFilter, RankedProgram, events, idls, processors, progr
 pub use filter::{Condition, MarketFilter};
 pub use history::{History, HistoryGap, history};
 pub use launches::graduations;
+pub(crate) use listing::tables_of;
 pub use listing::{Listed, Page, TokenAmount, has_undated, list};
 pub use markets::decimals;
 pub use pnl::{Pnl, PnlFigures, TokenPnl, pnl};

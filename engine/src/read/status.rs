@@ -44,7 +44,7 @@ pub fn status(storage: &dyn Storage) -> Result<StoreStatus> {
             status.stage_failures.extend((!codes.is_empty()).then(|| (stage.to_string(), codes)));
         }
         status.tables = choice::chosen(session)?;
-        for unfilled in choice::unfilled(session)? {
+        for unfilled in choice::unfilled(session, Tables::ALL)? {
             status.unfilled +=
                 next::<u64>(&mut session.count(&unfilled.select(&[]), None)?.into_iter().flatten())?;
         }
@@ -161,5 +161,5 @@ pub fn tables(storage: &dyn Storage) -> Result<Tables> {
 
 /// Whether some transaction lacks one of those tables, until it is extracted again.
 pub fn has_unfilled(storage: &dyn Storage) -> Result<bool> {
-    store::read(storage, |session| Ok(!choice::unfilled(session)?.is_empty()))
+    store::read(storage, |session| Ok(!choice::unfilled(session, Tables::ALL)?.is_empty()))
 }

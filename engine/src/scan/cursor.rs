@@ -50,7 +50,7 @@ impl<'a> Cursor<'a> {
 
     /// Passes `literal` if it is next.
     #[inline(always)]
-    pub(super) fn take(&mut self, literal: &str) -> bool {
+    pub fn take(&mut self, literal: &str) -> bool {
         let is_next = self.text.as_bytes().get(self.at..self.at + literal.len()) == Some(literal.as_bytes());
         if is_next {
             self.at += literal.len();
@@ -87,12 +87,6 @@ impl<'a> Cursor<'a> {
         (self.text.as_bytes().get(self.at - 1) == Some(&closer)).then_some(false)
     }
 
-    /// Passes a member's name, given with its quotes, if it is next.
-    #[inline(always)]
-    pub fn is_member(&mut self, quoted: &str) -> bool {
-        self.take(quoted)
-    }
-
     /// The name of any member, whose value is then next.
     #[inline]
     pub fn member(&mut self) -> Option<&'a str> {
@@ -126,7 +120,7 @@ impl<'a> Cursor<'a> {
         let [b'"', rest @ ..] = self.text.as_bytes().get(self.at..)?.first_chunk::<48>()? else {
             return None;
         };
-        // Nearly every token balance names the one, and the other is slow to decode.
+        // Nearly every token balance names the token program. The system program's key is short, which is the slow case.
         for common in [&programs::SPL_TOKEN, &programs::SYSTEM] {
             if let Some([b'"', ..]) = rest.strip_prefix(common.text_bytes()) {
                 self.at += common.text_bytes().len() + 2;

@@ -39,8 +39,9 @@ pub fn whole<'a, T: Scan<'a>>(text: &'a str) -> Option<T> {
 
 /// Implements [`Scan`] for structs from their fields. One that is left out does not compile.
 ///
-/// `= "name"` gives a member another name than its field's, `with` names its reader, `like` names the list that it
-/// mostly repeats, and `* N` is the room in a list. An unknown member is passed over after `..`, which serde's aliases rule out. Otherwise it ends the scan.
+/// After a field, `= "name"` gives its member another name, `with` names its reader, `like` names an earlier list whose
+/// items it mostly repeats, and `* N` is its list's first capacity. With `..` at the end, unknown members are passed
+/// over, so a struct with serde aliases must not have it. Without it, an unknown member ends the scan.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! scan_objects {
@@ -65,7 +66,7 @@ macro_rules! scan_objects {
                 let mut _texts = Vec::<&str>::new();
                 let mut has_more = json.open(b'{', b'}')?;
                 while has_more {
-                    $(if json.is_member($crate::scan_objects!(@name $field $($member)?)) {
+                    $(if json.take($crate::scan_objects!(@name $field $($member)?)) {
                         json.expect(b':').filter(|()| $field.is_none())?;
                         $field = Some($crate::scan_objects!(@read json _texts $(like $twin)? $(with $read)?)?);
                     } else)* {

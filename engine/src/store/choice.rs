@@ -46,9 +46,9 @@ pub(crate) fn incomplete(session: &mut dyn Session) -> Result<Tables> {
     Ok(omissions(session)?.into_iter().fold(Tables::NONE, |all, omitted| all | omitted))
 }
 
-/// Queries for the transactions that lack a table which is now chosen.
-pub(crate) fn unfilled(session: &mut dyn Session) -> Result<Vec<Query>> {
-    let (chosen, omissions) = (chosen(session)?, omissions(session)?);
+/// Queries for the transactions that lack one of `among` which is now chosen.
+pub(crate) fn unfilled(session: &mut dyn Session, among: Tables) -> Result<Vec<Query>> {
+    let (chosen, omissions) = (chosen(session)? & among, omissions(session)?);
     let without =
         |omitted: &Tables| Query::of::<TransactionRow>().equal(TransactionRow::omitted_tables, omitted);
     Ok(omissions.iter().filter(|omitted| omitted.intersects(chosen)).map(without).collect())

@@ -13,7 +13,7 @@ use crate::dtos::selection::Subset;
 use crate::materialize::Transfer;
 use crate::{
     AccountKey, BalanceChange, CoreExtractionSelectionFilter as Filter, Instruction, LedgerStatus,
-    ProcessingState, Pubkey, RawTransaction, Stage, Tables,
+    ProcessingState, Pubkey, RawTransaction, RetentionState, Stage, Tables,
 };
 
 /// A slot and a signature. The signature is text, so that a damaged one can be named and passed.
@@ -40,7 +40,8 @@ pub(crate) fn cursors(
     after: Option<Cursor>,
 ) -> Result<Vec<Cursor>> {
     let (indexed, unindexed) = Unindexed::split(session, filter)?;
-    let unfilled = if filter.outstanding_for.is_some() { choice::unfilled(session)? } else { Vec::new() };
+    let unfilled =
+        if filter.outstanding_for.is_some() { choice::unfilled(session, Tables::ALL)? } else { Vec::new() };
     let (walks, checks) = plan(&indexed, unfilled);
     let limit = filter.limit.unwrap_or(u64::MAX);
     let mut after = after.or(filter.after.map(|position| (position.slot, position.signature.to_string())));
@@ -148,6 +149,9 @@ fn plan(filter: &Filter, unfilled: Condition) -> (Condition, Vec<Condition>) {
     let (subset, exact_subset) = match &filter.subset {
         None => (None, None),
         Some(Subset::Extracted) => (None, Some(vec![Query::of::<TransactionRow>()])),
+        Some(Subset::WithDocument) => {
+            (None, Some(vec![raw().equal(RawRow::retention_state, &RetentionState::Full)]))
+        }
         Some(Subset::Provisional) => (None, Some(vec![super::forks::provisional()])),
         Some(Subset::Queued(entries)) => {
             let stages: BTreeSet<_> = entries.iter().map(|(stage, _)| stage).collect();

@@ -20,7 +20,7 @@ pub(crate) struct State {
     pub(crate) ledger: Ledger,
     /// The extractor version and the hash that its graph was built from.
     pub(crate) graph: Option<(u32, Digest)>,
-    /// The tables that it was stored without, and whether the store has since chosen one of them.
+    /// The tables that it has never had rows in, and whether the store has chosen one of them since its graph was built.
     pub(crate) omitted: Tables,
     pub(crate) is_unfilled: bool,
 }
@@ -30,7 +30,7 @@ pub(crate) type States = BTreeMap<Signature, State>;
 impl State {
     pub(crate) fn new(raw: RawTransaction) -> Self {
         let (failure, stored, ledger, graph, is_unfilled) = Default::default();
-        Self { raw, failure, stored, ledger, graph, omitted: Tables::NONE, is_unfilled }
+        Self { raw, failure, stored, ledger, graph, omitted: Tables::ALL, is_unfilled }
     }
 
     pub(crate) fn raw_row(&self) -> RawRow {
@@ -74,6 +74,11 @@ impl State {
         self.raw.processing_state == ProcessingState::Pending
             || self.last_extraction().is_some_and(is_due)
             || self.is_unfilled
+    }
+
+    /// Whether only its document can give its whole graph.
+    pub(crate) fn has_partial_graph(&self) -> bool {
+        self.graph.is_some() && self.omitted.intersects(Tables::CORE)
     }
 
     /// Whether an extractor newer than `version` has worked on it.
@@ -167,9 +172,11 @@ pub(crate) fn load<'a, S: Field + Ord + 'a>(
             .entry(signature)
             .and_modify(|state| (state.graph, state.omitted) = (Some((version, hash)), omitted));
     }
-    if states.values().any(|state| !state.omitted.is_empty()) {
+    let mut partial =
+        states.values_mut().filter(|state| state.graph.is_some() && !state.omitted.is_empty()).peekable();
+    if partial.peek().is_some() {
         let chosen = choice::chosen(session)?;
-        states.values_mut().for_each(|state| state.is_unfilled = state.omitted.intersects(chosen));
+        partial.for_each(|state| state.is_unfilled = state.omitted.intersects(chosen));
     }
     Ok(states)
 }

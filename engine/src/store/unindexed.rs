@@ -6,7 +6,10 @@ use super::selection::Cursor;
 use super::state::{self, Load};
 use super::{Result, Session, choice, graph};
 use crate::dtos::selection::Subset;
-use crate::{BATCH_ROWS, CoreExtractionSelectionFilter as Filter, ExtractionBundle, Pubkey, Tables};
+use crate::{
+    BATCH_ROWS, CoreExtractionSelectionFilter as Filter, ExtractionBundle, Pubkey, StoreError,
+    StoreErrorKind, Tables,
+};
 
 /// They are tested on each transaction's graph, which its document completes.
 #[derive(Default, PartialEq)]
@@ -43,15 +46,28 @@ impl Unindexed {
         let mut passing = HashSet::new();
         for part in Vec::from_iter(page.iter().map(|place| &place.1)).chunks(BATCH_ROWS) {
             let states = state::load(session, part.iter().copied(), Load::Extraction)?;
-            let graphs = graph::load(session, &state::raw_ids(&states))?.into_values().flatten();
-            passing.extend(
-                graphs
-                    .filter(|graph| self.hold_of(&graph.bundle))
-                    .map(|graph| graph.bundle.signature.to_string()),
-            );
+            for graph in graph::load(session, &state::raw_ids(&states))?.into_values().flatten() {
+                if graph.missing.intersects(self.tables()) {
+                    let ExtractionBundle { signature, slot, .. } = graph.bundle;
+                    let message = format!(
+                        "cannot tell whether {signature} in slot {slot} is selected: it was stored without {}, and its \
+                         document is archived, purged or damaged; select other slots, or ingest it again",
+                        graph.missing & self.tables()
+                    );
+                    return Err(StoreError::new(StoreErrorKind::NotKept, message));
+                }
+                passing.extend(self.hold_of(&graph.bundle).then(|| graph.bundle.signature.to_string()));
+            }
         }
         page.retain(|(_, signature)| passing.contains(signature));
         Ok(())
+    }
+
+    fn tables(&self) -> Tables {
+        let of = |condition: Option<Pubkey>, table| condition.map_or(Tables::NONE, |_| table);
+        of(self.program_id, Tables::INSTRUCTIONS)
+            | of(self.account, Tables::ACCOUNT_KEYS)
+            | of(self.owner, Tables::BALANCE_CHANGES)
     }
 
     fn hold_of(&self, bundle: &ExtractionBundle) -> bool {

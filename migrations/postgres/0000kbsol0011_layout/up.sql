@@ -1,5 +1,23 @@
 -- docs/schema.md describes these tables.
 
+-- These would go silently with the two tables that become views. Anything else that depends on them stops the DROP.
+DO $$
+DECLARE
+    replaced oid[] := ARRAY['kb_sol_core_account_keys'::regclass, 'kb_sol_core_logs'::regclass];
+    names text := (
+        SELECT string_agg(name, ', ') FROM (
+            SELECT 'the trigger ' || tgname FROM pg_trigger WHERE tgrelid = ANY (replaced) AND NOT tgisinternal
+            UNION SELECT 'row security' FROM pg_class WHERE oid = ANY (replaced) AND relrowsecurity
+            UNION SELECT 'the publication ' || pubname FROM pg_publication p
+                JOIN pg_publication_rel r ON r.prpubid = p.oid WHERE r.prrelid = ANY (replaced)
+        ) own (name)
+    );
+BEGIN
+    IF names IS NOT NULL THEN
+        RAISE 'kb_sol_core_account_keys or kb_sol_core_logs has something of yours (%); drop it, and migrate again', names;
+    END IF;
+END $$;
+
 ALTER TABLE kb_sol_core_transactions ADD COLUMN omitted_tables INTEGER;
 CREATE INDEX ix_kb_sol_core_transactions_omitted
     ON kb_sol_core_transactions (omitted_tables, slot, signature) WHERE omitted_tables IS NOT NULL;

@@ -31,6 +31,16 @@ CREATE UNIQUE INDEX ux_kb_sol_ops_skipped_slots_slot ON kb_sol_ops_skipped_slots
 
 CREATE INDEX ix_kb_sol_agg_pruned_trades_slot ON kb_sol_agg_pruned_trades (slot);
 
+-- Dropping a table deletes the rows that refer to it, and its triggers.
+CREATE TEMP TABLE dependents (name TEXT
+    CONSTRAINT "a foreign key or a trigger of yours is on kb_sol_obs_transaction_observations; drop it, and migrate again" CHECK (name IS NULL));
+INSERT INTO temp.dependents
+SELECT t.name FROM sqlite_master t, pragma_foreign_key_list(t.name) k
+WHERE t.type = 'table' AND lower(k."table") IN ('kb_sol_obs_transaction_observations')
+UNION ALL
+SELECT name FROM sqlite_master WHERE type = 'trigger' AND lower(tbl_name) IN ('kb_sol_obs_transaction_observations');
+DROP TABLE temp.dependents;
+
 -- SQLite cannot change a constraint in place. A rename would also rewrite the views that users have made on the table.
 CREATE TEMP TABLE observations AS
 SELECT * FROM kb_sol_obs_transaction_observations;

@@ -1,5 +1,15 @@
 -- docs/schema.md describes these tables.
 
+-- Dropping a table deletes the rows that refer to it, and its triggers.
+CREATE TEMP TABLE dependents (name TEXT
+    CONSTRAINT "a foreign key or a trigger of yours is on kb_sol_core_account_keys or kb_sol_core_logs; drop it, and migrate again" CHECK (name IS NULL));
+INSERT INTO temp.dependents
+SELECT t.name FROM sqlite_master t, pragma_foreign_key_list(t.name) k
+WHERE t.type = 'table' AND lower(k."table") IN ('kb_sol_core_account_keys', 'kb_sol_core_logs')
+UNION ALL
+SELECT name FROM sqlite_master WHERE type = 'trigger' AND lower(tbl_name) IN ('kb_sol_core_account_keys', 'kb_sol_core_logs');
+DROP TABLE temp.dependents;
+
 ALTER TABLE kb_sol_core_transactions ADD COLUMN omitted_tables INTEGER;
 CREATE INDEX ix_kb_sol_core_transactions_omitted
     ON kb_sol_core_transactions (omitted_tables, slot, signature) WHERE omitted_tables IS NOT NULL;

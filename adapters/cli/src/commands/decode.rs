@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use kb_sol_diesel::Store;
-use kb_sol_engine::{Pipeline, Pubkey, Replay, Stage, forget_decoder, read};
+use kb_sol_engine::{Pipeline, Pubkey, Replay, Stage, Tables, forget_decoder, read};
 
 use super::stage_counts::StageCounts;
 use super::stages::{self, command_of, note_if_unextracted};
@@ -51,6 +51,9 @@ fn run(global: &Global, stage: Stage, idls: IdlSet, args: &Work) -> Result<Exit>
             "some instructions failed earlier; `kb-sol {command} --state failed` tries them again"
         );
         output::message("note", advice);
+    }
+    if stage == Stage::Decode && !read::tables(&store)?.contains(Tables::EVENTS) {
+        output::message("note", "the store does not keep events, so new transactions get none");
     }
     note_if_unextracted(&store)?;
     output::result(global.json, &counts, counts.lines().collect::<Vec<_>>().join("\n"))?;

@@ -5,7 +5,9 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use kb_sol_diesel::Store;
-use kb_sol_engine::{CoreExtractionSelectionFilter, Expiring, Pipeline, PruneAction, Pruned, Stage, expire};
+use kb_sol_engine::{
+    CoreExtractionSelectionFilter, Expiring, Pipeline, PruneAction, Pruned, Stage, Tables, expire, read,
+};
 use kb_sol_rpc::{ReadOptions, Reader};
 use kb_sol_runtime::Pruner;
 use serde::Serialize;
@@ -21,7 +23,7 @@ struct Summary {
     archived: u64,
     purged: u64,
     deleted: u64,
-    /// Selected transactions that stay because they could not be put in the archive, or their trades are not yet known.
+    /// Selected transactions that stay because they could not be put in the archive, or another program has work to do on them.
     skipped: u64,
     observations: u64,
     quarantine: u64,
@@ -41,16 +43,15 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
 
     let mut summary = Summary { dry_run: args.dry_run, ..Summary::default() };
     interrupt::install()?;
-    let pipeline = if args.delete && !args.dry_run {
-        stages::pipeline(&store, Some(Stage::Materialization))?
-    } else {
-        Pipeline::new()
-    };
+    let may_do_work =
+        !args.dry_run && (args.delete || read::tables(&store)? != Tables::ALL || read::has_unfilled(&store)?);
+    let pipeline =
+        if may_do_work { stages::pipeline(&store, Some(Stage::Materialization))? } else { Pipeline::new() };
     let (problems, progress) = (Problems::new("the summary counts them"), output::progress("pruning"));
     let mut unfinished = 0;
     let mut watch = |pruned: Pruned| {
         for signature in &pruned.unfinished {
-            let cause = "a venue or an extractor that this program lacks has yet to find its trades";
+            let cause = "a venue, a dataset or an extractor that this program lacks has work to do on it";
             problems.report("skipped", format_args!("{signature}: {cause}"));
             unfinished += 1;
         }
@@ -68,7 +69,7 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
         summary.deleted =
             if args.dry_run { pruner.count(filter, PruneAction::Delete) } else { pruner.delete(filter) }?;
     }
-    if summary.deleted > 0 && !args.dry_run {
+    if may_do_work {
         stages::refresh(&store, &pipeline)?;
     }
     drop(progress);

@@ -33,8 +33,10 @@ fn text(StatusReport { counts, schema, .. }: &StatusReport) -> String {
         let slots = counts.first_slot.zip(counts.last_slot);
         rows.extend(slots.map(|(first, last)| ("slots", format!("{first}..{last}"))));
         rows.extend((counts.provisional > 0).then(|| ("provisional", counts.provisional.to_string())));
-        let unfilled =
-            format!(" ({} transactions lack some; `kb-sol extract` fills them in)", counts.unfilled);
+        let unfilled = format!(
+            " ({} transactions lack some; `kb-sol extract` fills in those that have their document)",
+            counts.unfilled
+        );
         rows.push((
             "tables",
             format!("{}{}", counts.tables, if counts.unfilled > 0 { &unfilled } else { "" }),

@@ -11,6 +11,7 @@ kb_sol_testkit::on_both_backends!(
     keys_and_logs_go_with_their_transaction,
     a_commit_counts_programs_as_a_recount_does,
     the_migration_keeps_every_key_and_log_and_a_users_view,
+    the_migration_stops_at_what_it_would_take_from_a_user,
 );
 
 const IDS_AND_TIMES: [&str; 3] = ["id", "created_at", "updated_at"];
@@ -90,4 +91,42 @@ fn the_migration_keeps_every_key_and_log_and_a_users_view(db: &TestDatabase) {
     assert_eq!(db.count("mine"), 0);
     db.execute("INSERT INTO kb_sol_core_logs SELECT * FROM kept");
     assert_eq!(rows(), before);
+}
+
+fn the_migration_stops_at_what_it_would_take_from_a_user(db: &TestDatabase) {
+    restore_first_schema(db);
+    let referring = |table: &str| {
+        let make = format!(
+            "CREATE TABLE mine (id BIGINT REFERENCES {table} (id) ON DELETE CASCADE);
+             INSERT INTO mine SELECT id FROM {table}"
+        );
+        (make, "DROP TABLE mine".to_owned())
+    };
+    let mut cases = vec![referring(CORE_TABLES[1])];
+    let others: &[_] = if db.is_postgres() {
+        &[
+            (
+                "CREATE TRIGGER mine BEFORE UPDATE ON kb_sol_core_logs FOR EACH ROW
+                 EXECUTE FUNCTION suppress_redundant_updates_trigger()",
+                "DROP TRIGGER mine ON kb_sol_core_logs",
+            ),
+            (
+                "ALTER TABLE kb_sol_core_logs ENABLE ROW LEVEL SECURITY",
+                "ALTER TABLE kb_sol_core_logs DISABLE ROW LEVEL SECURITY",
+            ),
+            ("CREATE PUBLICATION mine FOR TABLE kb_sol_core_logs", "DROP PUBLICATION mine"),
+        ]
+    } else {
+        cases.push(referring("kb_sol_obs_transaction_observations"));
+        &[("CREATE TRIGGER mine AFTER INSERT ON kb_sol_core_logs BEGIN SELECT 1; END", "DROP TRIGGER mine")]
+    };
+    cases.extend(others.iter().map(|(make, drop)| (make.to_string(), drop.to_string())));
+    for (make, drop) in cases {
+        db.execute(&make);
+        let refusal = run(db, &["migrate"]).exits(2).err;
+        assert!(refusal.contains("migrate again") || refusal.contains("depend on"), "{refusal}");
+        assert!(!make.contains("REFERENCES") || db.count("mine") > 0);
+        db.execute(&drop);
+    }
+    run(db, &["migrate"]).exits(0);
 }

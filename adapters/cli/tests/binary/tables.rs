@@ -1,7 +1,7 @@
 //! `--tables`: a store that leaves tables out, and fills them in later.
 
 use kb_sol_testkit::builder::signature;
-use kb_sol_testkit::databases::{CORE_TABLES, TestDatabase};
+use kb_sol_testkit::databases::{CORE_TABLES, LEDGER, TestDatabase};
 use kb_sol_testkit::market;
 use kb_sol_testkit::served::Served;
 
@@ -13,6 +13,11 @@ kb_sol_testkit::on_both_backends!(
     verify_checks_the_rows_that_there_are,
     fewer_tables_take_nothing_from_what_is_stored,
     rows_outlive_a_document_and_work_resumes_when_it_is_back,
+    work_that_needs_a_document_is_done_before_it_goes,
+    a_deleted_transaction_first_gives_its_trades_to_the_candles,
+    what_is_not_filled_in_yet_is_a_gap_and_a_banner,
+    a_replaced_transaction_keeps_its_tables,
+    a_limit_is_spent_on_what_can_be_filled_in,
 );
 
 const MARKET_TABLES: [&str; 7] = [
@@ -42,6 +47,12 @@ fn rows(db: &TestDatabase, tables: &[&str]) -> Vec<String> {
 
 fn out(db: &TestDatabase, line: &str) -> String {
     run(db, &Vec::from_iter(line.split(' '))).exits(0).out
+}
+
+fn serve(db: &TestDatabase) -> Served {
+    let mut serve = command(&db.url, &["serve"]);
+    serve.env_remove("KB_SOL_SERVE_TOKEN");
+    Served::start(serve)
 }
 
 /// Fills `db` with `--tables markets`, and gives a store that has every table of the same transactions.
@@ -113,9 +124,9 @@ fn what_needs_only_documents_works_and_the_rest_names_its_table(db: &TestDatabas
     run(db, &["tail", "--kind", "failed-swaps"]).exits(2).says("failed_swaps");
     run(db, &["extract", "--tables", "trade"]).exits(2).says("trades, swaps");
 
-    let mut serve = command(&db.url, &["serve"]);
-    serve.env_remove("KB_SOL_SERVE_TOKEN");
-    let server = Served::start(serve);
+    run(db, &["decode"]).exits(0).says("does not keep events");
+
+    let server = serve(db);
     for path in ["/".into(), "/transactions".into(), format!("/tx/{}", signature(5004))] {
         server.get(&path).is(200);
     }
@@ -143,6 +154,8 @@ fn fewer_tables_take_nothing_from_what_is_stored(db: &TestDatabase) {
     }
     assert_eq!(rows(db, &all), before);
     run(db, &["candles"]).exits(2).says("--tables trades");
+    out(db, "extract --tables swaps");
+    run(db, &["tail", "--kind", "swaps", "--min-usd", "1"]).exits(2).says("needs trades");
 }
 
 fn rows_outlive_a_document_and_work_resumes_when_it_is_back(db: &TestDatabase) {
@@ -152,6 +165,10 @@ fn rows_outlive_a_document_and_work_resumes_when_it_is_back(db: &TestDatabase) {
     out(db, "verify");
     run(db, &["show", &signature(5004)]).exits(1).says("archived or purged");
     run(db, &["materialize", "--force"]).exits(1).says("document_gone");
+    assert_eq!(db.count(&format!("{LEDGER} WHERE status = 'replay_requested'")), 0);
+    assert!(db.count(&format!("{LEDGER} WHERE error_code = 'document_gone'")) > 0);
+    run(db, &["export", "--program", TOKEN_PROGRAM]).exits(2).says("stored without instructions");
+    assert!(out(db, "replay --stage materialize --discriminator 03").contains("24 skipped"));
     assert!(out(db, "extract --tables all").contains("24 skipped"));
     assert_eq!(
         (rows(db, &MARKET_TABLES), db.count("kb_sol_ops_work_queue")),
@@ -161,4 +178,54 @@ fn rows_outlive_a_document_and_work_resumes_when_it_is_back(db: &TestDatabase) {
     run(db, &["ingest", text(&archive)]).exits(0);
     let all = [&MARKET_TABLES[..], &OTHER_TABLES].concat();
     assert_eq!(rows(db, &all), rows(&whole, &all));
+}
+
+fn work_that_needs_a_document_is_done_before_it_goes(db: &TestDatabase) {
+    let whole = db.another();
+    run_on(&whole, &["ingest", "-"], &market::lines(0..24)).exits(0);
+    run_on(db, &["ingest", "-", "--tables", "none"], &market::lines(0..10)).exits(0);
+    run_on(db, &["ingest", "-", "--tables", "markets", "--through", "extract"], &market::lines(10..24))
+        .exits(0);
+    assert!(out(db, "prune --slots 0.. --purge").contains("24 purged"));
+    assert_eq!(rows(db, &MARKET_TABLES), rows(&whole, &MARKET_TABLES));
+}
+
+fn a_deleted_transaction_first_gives_its_trades_to_the_candles(db: &TestDatabase) {
+    let (whole, candles) = (db.another(), [MARKET_TABLES[5]]);
+    run_on(&whole, &["ingest", "-"], &market::lines(0..24)).exits(0);
+    run_on(db, &["ingest", "-", "--tables", "none"], &market::lines(0..24)).exits(0);
+    run_on(db, &["ingest", "-", "--tables", "trades"], "").exits(0);
+    assert!(out(db, "prune --slots 0.. --delete").contains("24 deleted"));
+    assert_eq!(rows(db, &candles), rows(&whole, &candles));
+}
+
+fn what_is_not_filled_in_yet_is_a_gap_and_a_banner(db: &TestDatabase) {
+    fill(db);
+    let trader = db.column("SELECT min(trader) FROM kb_sol_mat_swap_events").remove(0);
+    run_on(db, &["ingest", "-", "--tables", "all"], "").exits(0);
+    let server = serve(db);
+    let is_told = || {
+        let gaps = out(db, &format!("wallet show {trader} --json")).contains("not_extracted");
+        (gaps, server.get("/").is(200).body.contains("stored with fewer tables"))
+    };
+    assert_eq!(is_told(), (true, true));
+    out(db, "extract");
+    assert_eq!(is_told(), (false, false));
+}
+
+fn a_replaced_transaction_keeps_its_tables(db: &TestDatabase) {
+    let (whole, first) = (db.another(), market::transactions(4..5).remove(0));
+    let other = first.clone().with("/slot", serde_json::json!(77)).json();
+    run_on(&whole, &["ingest", "-"], &other).exits(0);
+    run_on(db, &["ingest", "-"], &first.json()).exits(0);
+    let replaced = run_on(db, &["ingest", "-", "--replace", "--tables", "none"], &other).exits(0);
+    assert!(replaced.out.contains("1 replaced") && whole.count(CORE_TABLES[1]) > 0);
+    assert_eq!(rows(db, &OTHER_TABLES), rows(&whole, &OTHER_TABLES));
+}
+
+fn a_limit_is_spent_on_what_can_be_filled_in(db: &TestDatabase) {
+    run_on(db, &["ingest", "-", "--tables", "markets"], &market::lines(0..10)).exits(0);
+    out(db, "prune --slots 0.. --purge");
+    run_on(db, &["ingest", "-"], &market::lines(10..24)).exits(0);
+    assert!(out(db, "extract --tables all --limit 5").starts_with("Extraction: 5 extracted."));
 }

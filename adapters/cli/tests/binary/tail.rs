@@ -315,7 +315,7 @@ fn an_idle_reader_sends_postgresql_nothing_and_one_behind_a_pooler_polls() {
     let log = || std::fs::read_to_string(format!("{}/log", socket_folder(&db))).unwrap();
     let looks = || {
         log()
-            .matches("FROM \"kb_sol_ops_change_log_head\" t WHERE true ORDER BY t.\"id\" LIMIT $1::BIGINT\n")
+            .matches("FROM \"kb_sol_ops_change_log_head\" WHERE true ORDER BY \"kb_sol_ops_change_log_head\".\"id\" LIMIT $1::BIGINT\n")
             .count()
     };
     let stays_quiet = |listens: usize| {

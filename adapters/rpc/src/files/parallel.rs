@@ -4,7 +4,7 @@
 
 use std::iter::Enumerate;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -68,11 +68,11 @@ pub fn read_in_parallel<T: Send + 'static, E: Send + 'static>(
 ) -> impl Iterator<Item = Reading<T, E>> + Send {
     let ((order, batches), (finished, finished_bytes)) =
         (mpsc::sync_channel(2 * jobs.get()), mpsc::channel());
-    let first_wanted = Arc::new(AtomicUsize::new(0));
+    let demand = Arc::new(Demand::default());
     let cutter = Cutter {
         readers: readers.into_iter().fuse().enumerate(),
         current: None,
-        first_wanted: Arc::clone(&first_wanted),
+        demand: Arc::clone(&demand),
         order,
         bytes_ahead: 0,
         finished_bytes,
@@ -95,7 +95,7 @@ pub fn read_in_parallel<T: Send + 'static, E: Send + 'static>(
         batch: None,
         chunk: Vec::new().into_iter(),
         finished,
-        first_wanted,
+        demand,
         threads,
         has_input: false,
         foreign_run: ForeignRun::default(),
@@ -122,11 +122,19 @@ enum Item<T> {
     Block,
 }
 
+/// What the one who takes the results tells the threads.
+#[derive(Default)]
+struct Demand {
+    /// The readers before this one have been given up.
+    first_wanted: AtomicUsize,
+    /// Whether the current one may be given up soon. A read ahead of that could wait for a pipe forever.
+    is_doubtful: AtomicBool,
+}
+
 struct Cutter<I, T, E> {
     readers: Enumerate<I>,
     current: Option<(usize, Reader<'static>)>,
-    /// The readers before this one have been given up.
-    first_wanted: Arc<AtomicUsize>,
+    demand: Arc<Demand>,
     order: SyncSender<Batch<T, E>>,
     bytes_ahead: usize,
     finished_bytes: Receiver<usize>,
@@ -136,10 +144,12 @@ impl<I: Iterator<Item = Result<Reader<'static>, E>>, T, E> Cutter<I, T, E> {
     /// Cuts a batch and gives it its place in the order. `None` at the end, or if nobody takes results any more.
     fn next_batch(&mut self) -> Option<(Vec<Cut>, Results<T>)> {
         self.bytes_ahead -= self.finished_bytes.try_iter().sum::<usize>();
-        while self.bytes_ahead > MAX_BYTES_AHEAD {
+        while self.bytes_ahead > MAX_BYTES_AHEAD
+            || self.bytes_ahead > 0 && self.demand.is_doubtful.load(Ordering::Relaxed)
+        {
             self.bytes_ahead -= self.finished_bytes.recv().ok()?;
         }
-        let wanted = self.first_wanted.load(Ordering::Relaxed);
+        let wanted = self.demand.first_wanted.load(Ordering::Relaxed);
         let (position, reader) = match self.current.take().filter(|(position, _)| *position >= wanted) {
             Some((position, reader)) => (position, Ok(reader)),
             None => self.readers.next()?,
@@ -187,7 +197,7 @@ struct InOrder<T, E> {
     batch: Option<Batch<T, E>>,
     chunk: std::vec::IntoIter<Item<T>>,
     finished: Sender<usize>,
-    first_wanted: Arc<AtomicUsize>,
+    demand: Arc<Demand>,
     threads: Vec<JoinHandle<()>>,
     /// Whether the current reader has given any.
     has_input: bool,
@@ -229,7 +239,7 @@ impl<T, E> Iterator for InOrder<T, E> {
 impl<T, E> InOrder<T, E> {
     fn next_batch(&mut self) -> Option<Batch<T, E>> {
         for batch in &self.batches {
-            if batch.reader >= self.first_wanted.load(Ordering::Relaxed) {
+            if batch.reader >= self.demand.first_wanted.load(Ordering::Relaxed) {
                 return Some(batch);
             }
             self.finished.send(batch.bytes).ok();
@@ -243,13 +253,15 @@ impl<T, E> InOrder<T, E> {
     fn read(&mut self, item: Item<T>, reader: usize) -> Option<Reading<T, E>> {
         self.has_input |= !matches!(item, Item::Block);
         self.foreign_run.add(if let Item::Refused(refusal, _) = &item { Some(refusal) } else { None });
+        self.demand.is_doubtful.store(self.foreign_run.has_begun(), Ordering::Relaxed);
         match item {
             Item::Done(done) => Some(Reading::Done(done)),
             Item::Refused(refusal, end) => {
                 if let Some(end) = end.filter(|_| self.foreign_run.is_too_long()) {
                     self.giving_up = Some(ForeignRun::refusal(&end));
-                    self.first_wanted.store(reader + 1, Ordering::Relaxed);
+                    self.demand.first_wanted.store(reader + 1, Ordering::Relaxed);
                     self.chunk = Vec::new().into_iter();
+                    // The reader ends with this batch.
                     self.batch.iter_mut().for_each(|batch| batch.end = Some(Ok(())));
                     self.finish_batch();
                 }

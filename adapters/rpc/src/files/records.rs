@@ -39,7 +39,12 @@ pub(super) enum Cut {
 
 impl Cut {
     pub(super) fn text_bytes(&self) -> usize {
-        if let Self::Record(Ok(record), _) = self { record.json().len() } else { 0 }
+        match self {
+            Self::Record(Ok(record), _) => record.json().len(),
+            Self::Read(Update::Input(Ok(sighting))) => sighting.source.size.unwrap_or(0) as usize,
+            Self::Read(Update::Input(Err(refusal))) => refusal.payload.as_ref().map_or(0, Vec::len),
+            _ => 0,
+        }
     }
 
     pub(super) fn parse(self) -> (Inputs<'static>, Option<Position>) {
@@ -74,6 +79,10 @@ impl ForeignRun {
         self.0 = if refusal.is_some_and(|refusal| is_foreign(refusal.code)) { self.0 + 1 } else { 0 };
     }
 
+    pub(super) fn has_begun(&self) -> bool {
+        self.0 > 0
+    }
+
     pub(super) fn is_too_long(&self) -> bool {
         self.0 == MAX_FOREIGN_RUN
     }
@@ -94,7 +103,7 @@ impl<'r> Records<'r> {
     }
 
     pub(super) fn cut(&mut self) -> Option<Cut> {
-        // The first block that has no slot takes the assumed one, so then the order of parsing matters.
+        // An assumed slot goes to the first block that has none, so those records are parsed in order.
         if self.options.slot.is_some() || self.pending.is_some() {
             return self.next().map(Cut::Read);
         }

@@ -108,6 +108,18 @@ fn a_record_of_a_pipe_does_not_wait_for_the_next() {
 }
 
 #[test]
+fn a_pipe_that_is_given_up_is_not_waited_for() {
+    let (pipe, mut writer) = std::io::pipe().unwrap();
+    writer.write_all("{\"a\": 1}\n".repeat(1000).as_bytes()).unwrap();
+    let readers = [
+        Reader::new(pipe, "pipe", ReadOptions::default()),
+        Reader::new(Cursor::new(lines(0..1)), "next", ReadOptions::default()),
+    ];
+    let readings = Vec::from_iter(read_in_parallel(readers.map(Ok::<_, ()>), JOBS, |_| ()));
+    assert!(readings.len() == 1002 && matches!(readings[1001], Reading::Done(())));
+}
+
+#[test]
 fn the_threads_stay_near_the_reader_of_their_results_and_end_with_it() {
     struct Endless(Cursor<String>);
 

@@ -100,6 +100,10 @@ fn work_left(store: &Snapshot<'_>) -> Result<Option<&'static str>> {
         Some("Some transactions are left out until `kb-sol extract` has run.")
     } else if read::has_queued_work(store)? {
         Some("Some rows are missing until `kb-sol materialize` has run.")
+    } else if read::has_unfilled(store)? {
+        Some(
+            "Some transactions were stored with fewer tables. `kb-sol extract` fills in those that have their document.",
+        )
     } else {
         None
     })
