@@ -16,6 +16,10 @@ use std::process::ExitCode;
 
 use secrets::Secrets;
 
+/// A load frees on one thread what another allocated, and the system's allocator takes a seventh of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// How a command that could run ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Exit {

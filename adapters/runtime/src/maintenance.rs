@@ -10,7 +10,10 @@ use crate::context::Context;
 use crate::retention::Pruner;
 
 /// A refresh takes its turn with the writer, so it is done for several batches at once.
-const INTERVAL: Duration = Duration::from_millis(250);
+const MIN_PAUSE: Duration = Duration::from_millis(250);
+/// It reads every trade of a pair's minute, so under load it pauses this many times as long as it took.
+const PAUSE_FACTOR: u32 = 8;
+const MAX_PAUSE: Duration = Duration::from_secs(2);
 /// Finding what is old enough reads every raw row.
 const RETENTION_INTERVAL: Duration = Duration::from_secs(3600);
 
@@ -30,9 +33,9 @@ pub(crate) fn run(
     };
     let (mut pipeline, mut registered) = (context.pipeline().clone(), read::processors(storage)?);
     catch_up(&pipeline)?;
-    let mut last_pruned = Instant::now();
+    let (mut last_pruned, mut pause) = (Instant::now(), MIN_PAUSE);
     loop {
-        let is_last = !work_ended.sleep(INTERVAL);
+        let is_last = !work_ended.sleep(pause);
         if let Some(reload) = &mut reload
             && !cancel.is_cancelled()
             && read::processors(storage)? != registered
@@ -47,7 +50,9 @@ pub(crate) fn run(
             prune(context, &pipeline)?;
             last_pruned = Instant::now();
         }
+        let start = Instant::now();
         while !cancel.is_cancelled() && pipeline.refresh(storage)? && is_last {}
+        pause = (start.elapsed() * PAUSE_FACTOR).clamp(MIN_PAUSE, MAX_PAUSE);
         if is_last {
             return Ok(());
         }

@@ -7,7 +7,7 @@ use super::pruned_minutes::{PRUNED_CANDLES, PrunedMinute};
 use crate::Pubkey;
 use crate::materialize::{Candle, Pair, Resolution, Tick, Trade};
 use crate::store::Comparison::{AtLeast, Equal, Less};
-use crate::store::{Column, Field, Query, Result, Row, Session};
+use crate::store::{Column, Field, Query, Result, Session};
 
 /// A pair, and the start of one of its candles.
 pub(crate) type PairTime = (Pair, i64);
@@ -17,10 +17,10 @@ pub(super) fn minute_of(pair: Pair, time: i64) -> PairTime {
 }
 
 /// The rows of `query` whose pair and `time` lie in one of `spans`.
-pub(crate) fn within(
+pub(crate) fn within<'a>(
     query: Query,
     time: Column,
-    spans: &BTreeSet<PairTime>,
+    spans: impl IntoIterator<Item = &'a PairTime>,
     resolution: Resolution,
 ) -> Query {
     let key = |(pair, start): &PairTime| {
@@ -29,7 +29,7 @@ pub(crate) fn within(
             .map(|value| value.into_owned())
     };
     let filters = [(Candle::base_mint, Equal), (Candle::quote_mint, Equal), (time, AtLeast), (time, Less)];
-    query.for_each(&filters, spans.iter().map(key))
+    query.for_each(&filters, spans.into_iter().map(key))
 }
 
 /// The candles of `query` that have the pair and the start of one of `spans`.
@@ -41,9 +41,18 @@ pub(crate) fn starting<'a>(query: Query, spans: impl IntoIterator<Item = &'a Pai
 
 /// The trades of these minutes, stored and pruned, in order.
 pub(crate) fn ticks(session: &mut dyn Session, spans: &BTreeSet<PairTime>) -> Result<Vec<Tick>> {
-    let in_spans = |table, time| within(Query::on(table), time, spans, Resolution::Minute);
-    let mut ticks: Vec<Tick> = session.fetch(&in_spans(Tick::TABLE, Tick::block_time))?;
-    ticks.extend(Tick::not_yet_pruned(&session.fetch(&in_spans(Trade::TABLE, Trade::block_time))?, &ticks));
+    /// A trade's row takes ten times the memory of its tick.
+    const SPANS_AT_ONCE: usize = 16;
+    let pruned: Vec<Tick> =
+        session.fetch(&within(Query::of::<Tick>(), Tick::block_time, spans, Resolution::Minute))?;
+    let mut ticks = Vec::new();
+    for part in Vec::from_iter(spans).chunks(SPANS_AT_ONCE) {
+        let trades =
+            within(Query::of::<Trade>(), Trade::block_time, part.iter().copied(), Resolution::Minute);
+        ticks.extend(session.fetch::<Trade>(&trades)?.iter().filter_map(Tick::of));
+    }
+    let mut ticks = Tick::not_yet_pruned(ticks, &pruned);
+    ticks.extend(pruned);
     ticks.sort_by_cached_key(Tick::order);
     Ok(ticks)
 }
@@ -66,7 +75,7 @@ impl Minute {
         let pruned = within(
             Query::on(PRUNED_CANDLES),
             Candle::start_time,
-            &spans.iter().copied().flat_map(both_ways).collect(),
+            &BTreeSet::from_iter(spans.iter().copied().flat_map(both_ways)),
             Resolution::Minute,
         );
         let (mut minutes, mut spans) = (BTreeMap::<_, Self>::new(), spans.clone());

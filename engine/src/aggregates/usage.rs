@@ -22,7 +22,7 @@ crate::row! {
     pub(crate) struct StaleSlot in "kb_sol_ops_stale_slots" standalone {
         slot: u64,
         /// The rows to add to the slot's. Without them, it must be counted again.
-        added_json: Option<String> as Json,
+        added_json: Option<String>,
     }
 }
 

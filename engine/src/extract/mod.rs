@@ -31,7 +31,13 @@ pub fn extract(canonical_json: &str) -> Result<ExtractionBundle, DocumentError> 
 impl CanonicalTransaction {
     /// Turns the transaction into its rows.
     pub fn extract(self) -> Result<ExtractionBundle, DocumentError> {
-        let (input_hash, is_vote) = (self.hash(), self.is_vote());
+        let input_hash = self.hash();
+        self.extract_hashed(input_hash)
+    }
+
+    /// The same, for a caller that has its hash.
+    pub(crate) fn extract_hashed(self, input_hash: crate::Digest) -> Result<ExtractionBundle, DocumentError> {
+        let is_vote = self.is_vote();
         bundle_of(self.into_document(), input_hash, is_vote)
     }
 }

@@ -75,13 +75,10 @@ impl Tick {
     }
 
     /// A transaction's trades in one pair count either as stored or as pruned, and pruned ones come first.
-    pub(crate) fn not_yet_pruned(trades: &[Trade], pruned: &[Self]) -> Vec<Self> {
+    pub(crate) fn not_yet_pruned(mut stored: Vec<Self>, pruned: &[Self]) -> Vec<Self> {
         let kept: BTreeSet<_> = pruned.iter().map(|tick| (tick.signature, tick.pair())).collect();
-        trades
-            .iter()
-            .filter(|trade| !kept.contains(&(trade.signature, trade.pair())))
-            .filter_map(Self::of)
-            .collect()
+        stored.retain(|tick| !kept.contains(&(tick.signature, tick.pair())));
+        stored
     }
 
     pub(crate) fn inverted(self) -> Self {

@@ -51,10 +51,14 @@ pub(super) fn prepare(
     for job in jobs {
         let (signature, hash) = (job.state.raw.signature, job.state.raw.canonical_hash);
         let in_memory = job.document.take().filter(|_| wants_document(job)).map(Ok);
+        let is_hashed = in_memory.is_some();
         let document =
             in_memory.or_else(|| Some(CanonicalTransaction::from_json(&texts.remove(&signature)?)));
         let token_accounts = document.iter().flatten().map(CanonicalTransaction::token_accounts).next();
-        let fresh = document.map(|document| extract(document, hash));
+        let fresh = document.map(|document| match is_hashed {
+            true => Ok(document?.extract_hashed(hash)?),
+            false => extract(document, hash),
+        });
         let state = &mut job.state;
         let result = match (std::mem::replace(&mut job.extraction, Extraction::Skip), fresh) {
             (Extraction::Done(result), _) => result.map(|bundle| *bundle),

@@ -7,7 +7,7 @@ use super::job::Job;
 use crate::store::graph::{self, TransactionRow};
 use crate::store::state::State;
 use crate::store::tables::{DocumentRow, LedgerRow, RawRow};
-use crate::store::{Column, Field, OnConflict, Query, Result, Row, Session, Table};
+use crate::store::{Column, Field, OnConflict, Query, Result, Row, Session, Table, Value};
 use crate::{Signature, StoreError};
 
 /// Deletes what is left of the retracted transactions once their graphs are gone, and takes their jobs out.
@@ -23,7 +23,11 @@ pub(super) fn write_raw(session: &mut dyn Session, jobs: &mut [Job]) -> Result<(
     let rows: Vec<_> = jobs.iter().map(|job| job.state.raw_row()).collect();
     let (mut new, mut with_document, mut changed) = (Vec::new(), Vec::new(), Vec::new());
     for (job, row) in jobs.iter().zip(&rows) {
-        let whole = || Vec::from_iter(row.to_values().into_iter().chain([job.json.to_value()]));
+        let whole = || {
+            Vec::from_iter(
+                row.to_values().into_iter().chain([job.json.as_deref().map_or(Value::Null, Field::to_value)]),
+            )
+        };
         match &job.state.stored {
             None => new.push(whole()),
             Some(_) if job.json.is_some() => with_document.push(whole()),

@@ -1,5 +1,7 @@
 //! What a commit is asked to do.
 
+use std::sync::Arc;
+
 use super::registry::Registry;
 use crate::store::state::State;
 use crate::{CanonicalTransaction, Diagnostic, ExtractionBundle, Stage};
@@ -9,8 +11,8 @@ pub(super) struct Job {
     /// As it is to be stored.
     pub(super) state: State,
     /// A document to store.
-    pub(super) json: Option<String>,
-    /// Its present document, if that is in memory.
+    pub(super) json: Option<Arc<String>>,
+    /// Its present document, if that is in memory. The raw row has its hash.
     pub(super) document: Option<CanonicalTransaction>,
     /// Whether that document disagrees with the stored one, whose rows must then go.
     pub(super) is_replaced: bool,

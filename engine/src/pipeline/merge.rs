@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::document::read_stored;
 use super::job::Job;
@@ -18,14 +19,14 @@ use crate::{
 /// A sighting, with its document's text and hash.
 pub(super) struct Offer<'a> {
     pub(super) sighting: &'a Sighting,
-    pub(super) json: String,
+    pub(super) json: Arc<String>,
     pub(super) hash: Digest,
 }
 
 impl<'a> Offer<'a> {
     pub(super) fn new(sighting: &'a Sighting) -> Self {
         let (json, hash) = sighting.transaction.to_json_with_hash();
-        Self { sighting, json, hash }
+        Self { sighting, json: Arc::new(json), hash }
     }
 
     pub(super) fn raw(&self) -> RawTransaction {
@@ -122,7 +123,7 @@ impl Merge {
             let (json, hash) = merged.to_json_with_hash();
             (raw.canonical_hash, raw.processing_state, job.state.failure) =
                 (hash, ProcessingState::Pending, None);
-            job.store(json, merged);
+            job.store(Arc::new(json), merged);
             return Some(ObservationStatus::Enriched);
         }
         // The stored text is not read here, so `replace` writes it again in case it was damaged.
@@ -135,7 +136,7 @@ impl Merge {
     }
 
     pub(super) fn stored_json<'a>(&'a self, job: &'a Job) -> Option<&'a String> {
-        job.json.as_ref().or(self.documents.get(&job.state.raw.signature))
+        job.json.as_deref().or(self.documents.get(&job.state.raw.signature))
     }
 
     /// A job's present document, unless it is gone or damaged.
@@ -167,7 +168,7 @@ impl Merge {
 }
 
 impl Job {
-    pub(super) fn store(&mut self, json: String, document: CanonicalTransaction) {
+    pub(super) fn store(&mut self, json: Arc<String>, document: CanonicalTransaction) {
         let is_partial = self.state.has_partial_graph();
         let State { raw, ledger, .. } = &mut self.state;
         if raw.retention_state != RetentionState::Full && is_partial {

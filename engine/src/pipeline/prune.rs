@@ -169,7 +169,7 @@ fn delete(
     while markets::refresh(session)? {}
     let trades: Vec<Trade> = session.fetch(&of_these(Trade::TABLE))?;
     let pruned_before = session.fetch(&of_these(Tick::TABLE))?;
-    session.add(&Tick::not_yet_pruned(&trades, &pruned_before))?;
+    session.add(&Tick::not_yet_pruned(trades.iter().filter_map(Tick::of).collect(), &pruned_before))?;
     names::keep(session, &signatures)?;
     multipliers::prune(session, &signatures)?;
     usage::mark_stale(session, states.iter().map(|state| state.raw.slot))?;

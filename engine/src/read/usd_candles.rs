@@ -1,6 +1,6 @@
 //! Candles in dollars. Each minute is valued at its own price, so a day does not pass for having had one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::candles::{PARTS_AT_ONCE, candles_in, stored};
 use super::filter::MarketFilter;
@@ -83,7 +83,8 @@ fn parts_of(
     let span_of = |candle: &Candle| {
         (Pair::of(candle.pair().mints(), None), resolution.span_at(candle.start_time).start)
     };
-    let spans = candles.iter().map(span_of).filter(|(pair, _)| is_quote(pair.quote_mint)).collect();
+    let spans: BTreeSet<_> =
+        candles.iter().map(span_of).filter(|(pair, _)| is_quote(pair.quote_mint)).collect();
     let query = within(stored(pool, Resolution::Minute), Candle::start_time, &spans, resolution);
     let mut minutes = BTreeMap::<_, Vec<_>>::new();
     for minute in session.fetch::<Candle>(&query.order(&[Candle::start_time]))? {

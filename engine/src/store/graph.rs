@@ -227,8 +227,16 @@ pub(crate) fn insert_children<'a>(
     session: &mut dyn Session,
     rows: impl IntoIterator<Item = (&'a ExtractionBundle, CoreRow<'a>)>,
 ) -> Result<()> {
-    let mut filled = Child::ALL.into_iter().zip(by_child(rows)).filter(|(_, rows)| !rows.is_empty());
-    filled.try_for_each(|(child, rows)| session.insert(child.table(), &rows, OnConflict::Reject))
+    /// A whole batch's values would take more memory than its documents.
+    const ROWS_AT_ONCE: usize = 16_000;
+    let mut rows = rows.into_iter().peekable();
+    while rows.peek().is_some() {
+        let tables = Child::ALL.into_iter().zip(by_child(rows.by_ref().take(ROWS_AT_ONCE)));
+        for (child, rows) in tables.filter(|(_, rows)| !rows.is_empty()) {
+            session.insert(child.table(), &rows, OnConflict::Reject)?;
+        }
+    }
+    Ok(())
 }
 
 fn by_child<'a>(

@@ -24,7 +24,7 @@ CREATE INDEX ix_kb_sol_core_transactions_omitted
 DROP INDEX ix_kb_sol_core_transactions_slot;
 CREATE INDEX ix_kb_sol_core_transactions_slot ON kb_sol_core_transactions (slot);
 
-ALTER TABLE kb_sol_ops_stale_slots ADD COLUMN added_json JSONB;
+ALTER TABLE kb_sol_ops_stale_slots ADD COLUMN added_json TEXT;
 
 ALTER TABLE kb_sol_ops_processing_ledger ADD COLUMN later_steps_json JSONB;
 DROP INDEX ux_kb_sol_ops_processing_ledger_input;

@@ -131,15 +131,15 @@ SELECT
     ) AS own_compute_units,
     c.return_data
 FROM (
-    SELECT signature, instruction_path, CAST(NULL AS TEXT) COLLATE "C" AS parent_path, CAST(1 AS SMALLINT) AS stack_height,
+    SELECT signature, slot, instruction_path, CAST(NULL AS TEXT) COLLATE "C" AS parent_path, CAST(1 AS SMALLINT) AS stack_height,
         execution_index, program_id, account_indexes, data, outcome, compute_units, return_data
     FROM kb_sol_core_instructions
     UNION ALL
-    SELECT signature, instruction_path, parent_path, stack_height,
+    SELECT signature, slot, instruction_path, parent_path, stack_height,
         execution_index, program_id, account_indexes, data, outcome, compute_units, return_data
     FROM kb_sol_core_inner_instructions
 ) c
-JOIN kb_sol_core_transactions t ON t.signature = c.signature
+JOIN kb_sol_core_transactions t ON t.signature = c.signature AND t.slot = c.slot
 WHERE c.instruction_path BETWEEN '' AND '~';
 
 -- Each branch joins the transaction itself, so that a filter on its slot or on the owner reaches an index.

@@ -234,7 +234,7 @@ pub(crate) struct Extract {
     #[arg(long)]
     pub(crate) force: bool,
     /// How many batches to write at once
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = job_count())]
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = job_count())]
     pub(crate) jobs: u8,
     #[command(flatten)]
     pub(crate) selection: Selection,

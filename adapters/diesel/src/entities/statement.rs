@@ -8,7 +8,7 @@ pub(crate) enum Piece<'a> {
     Bind(ColumnType, Value<'a>),
     /// The value at this position in each of the statement's rows.
     Cell(usize),
-    /// Where a backend that takes all rows at once names them as a table.
+    /// Where the rows stand together: as a table for a backend that takes them all at once, or else as a list of values.
     Rows,
 }
 

@@ -17,7 +17,7 @@ pub(crate) fn insert<'a, C: Dialect>(
     sql.text(format!("INSERT INTO {} ({}) ", identifier(table.name), names.join(", ")));
     match C::TAKES_ALL_ROWS {
         true => sql.text("SELECT ").list(cells, ", ", Statement::push).text(" FROM ").push(Piece::Rows),
-        false => sql.text("VALUES (").list(cells, ", ", Statement::push).text(")"),
+        false => sql.text("VALUES ").push(Piece::Rows),
     };
     match on_conflict {
         OnConflict::Reject | OnConflict::Retry => {}

@@ -85,14 +85,14 @@ impl Dialect for SqliteConnection {
 
     fn fetch(&mut self, statement: &Statement<'_>) -> Result<Vec<AnyRow>> {
         let mut found = Vec::new();
-        for row in statement.rows {
-            found.append(&mut SqliteStatement::new(statement, row)?.load(self)?);
+        for part in SqliteStatement::all(statement) {
+            found.append(&mut part?.load(self)?);
         }
         Ok(found)
     }
 
     fn run(&mut self, statement: &Statement<'_>) -> Result<usize> {
-        statement.rows.iter().map(|row| Ok(SqliteStatement::new(statement, row)?.execute(self)?)).sum()
+        SqliteStatement::all(statement).map(|part| Ok(part?.execute(self)?)).sum()
     }
 
     fn names(&mut self, query: &str) -> QueryResult<Vec<String>> {
