@@ -20,8 +20,14 @@ pub struct Served {
 impl Served {
     /// Starts `command`, which is a `kb-sol serve`, on a free port of loopback.
     pub fn start(mut command: Command) -> Self {
-        command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).stderr(Stdio::inherit());
+        command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, mut line) = (command.spawn().expect("kb-sol was built"), String::new());
+        // Its warnings and errors are passed on, without the note that it starts with.
+        let messages =
+            BufReader::new(child.stderr.take().expect("it is piped")).lines().map_while(Result::ok);
+        std::thread::spawn(|| {
+            messages.filter(|line| !line.starts_with("note:")).for_each(|line| eprintln!("{line}"))
+        });
         BufReader::new(child.stdout.take().expect("it is piped"))
             .read_line(&mut line)
             .expect("it prints text");
