@@ -124,8 +124,10 @@ impl Pipeline {
         let is_due = |job: &&mut Job| {
             job.state.is_outstanding(EXTRACTOR_VERSION) && !job.state.is_superseded(EXTRACTOR_VERSION)
         };
+        // Only the graph that goes says which tables a transaction had beyond those that are now chosen.
+        let cannot_wait = |job: &&mut Job| job.is_replaced && !job.state.omitted.contains(!registry.chosen);
         jobs.iter_mut()
-            .filter(|job| self.through.is_some() && is_due(job))
+            .filter(|job| (self.through.is_some() || cannot_wait(job)) && is_due(job))
             .for_each(|job| job.extract_if_possible(&mut report));
         session.add(&merge.observations)?;
         session.put(merge.quarantine.values(), OnConflict::Skip(1))?;

@@ -1,5 +1,7 @@
 //! Makes room, without changing a candle.
 
+use std::collections::BTreeSet;
+
 use super::definition::Pipeline;
 use super::job::Job;
 use super::registry::Registry;
@@ -47,7 +49,7 @@ impl PruneAction<'_> {
 pub struct Pruned {
     /// How many transactions the action was applied to.
     pub count: u64,
-    /// Those that stay, because a part that the pipeline lacks has work on them that could not be done afterwards.
+    /// Those that stay, because work that could not be done afterwards has failed, or is for a part that the pipeline lacks.
     pub unfinished: Vec<Signature>,
 }
 
@@ -90,10 +92,14 @@ impl Pipeline {
                         awaits_extraction(&job.state) && !job.state.is_superseded(EXTRACTOR_VERSION)
                     })
                     .for_each(|job| job.extract_if_possible(&mut Report::default()));
+                let mut worked_on = BTreeSet::from_iter(jobs.iter().map(|job| job.state.raw.signature));
                 let written = pipeline.write_rows(session, &registry, jobs, rejection, Report::default())?;
                 let states = lock(session)?;
                 if !is_deleting {
-                    let pruned = drop_documents(session, states, action)?;
+                    // The action no longer applies to one whose extraction has just failed.
+                    states.iter().for_each(|state| _ = worked_on.remove(&state.raw.signature));
+                    let mut pruned = drop_documents(session, states, action)?;
+                    pruned.unfinished.extend(worked_on);
                     return written.log(session).map(|_| pruned);
                 }
                 let (deleted, unfinished) = delete(session, states, &registry, action)?;

@@ -92,7 +92,7 @@ impl Replay {
         }
         let how = if self.dry_run { Load::All } else { Load::Locked };
         let mut states = state::load(session, batch.iter().map(|raw| &raw.signature), how)?;
-        let graphs = graph::load(
+        let graphs = graph::load_to_select(
             session,
             &if self.needs_calls() { state::raw_ids(&states) } else { Default::default() },
         )?;

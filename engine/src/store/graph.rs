@@ -309,19 +309,30 @@ pub(crate) fn load(
         bundle.logs.sort_by_key(|log| log.log_index);
         bundle.balance_changes.sort_by_key(|change| change.balance_change_index);
     }
-    complete_from_documents(session, &mut graphs)?;
+    complete_from_documents(session, &mut graphs, |stored, fresh| stored.input_hash == fresh.input_hash)?;
     Ok(graphs)
 }
 
-/// Gives each graph the parts that it was stored without, if the document that built it is still there.
+/// The same to test conditions on. A document that has been enriched since will do for what a graph lacks.
+pub(crate) fn load_to_select(
+    session: &mut dyn Session,
+    raw_ids: &BTreeMap<Signature, i64>,
+) -> Result<BTreeMap<Signature, Result<StoredGraph>>> {
+    let mut graphs = load(session, raw_ids)?;
+    complete_from_documents(session, &mut graphs, |stored, fresh| stored.signature == fresh.signature)?;
+    Ok(graphs)
+}
+
+/// Gives each graph the parts that it was stored without, if its document is there and `fits`.
 fn complete_from_documents(
     session: &mut dyn Session,
     graphs: &mut BTreeMap<Signature, Result<StoredGraph>>,
+    fits: fn(&ExtractionBundle, &ExtractionBundle) -> bool,
 ) -> Result<()> {
     let partial = graphs.values().flatten().filter(|graph| !graph.missing.is_empty());
     for (signature, json) in state::documents(session, partial.map(|graph| &graph.bundle.signature))? {
         let Some(Ok(StoredGraph { bundle, missing, .. })) = graphs.get_mut(&signature) else { continue };
-        let fresh = crate::extract(&json).ok().filter(|fresh| fresh.input_hash == bundle.input_hash);
+        let fresh = crate::extract(&json).ok().filter(|fresh| fits(bundle, fresh));
         let Some(fresh) = fresh else { continue };
         let lacking = std::mem::replace(missing, Tables::NONE);
         if lacking.contains(Tables::ACCOUNT_KEYS) {

@@ -52,14 +52,13 @@ pub(crate) fn cursors(
             let passing = passing(session, condition, &page)?;
             page.retain(|(_, signature)| passing.contains(signature));
         }
-        unindexed.retain(session, &mut page)?;
-        found.extend(page);
+        let wanted = usize::try_from(limit).unwrap_or(usize::MAX) - found.len();
+        found.extend(unindexed.first_of(session, page, wanted)?);
         after = end;
         if after.is_none() {
             break;
         }
     }
-    found.truncate(limit.try_into().unwrap_or(usize::MAX));
     Ok(found)
 }
 

@@ -1,6 +1,6 @@
 //! The conditions of a selection that no index can answer, because transactions were stored without its table.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::selection::Cursor;
 use super::state::{self, Load};
@@ -38,29 +38,41 @@ impl Unindexed {
         Ok((rest, own))
     }
 
-    /// Keeps the transactions that meet them all.
-    pub(super) fn retain(&self, session: &mut dyn Session, page: &mut BTreeSet<Cursor>) -> Result<()> {
+    /// The first `wanted` of `page` that meet them all.
+    pub(super) fn first_of(
+        &self,
+        session: &mut dyn Session,
+        page: BTreeSet<Cursor>,
+        wanted: usize,
+    ) -> Result<Vec<Cursor>> {
         if *self == Self::default() {
-            return Ok(());
+            return Ok(page.into_iter().take(wanted).collect());
         }
-        let mut passing = HashSet::new();
-        for part in Vec::from_iter(page.iter().map(|place| &place.1)).chunks(BATCH_ROWS) {
-            let states = state::load(session, part.iter().copied(), Load::Extraction)?;
-            for graph in graph::load(session, &state::raw_ids(&states))?.into_values().flatten() {
-                if graph.missing.intersects(self.tables()) {
-                    let ExtractionBundle { signature, slot, .. } = graph.bundle;
+        let mut passing = Vec::new();
+        for part in Vec::from_iter(page).chunks(BATCH_ROWS) {
+            let states = state::load(session, part.iter().map(|place| &place.1), Load::Extraction)?;
+            let graphs = graph::load_to_select(session, &state::raw_ids(&states))?;
+            let graphs: HashMap<_, _> = graphs
+                .iter()
+                .filter_map(|(signature, graph)| Some((signature.as_str(), graph.as_ref().ok()?)))
+                .collect();
+            for place @ (slot, signature) in part {
+                let Some(graph) = graphs.get(signature.as_str()) else { continue };
+                let lacking = graph.missing & self.tables();
+                if !lacking.is_empty() {
                     let message = format!(
-                        "cannot tell whether {signature} in slot {slot} is selected: it was stored without {}, and its \
-                         document is archived, purged or damaged; select other slots, or ingest it again",
-                        graph.missing & self.tables()
+                        "cannot tell whether {signature} in slot {slot} is selected: it was stored without {lacking}, and \
+                         its document is archived, purged or damaged; select other slots, or ingest it again"
                     );
                     return Err(StoreError::new(StoreErrorKind::NotKept, message));
                 }
-                passing.extend(self.hold_of(&graph.bundle).then(|| graph.bundle.signature.to_string()));
+                passing.extend(self.hold_of(&graph.bundle).then(|| place.clone()));
+                if passing.len() == wanted {
+                    return Ok(passing);
+                }
             }
         }
-        page.retain(|(_, signature)| passing.contains(signature));
-        Ok(())
+        Ok(passing)
     }
 
     fn tables(&self) -> Tables {

@@ -51,7 +51,7 @@ pub(super) fn run(global: &Global, args: &Prune) -> Result<Exit> {
     let mut unfinished = 0;
     let mut watch = |pruned: Pruned| {
         for signature in &pruned.unfinished {
-            let cause = "a venue, a dataset or an extractor that this program lacks has work to do on it";
+            let cause = "its pending work has failed, or is for a venue, a dataset or an extractor that this program lacks";
             problems.report("skipped", format_args!("{signature}: {cause}"));
             unfinished += 1;
         }

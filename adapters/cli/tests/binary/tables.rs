@@ -18,6 +18,8 @@ kb_sol_testkit::on_both_backends!(
     what_is_not_filled_in_yet_is_a_gap_and_a_banner,
     a_replaced_transaction_keeps_its_tables,
     a_limit_is_spent_on_what_can_be_filled_in,
+    a_selection_fails_only_at_a_document_that_it_needs_and_lacks,
+    a_document_that_cannot_be_filled_in_from_is_skipped,
 );
 
 const MARKET_TABLES: [&str; 7] = [
@@ -218,7 +220,9 @@ fn a_replaced_transaction_keeps_its_tables(db: &TestDatabase) {
     let other = first.clone().with("/slot", serde_json::json!(77)).json();
     run_on(&whole, &["ingest", "-"], &other).exits(0);
     run_on(db, &["ingest", "-"], &first.json()).exits(0);
-    let replaced = run_on(db, &["ingest", "-", "--replace", "--tables", "none"], &other).exits(0);
+    let replaced =
+        run_on(db, &["ingest", "-", "--replace", "--tables", "none", "--no-extract"], &other).exits(0);
+    out(db, "materialize");
     assert!(replaced.out.contains("1 replaced") && whole.count(CORE_TABLES[1]) > 0);
     assert_eq!(rows(db, &OTHER_TABLES), rows(&whole, &OTHER_TABLES));
 }
@@ -228,4 +232,24 @@ fn a_limit_is_spent_on_what_can_be_filled_in(db: &TestDatabase) {
     out(db, "prune --slots 0.. --purge");
     run_on(db, &["ingest", "-"], &market::lines(10..24)).exits(0);
     assert!(out(db, "extract --tables all --limit 5").starts_with("Extraction: 5 extracted."));
+}
+
+fn a_selection_fails_only_at_a_document_that_it_needs_and_lacks(db: &TestDatabase) {
+    let rich = market::transactions(4..5).remove(0);
+    let poor = rich.clone().with("/meta/logMessages", serde_json::Value::Null);
+    run_on(db, &["ingest", "-", "--tables", "markets"], &(poor.json() + &market::lines(6..12))).exits(0);
+    assert!(run_on(db, &["ingest", "-", "--no-extract"], &rich.json()).exits(0).out.contains("1 enriched"));
+    out(db, "prune --slots 5003.. --purge");
+    assert!(
+        out(db, &format!("export --program {TOKEN_PROGRAM} --limit 1"))
+            .contains(&signature(5004).to_string())
+    );
+    run(db, &["export", "--program", TOKEN_PROGRAM]).exits(2).says("in slot 5003");
+}
+
+fn a_document_that_cannot_be_filled_in_from_is_skipped(db: &TestDatabase) {
+    run_on(db, &["ingest", "-", "--tables", "none"], &market::lines(0..4)).exits(0);
+    run_on(db, &["ingest", "-", "--tables", "trades"], "").exits(0);
+    db.execute("UPDATE kb_sol_raw_transactions SET canonical_json = '{}' WHERE slot = 5001");
+    assert!(run(db, &["prune", "--slots", "0..", "--purge"]).exits(1).out.contains("3 purged, 1 skipped"));
 }
