@@ -7,7 +7,7 @@ use super::coverage::Span;
 use super::error::Result;
 use super::history::INDEX_LAG;
 use super::host::Requester;
-use super::scope::{LAST_SLOT, Target};
+use super::scope::{AcquisitionOptions, LAST_SLOT, Target};
 use super::session::Acquisition;
 use crate::Commitment;
 
@@ -34,12 +34,19 @@ impl Follower {
     pub fn start(run: &Acquisition<'_, impl Requester>, target: Target, from: Option<u64>) -> Result<Self> {
         let (storage, setting) = (run.host.storage(), format!("follow {}", run.options.scope(target)));
         let stored = storage.setting(&setting)?.and_then(|slot| slot.parse().ok());
-        let backfilled = match target.address() {
-            Some(address) => storage.coverage(&run.options.scope(Target::Address(address)), 0..=LAST_SLOT)?,
-            None => Vec::new(),
-        };
-        let after_backfill =
-            backfilled.iter().rfind(|span| span.is_settled()).map(|span| next_after(target, &span.slots));
+        let mut backfilled = Vec::new();
+        if let Some(address) = target.address() {
+            // A backfill is finalized by default, and that serves a follower at any commitment.
+            for commitment in BTreeSet::from([run.options.commitment, Commitment::Finalized]) {
+                let options = AcquisitionOptions { commitment, ..run.options.clone() };
+                backfilled.extend(storage.coverage(&options.scope(Target::Address(address)), 0..=LAST_SLOT)?);
+            }
+        }
+        let after_backfill = backfilled
+            .iter()
+            .filter(|span| span.is_settled())
+            .map(|span| next_after(target, &span.slots))
+            .max();
         let bookmark = from.or(stored).or(after_backfill).map_or_else(|| run.tip(), Ok)?;
         storage.set_setting(&setting, &bookmark.to_string())?;
         if run.options.commitment < Commitment::Finalized {

@@ -122,7 +122,7 @@ pub(crate) enum Command {
     /// List the creation of pools, deposits and withdrawals; --trader is the provider
     #[command(mut_args = markets::hiding(&["side", "min_amount", "max_amount", "min_usd", "max_usd"]))]
     Liquidity(Listing),
-    /// Print changes to trades or other rows in commit order, each with a cursor to go on from
+    /// Print changes to trades or other rows as they were stored, each with a cursor to go on from
     ///
     /// Each change gives a transaction's current rows, in place of any before. With no rows, it is retracted.
     Tail(Tail),

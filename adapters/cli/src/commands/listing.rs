@@ -13,7 +13,7 @@ use super::wallet;
 use crate::Exit;
 use crate::args::{Filter, Global, Listing};
 use crate::output::{self, JsonLines};
-use crate::render::{MarketRow, table};
+use crate::render::{DOLLARS_ADVICE, MarketRow, table};
 
 const ROWS_IN_A_TABLE: u32 = 50;
 const ROWS_AT_ONCE: u32 = 10_000;
@@ -81,6 +81,9 @@ fn print<R: MarketRow>(
     } else {
         let rows = fetch(store, filter, Page::Last(args.limit.unwrap_or(ROWS_IN_A_TABLE)))?;
         print_table(store, &rows)?;
+        if !rows.is_empty() && rows.iter().all(R::lacks_value) {
+            output::message("note", DOLLARS_ADVICE);
+        }
         if args.limit.is_none() && rows.len() == ROWS_IN_A_TABLE as usize {
             output::message("note", "these are the latest; --limit, --json or --csv gives more");
         }

@@ -18,7 +18,10 @@ pub(super) fn run(global: &Global, args: Serve) -> Result<Exit> {
     monitor::log(LevelFilter::WARN);
     let (cancel, url) = (interrupt::install_quietly()?, format!("http://{}", server.address()));
     output::result(global.json, &serde_json::json!({ "url": url }), &url)?;
-    output::message("note", "open that in a browser; the API is under /api/v1/, and Ctrl-C stops both");
+    output::message(
+        "note",
+        "open that in a browser; /api/v1/openapi.json describes the API, and Ctrl-C stops both",
+    );
     server.run(|| cancel.is_cancelled())?;
     Ok(Exit::after(0))
 }

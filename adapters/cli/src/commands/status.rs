@@ -70,10 +70,9 @@ fn acquisition(counts: &StoreStatus) -> Vec<(&'static str, String)> {
         kb_sol_engine::demo::CLUSTER => ("cluster", "none: `kb-sol demo` made these transactions up".into()),
         _ => ("genesis hash", output::escaped(hash)),
     });
-    let scopes = counts
-        .coverage
-        .iter()
-        .map(|(scope, slots)| ("acquired", format!("{}: slots {}", output::escaped(scope), list(slots))));
+    let scopes = counts.coverage.iter().map(|(scope, slots)| {
+        ("acquired", format!("{}: {} (in slots)", output::escaped(scope), list(slots)))
+    });
     let gaps = counts.gaps.iter().take(GAPS_SHOWN).map(|gap| {
         (
             "gap",

@@ -15,6 +15,11 @@ pub(crate) trait MarketRow: Record {
     }
 
     fn cells(&self, tokens: &Tokens) -> Vec<String>;
+
+    /// Whether it has a place for a dollar value, and none to show.
+    fn lacks_value(&self) -> bool {
+        false
+    }
 }
 
 impl MarketRow for Trade {

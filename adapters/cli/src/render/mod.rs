@@ -24,6 +24,7 @@ pub(crate) use markets::MarketRow;
 pub(crate) use pnl::{pnl, pnl_records};
 pub(crate) use table::table;
 pub(crate) use transaction::TransactionView;
+pub(crate) use usd::DOLLARS_ADVICE;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();

@@ -7,6 +7,7 @@ use kb_sol_views::Tokens;
 use kb_sol_views::text::{SOL_DECIMALS, signed, with_decimals};
 
 use super::tokens::Labels;
+use super::usd::DOLLARS_ADVICE;
 use super::{HEADING, history, table};
 use crate::output::counted;
 
@@ -82,13 +83,17 @@ pub(crate) fn pnl(address: &Pubkey, pnl: &Pnl, names: &Tokens) -> String {
         let sums = [0, 1].map(|currency| {
             let all = || pnl.tokens.iter().map(|token| currencies(token)[currency].1);
             let is_partial = all().any(|one| one.unpriced > 0 || has_sales && one.sold_at_unknown_profit > 0);
-            match (all().map(figure).sum(), is_partial) {
-                (0, true) if has_sales || currency == 1 => "unknown".into(),
-                (sum, _) => {
-                    let mark = if is_partial && (has_sales || currency == 1) { "*" } else { "" };
-                    format!("{}{mark}", signed(sum, currencies(&pnl.tokens[0])[currency].2))
-                }
+            let (sum, is_partial) = (all().map(figure).sum(), is_partial && (has_sales || currency == 1));
+            // With no sale known, the fees alone would pass for a loss.
+            let known: i128 = if has_sales { all().map(|one| one.realized).sum() } else { sum };
+            if is_partial && known == 0 {
+                return "unknown".into();
             }
+            format!(
+                "{}{}",
+                signed(sum, currencies(&pnl.tokens[0])[currency].2),
+                if is_partial { "*" } else { "" }
+            )
         });
         [label].into_iter().chain(sums).collect::<Vec<String>>()
     };
@@ -145,6 +150,7 @@ fn notes(pnl: &Pnl) -> impl Iterator<Item = String> {
             |token| token.sol.unpriced + token.usd.unpriced > 0,
             "Some swaps or fees have no stored price near their time, and are left out of the currency that lacks one, with a *.",
         ),
+        any(|token| token.usd.unpriced > 0, DOLLARS_ADVICE),
         inexact,
     ];
     notes.into_iter().flatten()

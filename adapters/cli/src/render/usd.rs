@@ -5,6 +5,8 @@ use kb_sol_views::{Tokens, Valued};
 
 use super::MarketRow;
 
+pub(crate) const DOLLARS_ADVICE: &str = "For dollar values, run `kb-sol backfill --address POOL --slots FIRST..LAST` on a SOL/USDC pool, over the same time.";
+
 /// The value stands before the row's last cell, which is its long signature.
 impl<R: MarketRow> MarketRow for Valued<R> {
     const HEADINGS: &[&str] = R::HEADINGS;
@@ -15,6 +17,10 @@ impl<R: MarketRow> MarketRow for Valued<R> {
 
     fn cells(&self, tokens: &Tokens) -> Vec<String> {
         before_last(self.row.cells(tokens), dollars(self.usd))
+    }
+
+    fn lacks_value(&self) -> bool {
+        self.usd.is_none()
     }
 }
 

@@ -294,6 +294,19 @@ fn follow_keeps_up_and_catches_up_after_downtime() {
     }
 }
 
+#[test]
+fn follow_at_confirmed_goes_on_from_a_finalized_backfill() {
+    let (db, node) = (TestDatabase::sqlite(), history(20));
+    node.state().chain.tip = 12;
+    ask(&db, &node, &["backfill", "--address", &key(1)]).exits(0);
+    node.state().chain.tip = 19;
+    let child =
+        asking(&db, &node, &["follow", "--address", &key(1), "--commitment", "confirmed"]).spawn().unwrap();
+    wait_until(|| db.count("kb_sol_core_transactions") == 20);
+    press_ctrl_c(&child);
+    finish(child).exits(130);
+}
+
 fn refused_json_parsed_input_is_fetched_again(db: &TestDatabase) {
     let (node, parsed) =
         (history(4), Tx::full(2).with("/transaction/message/accountKeys", json!([{"pubkey": key(1)}])));

@@ -90,6 +90,8 @@ fn profit_is_printed_in_three_forms(db: &TestDatabase) {
         ["+0.99999", "unknown", "The history is not complete"].iter().all(|text| table.contains(text)),
         "{table}"
     );
+    assert!(table.contains("SOL/USDC pool"));
+    run(db, &["swaps"]).exits(0).says("SOL/USDC pool");
     let csv = run(db, &["wallet", "pnl", "alice", "--csv"]).exits(0).out;
     let [names, cells] = [0, 1].map(|line| csv.lines().nth(line).unwrap().split(','));
     assert!(names.zip(cells).any(|cell| cell == ("sol_realized", "1")), "{csv}");
@@ -105,4 +107,22 @@ fn a_replay_without_the_document_keeps_what_the_document_gave(db: &TestDatabase)
     run(db, &["replay", "--stage", "materialize", "--slots", "0.."]).exits(0);
     run(db, &["materialize"]).exits(0);
     assert_eq!(owners(), json!([[address("bob")]]));
+}
+
+#[test]
+fn priced_fees_alone_are_no_dollar_loss() {
+    let db = &TestDatabase::sqlite();
+    let usdc = Mint::new("EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v", 6);
+    let price =
+        Swap { pool: "sol_pool", trader: "bob", input: (SOL, 1_000_000_000), output: (usdc, 140_000_000) };
+    let at = |tx: Tx, slot: u64| tx.with("/slot", slot).with("/blockTime", 1_700_000_000 + slot);
+    store(db, &[at(BUY.direct(1), 1), at(SELL.direct(2), 90_000), at(price.direct(3), 90_000)]);
+    let table = run(db, &["wallet", "pnl", &address("alice")]).exits(0).out;
+    let in_dollars =
+        |total| table.lines().find(|line| line.starts_with(total)).unwrap().split(' ').next_back();
+    assert_eq!(
+        [in_dollars("fees and tips"), in_dollars("net")],
+        [Some("-0.0007*"), Some("unknown")],
+        "{table}"
+    );
 }

@@ -81,23 +81,24 @@ fn in_sol(lamports: i128) -> Markup {
 }
 
 fn totals(pnl: &Pnl) -> Markup {
-    let total = |figure: fn(&PnlFigures) -> i128| {
-        let [sol, usd] = [false, true].map(|in_usd| {
-            pnl.tokens.iter().map(|token| figure(if in_usd { &token.usd } else { &token.sol })).sum::<i128>()
-        });
-        let has_dollars = usd != 0 || pnl.tokens.iter().all(|token| token.usd.unpriced == 0);
-        Some(html! { (in_sol(sol)) @if has_dollars { small { (dollars(Some(Usd(usd)))) } } })
+    type Figure = fn(&PnlFigures) -> i128;
+    let (realized, fees): (Figure, Figure) = (|one| one.realized, |one| -one.fees - one.failed_fees);
+    let total = |parts: &[Figure]| {
+        let sol = pnl.tokens.iter().flat_map(|token| parts.iter().map(|part| part(&token.sol))).sum();
+        let usd = |part: &Figure| pnl.tokens.iter().map(|token| part(&token.usd)).sum::<i128>();
+        // With no sale priced, the fees alone would pass for a loss.
+        let has_dollars = usd(&parts[0]) != 0 || pnl.tokens.iter().all(|token| token.usd.unpriced == 0);
+        Some(
+            html! { (in_sol(sol)) @if has_dollars { small { (dollars(Some(Usd(parts.iter().map(usd).sum())))) } } },
+        )
     };
     let swaps =
         html! { (number(pnl.swaps)) small { (counted(pnl.failed_transactions, "failed transaction")) } };
     let is_partial = pnl.tokens.iter().any(|token| token.sol.sold_at_unknown_profit > 0);
     facts([
-        (
-            if is_partial { "Realized, where the cost is known" } else { "Realized" },
-            total(|figures| figures.realized),
-        ),
-        ("Fees and tips", total(|figures| -figures.fees - figures.failed_fees)),
-        ("Net", total(|figures| figures.realized - figures.fees - figures.failed_fees)),
+        (if is_partial { "Realized, where the cost is known" } else { "Realized" }, total(&[realized])),
+        ("Fees and tips", total(&[fees])),
+        ("Net", total(&[realized, fees])),
         ("Swaps", Some(swaps)),
     ])
 }

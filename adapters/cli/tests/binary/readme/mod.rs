@@ -69,6 +69,7 @@ fn its_commands_work_in_order_against_a_mock_node() {
         kb_sol.current_dir(folder.path()).env("KB_SOL_CONFIG", "quick.toml").envs(&variables);
         kb_sol.args(args.split(' ').map(|word| match word {
             "WALLET" => of_launch("creator"),
+            "POOL" => of_launch("pool"),
             "MINT" => of_launch("mint"),
             word => word.into(),
         }));
