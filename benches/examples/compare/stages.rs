@@ -26,7 +26,8 @@ pub(crate) fn beside_extraction(setup: &Setup) -> Ratios {
             .map(|_| {
                 let database = setup.database(backend);
                 ingest(&database, &setup.input_file(setup.size, Layout::Lines), &["--no-extract"]);
-                let extract = kb_sol(&database, &["extract"]).having("/extracted", setup.size).seconds;
+                let extract =
+                    kb_sol(&database, &["extract", "--jobs", "1"]).having("/extracted", setup.size).seconds;
                 let [decode, materialize] = later_stages(&database, setup.size);
                 [extract, decode, materialize]
             })
