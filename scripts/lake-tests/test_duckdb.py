@@ -28,7 +28,8 @@ class DuckDb(unittest.TestCase):
                 "SELECT substr(name, 8) FROM sqlite_schema WHERE type = 'table' AND"
                 " (name GLOB 'kb_sol_core_*' OR name GLOB 'kb_sol_*_events')"
             )
-            derived = [name for (name,) in stored]
+            # Keys and logs are read through the views on their narrow tables.
+            derived = [name.replace("_rows", "s") for (name,) in stored]
         tables = fixtures.tables_of(self.lake)
         self.assertCountEqual(tables, [*derived, "raw_transactions"])
         for table in derived:
