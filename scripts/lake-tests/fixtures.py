@@ -19,7 +19,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("KB_SOL_BINARY", REPOSITORY / "target/debug/kb-sol"))
 CORPUS = Path(os.environ["KB_SOL_CORPUS"]) if "KB_SOL_CORPUS" in os.environ else None
 # The columns that only mean something inside one store.
-STORE_ONLY = {"id", "created_at", "updated_at", "raw_transaction_id"}
+STORE_ONLY = {"id", "created_at", "updated_at", "raw_transaction_id", "omitted_tables"}
 
 Rows = Counter[tuple[object, ...]]
 
