@@ -17,7 +17,7 @@ macro_rules! base58_value {
         ///
         /// Values sort as their base58 text does in the store.
         #[derive(Clone, Copy, PartialEq, Eq)]
-        #[repr(C, align(16))]
+        #[repr(C)]
         pub struct $name {
             // Equality is derived, so that constants can be patterns. It starts with the field that is quickest to compare.
             bytes: [u8; $bytes],
