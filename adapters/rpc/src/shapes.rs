@@ -128,7 +128,6 @@ fn decode_base58(text: &str) -> Option<Vec<u8>> {
 }
 
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 pub(crate) enum Transaction<'a> {
     Encoded(Text<'a>, Encoding),
     Json(JsonTransaction<'a>),
